@@ -1,64 +1,100 @@
 """Curves for sweeps, by the quickest method that gives the model's own numbers."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats
+from pdreport.engine.job import Job, Pool
+from pdreport.engine.pools.local import LocalPool
+from pdreport.engine.routes import Routes
 from pdreport.engine.sweep import Failure, Sweep
+from pdreport.errors import InputError
 from pdreport.inputs.predictor import Predictor
+
+BATCH_CELLS = 12_000_000
+"""About the most predictions that are held at once, unless a single sweep has more."""
 
 
 class Engine:
-    """Predicts for the rows of X with the columns of each sweep changed."""
+    """Predicts for the rows of X with the columns of each sweep changed. Use it as a context manager."""
 
     def __init__(
         self, predictor: Predictor, X: pd.DataFrame, *, cores: int, scheduler: str | None = None
     ) -> None:
-        self._predictor = predictor
-        self._X = X
+        self._predictor, self._X = predictor, X
+        self._cores, self._scheduler = cores, scheduler
+        self._routes = Routes(predictor, X)
+        self._pool: Pool | None = None
+        self._place = ""
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        return None
+        if pool := self._pool:
+            self._pool = None
+            pool.close()
 
     @property
     def name(self) -> str:
-        """What computed the curves so far."""
-        return "stacked prediction"
+        """What has computed the curves so far, in words fit to publish."""
+        return self._routes.names_used() + self._place
 
     def curves(
         self, sweeps: Sequence[Sweep], advance: Callable[[float], None] = lambda _: None
     ) -> Iterator[Floats | Failure]:
-        """For each sweep in turn, (outputs, rows, points)."""
-        for sweep in sweeps:
-            yield self._stacked(sweep)
-            advance(1.0)
+        """For each sweep in turn, float64 (outputs, rows, points). Neighbouring results share memory.
+
+        `advance` is told of each further part of a sweep that is done, in the calling thread.
+        """
+        if not sweeps:
+            return
+        job = Job(self._predictor, self._X, sweeps, self._routes, self._open_pool())
+        start = points = 0
+        for stop, sweep in enumerate(sweeps):
+            if points and points + len(sweep.values) > self._batch_points():
+                yield from job.compute(range(start, stop), advance)
+                start, points = stop, 0
+            points += len(sweep.values)
+        yield from job.compute(range(start, len(sweeps)), advance)
 
     def means(self, sweeps: Sequence[Sweep], weights: Floats | None = None) -> Iterator[Floats | Failure]:
         """For each sweep in turn, the weighted mean over rows: (outputs, points)."""
-        for curves in self.curves(sweeps):
-            yield curves if isinstance(curves, Failure) else np.average(curves, axis=1, weights=weights)
+        shares = np.ones(len(self._X)) if weights is None else np.asarray(weights, dtype=np.float64)
+        step = self._batch_points()
+        pieces = [
+            [Sweep(sweep.values.iloc[start : start + step]) for start in range(0, len(sweep.values), step)]
+            for sweep in sweeps
+        ]
+        # Every point is summed in the same order, so points with equal curves have equal means.
+        means = (
+            curves if isinstance(curves, Failure) else (curves * shares[:, None]).sum(axis=1) / shares.sum()
+            for curves in self.curves([piece for whole in pieces for piece in whole])
+        )
+        for whole in pieces:
+            parts = list(islice(means, len(whole)))
+            failure = next((part for part in parts if isinstance(part, Failure)), None)
+            yield failure or np.concatenate([part for part in parts if not isinstance(part, Failure)], axis=1)
 
-    def _stacked(self, sweep: Sweep) -> Floats | Failure:
-        rows, points = len(self._X), len(sweep.values)
-        parts = []
-        for start in range(0, rows * points, 50_000):
-            row, point = np.divmod(np.arange(start, min(start + 50_000, rows * points)), points)
-            frame = self._X.take(row).reset_index(drop=True)
-            for column in sweep.values:
-                frame[column] = sweep.values[column].take(point).reset_index(drop=True)
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    parts.append(self._predictor(frame))
-            except Exception as error:
-                return Failure(f"The model raised {type(error).__name__}.", str(error))
-        curves = np.concatenate(parts).reshape(rows, points, -1).transpose(2, 0, 1)
-        if not np.isfinite(curves).all():
-            return Failure("The model answered NaN or infinity.", "")
-        return curves
+    def _batch_points(self) -> int:
+        return max(BATCH_CELLS // (len(self._X) * len(self._predictor.outputs)), 1)
+
+    def _open_pool(self) -> Pool:
+        if self._pool is None:
+            self._pool = _connect(self._scheduler) if self._scheduler else LocalPool(self._cores)
+            self._place = self._pool.place
+        return self._pool
+
+
+def _connect(scheduler: str) -> Pool:
+    try:
+        from pdreport.engine.pools.cluster import ClusterPool
+    except ImportError as error:
+        raise InputError(
+            "--scheduler needs Dask, which is not installed. Run: pip install 'pdreport[dask]'"
+        ) from error
+    return ClusterPool(scheduler)

@@ -1,0 +1,215 @@
+"""The exact walk: every point of every sweep for a block of rows, visiting each node of a tree once.
+
+A row's answer changes only if a point sends it the other way at a node on its own path. From there it is a
+*detour*: it follows the points at nodes of the same sweep, and the row at all others. The points that can
+reach a node depend on the node alone, so they are one bit mask for all rows. At a leaf, a detour adds its
+difference from the row's own leaf at the two ends of each run of bits, and one running sum ends the walk.
+
+Rows move down in lists, with no branch that depends on their values. Sums are in fixed point, so they do not
+depend on the order of addition, and points that reach the same leaves get exactly the same number.
+
+Only `native` imports this module, and only to compile it. Nothing here may allocate or raise.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import cfunc, from_dtype, int64, njit, types
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from pdreport.engine.trees.layout import MASK_BITS, ROW_BITS, STACK_FIELDS, Nodes, Scratch, Walk
+
+_ROW = (1 << ROW_BITS) - 1
+_RESTORE = -1
+"""In place of a node on the stack: only put a sweep's mask back."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _compiled(function: _Function) -> _Function:
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
+    return cast(_Function, njit(error_model="numpy", **options)(function))
+
+
+@_compiled
+def _split(nodes: Nodes, node: int) -> Any:
+    """A node's test, read once so that loops over rows keep it in registers."""
+    chosen = nodes.category_set[node]
+    start = nodes.set_starts[max(chosen, 0)]
+    codes = 32 * (nodes.set_starts[chosen + 1] - start) if chosen >= 0 else -1
+    return nodes.threshold[node], nodes.missing_left[node] != 0, nodes.set_words, start, codes
+
+
+@_compiled
+def _goes_left(split: Any, value: float) -> Any:
+    threshold, missing_left, words, start, codes = split
+    blank_left = int64((value != value) & missing_left)
+    if codes < 0:
+        return int64(value <= threshold) | blank_left
+    if value > -1 and value < codes:
+        code = int64(value)
+        return (int64(words[start + (code >> 5)]) >> (code & 31)) & 1
+    return blank_left
+
+
+@_compiled
+def _push(stack: Any, top: int, item: Any) -> None:
+    for field in range(STACK_FIELDS):
+        stack[top * STACK_FIELDS + field] = item[field]
+
+
+@_compiled
+def _pop(stack: Any, top: int) -> Any:
+    at = top * STACK_FIELDS
+    return stack[at], stack[at + 1], stack[at + 2], stack[at + 3], stack[at + 4], stack[at + 5]
+
+
+@_compiled
+def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: float) -> bool:
+    """Send the unchanged rows down one tree, filling `own`, `order` and `went_left`."""
+    order, rows, width = scratch.order, walk.rows, walk.width
+    for row in range(rows):
+        order[row] = row
+    top = int64(0)
+    _push(scratch.stack, top, (root, top, rows, top, top, top))
+    while top >= 0:
+        node, start, stop, _, _, _ = _pop(scratch.stack, top)
+        top -= 1
+        if nodes.left[node] < 0:
+            for output in range(width):
+                value = int64(nodes.value[node * width + output] * scale)
+                for at in range(start, stop):
+                    scratch.own[order[at] * width + output] = value
+                    scratch.steps[order[at] * width + output] += value
+            continue
+        split, column = _split(nodes, node), nodes.column[node] * rows
+        middle, spare = start, rows
+        for at in range(start, stop):
+            row = order[at]
+            left = _goes_left(split, walk.table[column + row])
+            order[middle] = order[spare] = row
+            middle += left
+            spare += 1 - left
+        for at in range(middle, stop):
+            order[at] = order[rows + at - middle]
+        scratch.went_left[node - root] = middle - start
+        if top + 3 > scratch.capacity:
+            return False
+        _push(scratch.stack, top + 1, (root + nodes.right[node], middle, stop, top, top, top))
+        top += int64(stop > middle)
+        _push(scratch.stack, top + 1, (root + nodes.left[node], start, middle, top, top, top))
+        top += int64(middle > start)
+    return True
+
+
+@_compiled
+def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count: int, scale: float) -> None:
+    """Add a leaf to the points of each detour that reaches it."""
+    rows, width, steps = walk.rows, walk.width, scratch.steps
+    for at in range(top * (rows + 1), top * (rows + 1) + count):
+        row, sweep = scratch.detours[at] & _ROW, scratch.detours[at] >> ROW_BITS
+        points, first = scratch.reach[sweep], walk.first_point[sweep]
+        while points:
+            begin = ((first + trailing_zeros(points)) * rows + row) * width
+            points += points & -points  # The carry clears the lowest run and sets the bit after it.
+            end = ((first + trailing_zeros(points)) * rows + row) * width
+            points &= points - 1
+            output = 0
+            while output < width:
+                change = int64(nodes.value[leaf * width + output] * scale) - scratch.own[row * width + output]
+                steps[begin + output] += change
+                steps[end + output] -= change
+                output += 1
+
+
+@_compiled
+def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> None:
+    """Replace the node on top of the stack with a mask to restore, its right child and its left child."""
+    node, start, stop, count, _, _ = _pop(scratch.stack, top)
+    split, column = _split(nodes, node), int64(nodes.column[node])
+    sweep, detours, room = int64(walk.owner[column]), scratch.detours, walk.rows + 1
+    points = pending = scratch.reach[sweep]
+    left_points = int64(0)
+    while pending:
+        point = trailing_zeros(pending)
+        left_points |= _goes_left(split, walk.grid[column * MASK_BITS + point]) << point
+        pending &= pending - 1
+    right_points = points ^ left_points
+    any_left, any_right = int64(left_points != 0), int64(right_points != 0)
+
+    lefts, rights = (top + 2) * room, (top + 1) * room
+    for at in range(top * room, top * room + count):
+        detour = detours[at]
+        left = _goes_left(split, walk.table[column * walk.rows + (detour & _ROW)])
+        swept = int64(detour >> ROW_BITS == sweep)
+        detours[lefts] = detours[rights] = detour
+        lefts += (swept & any_left) | (~swept & left)
+        rights += (swept & any_right) | (1 ^ (swept | left))
+
+    middle = start + (scratch.went_left[node - root] if stop > start else 0)
+    for at in range((stop - middle) * any_left):
+        detours[lefts + at] = scratch.order[middle + at] | sweep << ROW_BITS
+    for at in range((middle - start) * any_right):
+        detours[rights + at] = scratch.order[start + at] | sweep << ROW_BITS
+    lefts += (stop - middle) * any_left - (top + 2) * room
+    rights += (middle - start) * any_right - (top + 1) * room
+    _push(scratch.stack, top, (int64(_RESTORE), start, stop, count, sweep, points))
+    _push(scratch.stack, top + 1, (root + nodes.right[node], middle, stop, rights, sweep, right_points))
+    _push(scratch.stack, top + 2, (root + nodes.left[node], start, middle, lefts, sweep, left_points))
+
+
+@_compiled
+def _follow_points(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: float) -> bool:
+    """Send all detours down one tree."""
+    top = int64(0)
+    _push(scratch.stack, top, (root, top, walk.rows, top, walk.sweeps, top))
+    while top >= 0:
+        node, start, stop, count, sweep, points = _pop(scratch.stack, top)
+        scratch.reach[sweep] = points
+        if node == _RESTORE or count + stop - start == 0:
+            top -= 1
+        elif nodes.left[node] < 0:
+            _land(nodes, walk, scratch, node, top, count, scale)
+            top -= 1
+        elif top + 3 > scratch.capacity:
+            return False
+        else:
+            _branch(nodes, walk, scratch, root, top)
+            top += 2
+    return True
+
+
+def _walk(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
+    """Fill `result`. Returns 0 if the stack is too small for some tree."""
+    nodes, walk, scratch = nodes_at[0], walk_at[0], scratch_at[0]
+    scale = walk.scale[0]
+    for tree in range(walk.trees):
+        root = int64(walk.roots[tree])
+        if not (
+            _follow_rows(nodes, walk, scratch, root, scale)
+            and _follow_points(nodes, walk, scratch, root, scale)
+        ):
+            return 0
+    # A run that ends with its sweep is taken off at the next sweep's first point, so one sum serves all.
+    rows, width, points, unit = walk.rows, walk.width, walk.first_point[walk.sweeps], 1.0 / scale
+    for point in range(points):
+        for output in range(width):
+            for row in range(rows):
+                total = scratch.steps[(point * rows + row) * width + output]
+                scratch.steps[((point + 1) * rows + row) * width + output] += total
+                walk.result[(output * points + point) * rows + row] = total * unit
+    return 1
+
+
+def compile_walk() -> Any:
+    """The walk as a C function of three pointers: to Nodes, Walk and Scratch."""
+    signature = types.int64(*(types.CPointer(_struct(fields)) for fields in (Nodes, Walk, Scratch)))
+    return cfunc(signature, error_model="numpy", _nrt=False)(_walk)
+
+
+def _struct(fields: Any) -> Any:
+    members = [
+        types.int64 if field is int else types.CPointer(from_dtype(field.__metadata__[0]))
+        for field in fields.__annotations__.values()
+    ]
+    return types.NamedTuple(members, fields)

@@ -1,0 +1,82 @@
+"""The arguments of the compiled kernel. Arrays are contiguous, as the kernel sees only their addresses."""
+
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+MASK_BITS = 64
+"""The most points of one sweep that one walk can follow."""
+
+ROW_BITS = 16
+"""A detour is one integer: its sweep, then this many bits for its row."""
+
+STACK_FIELDS = 6
+
+Int32s: TypeAlias = Annotated[Any, np.int32]
+Int64s: TypeAlias = Annotated[Any, np.int64]
+UInt8s: TypeAlias = Annotated[Any, np.uint8]
+UInt32s: TypeAlias = Annotated[Any, np.uint32]
+Float64s: TypeAlias = Annotated[Any, np.float64]
+
+
+class Nodes(NamedTuple):
+    """The nodes of all trees, tree after tree, each tree's root first."""
+
+    column: Int32s
+    threshold: Float64s
+    """A number goes left if it is at most this."""
+    missing_left: UInt8s
+    """Whether NaN goes left."""
+    left: Int32s
+    """Counted from the tree's root. Negative at a leaf."""
+    right: Int32s
+    value: Float64s
+    """(nodes, width): what a leaf adds to `width` neighbouring outputs."""
+    category_set: Int32s
+    """The set of codes that go left, or -1 for a split at a threshold."""
+    set_starts: Int32s
+    """(sets + 1,): where each set begins in `set_words`."""
+    set_words: UInt32s
+    """Code c is in a set if bit c % 32 of its word c // 32 is set."""
+
+
+class Walk(NamedTuple):
+    """Some trees, some rows, and sweeps that share no column."""
+
+    trees: int
+    roots: Int32s
+    width: int
+    scale: Float64s
+    """(1,): a power of two. Leaves are multiplied by it and summed as integers."""
+    rows: int
+    table: Float64s
+    """(columns, rows)"""
+    grid: Float64s
+    """(columns, MASK_BITS): each column's value at each point of its sweep."""
+    owner: Int32s
+    """(columns,): the sweep that changes each column, or `sweeps` if none does."""
+    sweeps: int
+    first_point: Int32s
+    """(sweeps + 1,): where each sweep's points begin among all points."""
+    result: Float64s
+    """(width, points, rows)"""
+
+
+class Scratch(NamedTuple):
+    """Memory for one walk."""
+
+    steps: Int64s
+    """(points + 1, rows, width), zero at first: how each row's sum changes from one point to the next."""
+    own: Int64s
+    """(rows, width): the leaf that each unchanged row reaches in the current tree."""
+    order: Int32s
+    """(2, rows): the rows, arranged so that those at any node are adjacent; and spare room."""
+    went_left: Int32s
+    """(nodes of the largest tree,): how many unchanged rows went left."""
+    reach: Int64s
+    """(sweeps + 1,): the points of each sweep that can reach the current node, as bits."""
+    capacity: int
+    stack: Int64s
+    """(capacity, STACK_FIELDS)"""
+    detours: Int32s
+    """(capacity, rows + 1): the detours at each node on the stack."""

@@ -1,0 +1,148 @@
+"""Curves from a forest, by running the kernel over blocks of rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pdreport.arrays import Floats, Ints
+from pdreport.engine.lineage import Sources
+from pdreport.engine.links import per_output
+from pdreport.engine.scorer import Scorer
+from pdreport.engine.tables import Patch, Table, Work, dense
+from pdreport.engine.trees.forest import Forest, starts
+from pdreport.engine.trees.layout import MASK_BITS, STACK_FIELDS, Scratch, Walk
+from pdreport.engine.trees.native import load_kernel, run_kernel
+
+SMALL_JOB = 30_000_000
+"""Below this many steps down a tree, about a tenth of a second, the model's own `predict` is used."""
+
+_STEPS_PER_CALL = 100
+"""What a prediction costs besides its trees."""
+
+
+@dataclass
+class _Pass:
+    """Pieces of sweeps that can share a walk, since they share no column."""
+
+    pieces: list[Patch] = field(default_factory=list)
+    columns: set[int] = field(default_factory=set)
+    places: list[int] = field(default_factory=list)
+    """For each of its points, the position among the points of all sweeps."""
+
+
+class TreeWalk(Scorer):
+    name = "exact tree walk"
+    uses_libraries = False
+
+    def __init__(self, forest: Forest) -> None:
+        self._forest = forest
+        self.tolerance = forest.tolerance
+        roots = starts(forest.sizes).astype(np.int32)
+        self._roots = {
+            int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)
+        }
+        values = forest.nodes.value
+        bound = np.maximum.reduceat(np.abs(values).ravel(), roots.astype(int) * values.shape[1]).sum()
+        if not np.isfinite(bound):
+            raise ValueError("A leaf is not finite.")
+        # No sum of leaves can then overflow 63 bits.
+        self._scale = np.array([2.0 ** min(61 - math.frexp(bound)[1], 1000)])
+
+    def pays_off(self, predictions: int) -> bool:
+        return bool(predictions * (np.log2(self._forest.sizes).sum() + _STEPS_PER_CALL) >= SMALL_JOB)
+
+    def prepare(self, table: Table) -> Table:
+        matrix = self._forest.read(table)
+        # The kernel does not check its indexes.
+        if self._forest.nodes.column.max() >= matrix.shape[1]:
+            raise ValueError("The trees test a column that the table lacks.")
+        load_kernel()
+        return matrix
+
+    def lineage(self, sources: Sources) -> Sources:
+        return self._forest.lineage(sources)
+
+    def task_size(self) -> tuple[int, int]:
+        # Few rows keep the sums in the cache, but a large tree needs many to keep its lists long.
+        return int(np.clip(self._forest.sizes.mean() * 2, 512, 4096)), 2**14
+
+    def __call__(self, work: Work) -> Floats:
+        forest = self._forest
+        table = np.ascontiguousarray(dense(work.rows, forest.absent).T)
+        grid = dense(work.grid, forest.absent)
+        passes = _plan(work.patches)
+        if len(passes) == 1:
+            raw = self._walk(table, grid, passes[0].pieces)
+        else:
+            raw = np.empty((len(forest.baseline), sum(map(len, work.patches)), table.shape[1]))
+            for one in passes:
+                raw[:, one.places] = self._walk(table, grid, one.pieces)
+        if forest.baseline.any():
+            raw += per_output(forest.baseline)
+        return forest.link(raw)
+
+    def _walk(self, table: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
+        """The sums of leaves, (outputs, points, rows)."""
+        (columns, rows), width = table.shape, self._forest.nodes.value.shape[1]
+        owner = np.full(columns, len(pieces), dtype=np.int32)
+        values = np.empty((columns, MASK_BITS))
+        for sweep, piece in enumerate(pieces):
+            owner[piece.columns] = sweep
+            values[piece.columns, : len(piece)] = piece.values(grid).T
+        first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
+        raw = np.empty((len(self._forest.baseline), first_point[-1], rows))
+        for output in range(0, len(raw), width):
+            roots = self._roots[output]
+            walk = Walk(
+                *(
+                    len(roots),
+                    roots,
+                    width,
+                    self._scale,
+                    rows,
+                    table,
+                    values,
+                    owner,
+                    len(pieces),
+                    first_point,
+                ),
+                result=raw[output : output + width],
+            )
+            capacity = 64
+            while not run_kernel(self._forest.nodes, walk, self._scratch(walk, capacity)):
+                capacity *= 4
+        return raw
+
+    def _scratch(self, walk: Walk, capacity: int) -> Scratch:
+        points: Ints = np.diff(walk.first_point)
+        masks = [(1 << count) - 1 for count in points.tolist()]
+        return Scratch(
+            steps=np.zeros((walk.first_point[-1] + 1, walk.rows, walk.width), dtype=np.int64),
+            own=np.empty((walk.rows, walk.width), dtype=np.int64),
+            order=np.empty((2, walk.rows), dtype=np.int32),
+            went_left=np.empty(self._forest.sizes.max(), dtype=np.int32),
+            reach=np.array([*masks, 0], dtype=np.uint64).view(np.int64),
+            capacity=capacity,
+            stack=np.empty((capacity, STACK_FIELDS), dtype=np.int64),
+            detours=np.empty((capacity, walk.rows + 1), dtype=np.int32),
+        )
+
+
+def _plan(patches: Sequence[Patch]) -> list[_Pass]:
+    """Cut the sweeps into pieces that fit a mask, and put each in the first pass that has room."""
+    passes: list[_Pass] = []
+    place = 0
+    for patch in patches:
+        columns = set(patch.columns.tolist())
+        for start in range(patch.start, patch.stop, MASK_BITS):
+            piece = Patch(patch.columns, start, min(start + MASK_BITS, patch.stop))
+            chosen = next((one for one in passes if one.columns.isdisjoint(columns)), None)
+            if chosen is None:
+                passes.append(chosen := _Pass())
+            chosen.pieces.append(piece)
+            chosen.columns |= columns
+            chosen.places += range(place, place + len(piece))
+            place += len(piece)
+    return passes

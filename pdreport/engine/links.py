@@ -43,6 +43,11 @@ def probabilities(raw: Floats) -> Floats:
     return logistic(raw) if len(raw) == 1 else softmax(raw)
 
 
+def every_class(shares: Floats) -> Floats:
+    """Probabilities with the first of two classes put back, if it was left out."""
+    return np.concatenate([1 - shares, shares]) if len(shares) == 1 else shares
+
+
 def per_output(values: object) -> Floats:
     """One number an output, shaped to broadcast against (outputs, points, rows)."""
     return np.asarray(values, dtype=np.float64).reshape(-1, 1, 1)

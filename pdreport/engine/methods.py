@@ -4,18 +4,18 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.engine.algebra import neighbours, network, radial
 from pdreport.engine.kinds import is_thread_safe, kind
 from pdreport.engine.lineage import Sources, move_patches, own_sources, trace
+from pdreport.engine.links import every_class
 from pdreport.engine.scorer import Scorer, Stacked
 from pdreport.engine.tables import Patch, Table, Work
 from pdreport.engine.trees import readers as trees
@@ -111,34 +111,46 @@ def plain(predictor: Predictor, width: int) -> Method:
     return Method([Part(scorer, (), own_sources(width))], calculation, None)
 
 
+def _inputs(predictor: Predictor, width: int) -> Sources:
+    """The sources of the columns that the model is given."""
+    sources = own_sources(width)
+    for position, _, _ in predictor.constants:
+        sources.insert(position, frozenset())
+    return sources
+
+
 def _from_structure(predictor: Predictor, width: int) -> Method | None:
     """Read the fitted parameters, and never call the model."""
     parts: list[Part] = []
-    combine = _take_apart(Core(predictor.model, predictor.method), width, parts)
-    if combine is None:
+    combine = _take_apart(Core(predictor.model, predictor.method), _inputs(predictor, width), parts)
+    if combine is None or predictor.labels is not None:
         return None
-    keep, is_probability = list(predictor.keep), predictor.method == "predict_proba"
+    selector = replace(predictor, model=None)  # A cluster is sent only the parts.
 
     def finish(answers: list[Floats]) -> Floats:
         values = combine(answers)
-        if is_probability and len(values) == 1:
-            return values if keep == [1] else np.concatenate([1 - values, values])[keep]
-        return values if keep == list(range(len(values))) else values[keep]
+        every = tuple(range(len(values)))
+        if selector.method == "predict_proba" and len(values) == 1:
+            every = (1,)
+        if selector.keep == every and not selector.opposite:
+            return values
+        values = every_class(values) if every == (1,) else values
+        return selector.select(values.reshape(len(values), -1).T).T.reshape(-1, *values.shape[1:])
 
     calculation = Calculation(tuple(part.scorer for part in parts), finish, thread_safe=True)
     return Method(parts, calculation, predictor.to_model)
 
 
-def _take_apart(core: Core, width: int, parts: list[Part]) -> Callable[[list[Floats]], Floats] | None:
+def _take_apart(core: Core, inputs: Sources, parts: list[Part]) -> Callable[[list[Floats]], Floats] | None:
     """Add a part for each estimator in a model. Returns the way from all parts' answers to the model's."""
     core = peel(core)
     if ensemble := open_ensemble(core.model, core.method):
-        members = [_take_apart(Core(*member, core.steps), width, parts) for member in ensemble.members]
+        members = [_take_apart(Core(*member, core.steps), inputs, parts) for member in ensemble.members]
         found, combine = [member for member in members if member], ensemble.combine
         if len(found) < len(members):
             return None
         return lambda answers: combine([member(answers) for member in found])
-    reader, sources = _READERS.get(kind(core.model)), trace(core.steps, own_sources(width))
+    reader, sources = _READERS.get(kind(core.model)), trace(core.steps, inputs)
     if not reader or sources is None or not (scorer := reader(core.model, core.method)):
         return None
     parts.append(Part(scorer, core.steps, scorer.lineage(sources)))
@@ -148,7 +160,7 @@ def _take_apart(core: Core, width: int, parts: list[Part]) -> Callable[[list[Flo
 def _patched(predictor: Predictor, width: int) -> Method | None:
     """Run the steps that keep columns apart once, and the rest of a pipeline on every changed row."""
     core = peel(Core(predictor.model, predictor.method))
-    sources, done = own_sources(width), 0
+    sources, done = _inputs(predictor, width), 0
     for step in core.steps:
         traced = trace([step], sources)
         if traced is None or (done and max(map(len, traced)) > max(map(len, sources))):
@@ -157,7 +169,10 @@ def _patched(predictor: Predictor, width: int) -> Method | None:
     if not done:
         return None
     rest = Core(core.model, core.method, core.steps[done:])
-    scorer = Stacked(partial(_predict, rest, predictor.select), "stacked prediction after one preprocessing")
+    scorer = Stacked(
+        partial(_predict, rest, replace(predictor, model=None).select),
+        "stacked prediction after one preprocessing",
+    )
     safe = all(map(is_thread_safe, [rest.model, *rest.steps]))
     calculation = Calculation((scorer,), itemgetter(0), safe)
     return Method([Part(scorer, core.steps[:done], sources)], calculation, predictor.to_model)

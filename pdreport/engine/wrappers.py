@@ -10,6 +10,8 @@ import numpy as np
 
 from pdreport.arrays import Floats
 from pdreport.engine.kinds import kind
+from pdreport.engine.links import every_class
+from pdreport.inputs import structure
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,8 @@ def peel(core: Core) -> Core:
     model, method, steps = core.model, core.method, core.steps
     name = kind(model)
     if name == "sklearn.Pipeline":
-        *before, last = (step for _, step in model.steps)
-        real = (step for step in before if step is not None and not isinstance(step, str))  # "passthrough"
-        return peel(Core(last, method, (*steps, *real)))
+        *before, last = structure.steps(model)
+        return peel(Core(last, method, (*steps, *before)))
     if name in ("sklearn.RFE", "sklearn.RFECV"):
         return peel(Core(model.estimator_, method, (*steps, model)))
     if name in _DELEGATES:
@@ -88,7 +89,10 @@ def _undo_target(transformer: Any, answers: list[Floats]) -> Floats:
 
 
 def _one_each(model: Any, method: str) -> Ensemble:
-    return Ensemble([(member, method) for member in model.estimators_], np.concatenate)
+    members = [(member, method) for member in model.estimators_]
+    if method == "predict":
+        return Ensemble(members, np.concatenate)
+    return Ensemble(members, lambda answers: np.concatenate(list(map(every_class, answers))))
 
 
 def _voting(model: Any, method: str) -> Ensemble:
@@ -123,6 +127,7 @@ def _calibrate(calibrators: Sequence[Any], scores: Floats) -> Floats:
 _ENSEMBLES: dict[tuple[str, str], Callable[[Any, str], Ensemble | None]] = {
     ("TransformedTargetRegressor", "predict"): _transformed_target,
     ("MultiOutputRegressor", "predict"): _one_each,
+    ("MultiOutputClassifier", "predict_proba"): _one_each,
     ("VotingRegressor", "predict"): _voting,
     ("VotingClassifier", "predict_proba"): _voting,
     ("CalibratedClassifierCV", "predict_proba"): _calibrated,

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn import preprocessing as pre
@@ -10,11 +12,12 @@ from sklearn.feature_selection import RFE, SelectKBest, f_regression
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
-from sklearn.multioutput import MultiOutputRegressor
+from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC, SVR
 
+from pdreport.inputs.predictor import Predictor
 from tests.engine.oracle import (
     PATCHED,
     STACKED,
@@ -199,3 +202,23 @@ def test_one_model_for_each_target():
     X, y = numeric_table()
     model = MultiOutputRegressor(forest()).fit(X, np.column_stack([y, X.a]))
     assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)
+
+
+@pytest.mark.parametrize("wrap", [MultiOutputClassifier, lambda model: model], ids=["wrapped", "bare"])
+def test_classes_of_several_targets(wrap):
+    X, y = numeric_table()
+    model = wrap(forest(RandomForestClassifier)).fit(X, np.column_stack([target(y, 3), X.a > 0]))
+    predictor = Predictor(model, "predict_proba", "multilabel", "logit", ("a", "b"), (2, 4), tuple(X))
+    assert_matches(predictor, X, sweeps_for(X), TREE_WALK)
+
+
+def test_an_input_that_the_table_lacks_and_the_score_of_the_other_class():
+    X, y = numeric_table()
+    model = make_pipeline(make_column_transformer(("drop", ["b"]), remainder="passthrough"), SVC()).fit(
+        X, y > 0
+    )
+    given = X.drop(columns="b")
+    predictor = replace(
+        predictor_for(model, X), names=tuple(given), constants=((1, "b", np.nan),), opposite=True
+    )
+    assert_matches(predictor, given, sweeps_for(given), "exact kernel factorisation")

@@ -120,14 +120,14 @@ def test_a_forest_with_two_targets_fitted_on_an_array():
 
 def test_a_tree_that_is_one_long_chain():
     X = pd.DataFrame({"a": np.arange(400.0), "b": np.arange(400.0) % 2})
-    model = t.DecisionTreeClassifier().fit(X.assign(b=0.0), X.b)
+    model = t.DecisionTreeClassifier(random_state=0).fit(X.assign(b=0.0), X.b)
     assert model.get_depth() > 300
     assert_matches(predictor_for(model, X), X, [sweep(X, a=X.a[::7].tolist())], TREE_WALK)
 
 
 def test_a_tree_without_a_split():
     X, _ = numeric_table()
-    model = t.DecisionTreeRegressor().fit(X, np.full(len(X), 3.0))
+    model = t.DecisionTreeRegressor(random_state=0).fit(X, np.full(len(X), 3.0))
     assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)
 
 

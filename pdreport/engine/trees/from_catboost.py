@@ -44,7 +44,7 @@ def _read(model: Any, method: str) -> Forest | None:
     if link is None or stored.records(_TEXT_ESTIMATES):
         return None
     splits, sizes = stored.array(_SPLITS, "<i4"), stored.array(_SIZES, "<i4").astype(int)
-    tests, steps = _tests(stored, splits), stored.array(_STEPS, "<u2").reshape(-1, 2)
+    tests, steps = _tests(stored, splits), stored.array(_STEPS, "<u4").view("<u2").reshape(-1, 2)
     if tests.derived if len(steps) else (2.0 ** (sizes + 1)).sum() > _MOST_NODES:
         return None
     outputs = stored.number(_OUTPUTS, "i", 0)

@@ -55,6 +55,9 @@ def _mean_of(model: Any, method: str) -> Forest | None:
     values = [member.tree_.value for member in members]
     if not _classifies(model):
         values = [value[:, :, 0] for value in values]
+    elif getattr(model, "n_outputs_", 1) > 1:
+        real = np.arange(max(model.n_classes_)) < np.array(model.n_classes_)[:, None]
+        values = [value[:, real] for value in values]
     elif {value.shape[1:] for value in values} == {(1, len(model.classes_))} and len(model.classes_) > 1:
         values = [value[:, 0, 1:] if value.shape[2] == 2 else value[:, 0] for value in values]
     else:

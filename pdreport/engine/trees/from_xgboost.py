@@ -15,7 +15,7 @@ from pdreport.engine.tables import Table, is_sparse
 from pdreport.engine.trees.categories import with_codes
 from pdreport.engine.trees.forest import Forest, make_nodes
 from pdreport.engine.trees.layout import Nodes
-from pdreport.engine.trees.ubjson import decode
+from pdreport.engine.trees.ubjson import decode, joined
 
 
 def _logit(share: Floats) -> Floats:
@@ -44,8 +44,9 @@ def _read(model: Any, method: str) -> Forest | None:
     # The scikit-learn wrapper stops at the best iteration. A bare booster does not.
     if wrapped and "best_iteration" in learner["attributes"]:
         trees = trees[: stored["iteration_indptr"][int(learner["attributes"]["best_iteration"]) + 1]]
-    sizes = np.array([len(tree["left_children"]) for tree in trees])
-    weights = np.array(booster.get("weight_drop", stored.get("weight_drop", [1.0] * len(trees))), dtype=float)
+    sizes = np.array([int(tree["tree_param"]["num_nodes"]) for tree in trees])
+    weights = booster.get("weight_drop", stored.get("weight_drop", [1.0] * len(trees)))
+    weights = np.array(weights if isinstance(weights, list) else joined([weights]), dtype=float)
     first_output = np.array(stored["tree_info"][: len(trees)])
     link, to_raw = _OBJECTIVES.get(learner["objective"]["name"], (identity, identity))
     intercept = np.array(
@@ -65,37 +66,31 @@ def _read(model: Any, method: str) -> Forest | None:
 
 def _nodes(trees: list[dict[str, Any]], weights: Floats) -> Nodes:
     def gather(name: str) -> Any:
-        return np.concatenate([tree[name] for tree in trees])
+        return joined([tree[name] for tree in trees])
 
     left, right, condition = gather("left_children"), gather("right_children"), gather("split_conditions")
     # Pruning leaves unreachable nodes behind, whose column is out of range.
     column = np.where(left < 0, 0, gather("split_indices"))
     # The listed categories go right, so the children of such a split change places.
-    swapped = (gather("split_type") == 1) & (left >= 0)
-    set_nodes, sets, root = [], [], 0
-    for tree in trees:
-        spans = zip(
-            tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"], strict=True
-        )
-        for node, start, size in spans:
-            set_nodes.append(root + node)
-            sets.append(_words(tree["categories"][start : start + size]))
-        root += len(tree["left_children"])
+    is_category = gather("split_type") == 1
+    swapped = is_category & (left >= 0)
+    # Each such split has a run of codes, in the order of the nodes.
+    codes, edges = gather("categories").tolist(), np.cumsum([0, *gather("categories_sizes")]).tolist()
     return make_nodes(
         column=column,
         # XGBoost goes left if x < t, in single precision.
-        threshold=np.nextafter(condition.astype(np.float32), np.float32(-np.inf)),
+        threshold=np.nextafter(condition, np.float32(-np.inf)),
         missing_left=(gather("default_left") != 0) ^ swapped,
         left=np.where(swapped, right, left),
         right=np.where(swapped, left, right),
         value=np.where(left < 0, condition * weights, 0.0),
-        set_nodes=set_nodes,
-        sets=sets,
+        set_nodes=np.flatnonzero(is_category),
+        sets=[_words(codes[start:stop]) for start, stop in pairwise(edges)],
     )
 
 
-def _words(codes: Any) -> Any:
-    bits = sum(1 << code for code in codes.tolist())
+def _words(codes: list[int]) -> Any:
+    bits = sum(1 << code for code in codes)
     return np.frombuffer(bits.to_bytes(4 * (bits.bit_length() // 32 + 1), "little"), dtype="<u4")
 
 
@@ -112,16 +107,12 @@ def _matrix(stored_levels: list[Any] | None, missing: float | None, table: Table
 
 def _training_levels(stored: dict[str, Any], own: pd.Index) -> Any:
     if "offsets" not in stored:
-        return stored["values"].tolist()
-    text = stored["values"].tobytes()
+        return joined([stored["values"]]).tolist()
+    (_, text), offsets = stored["values"], joined([stored["offsets"]])
     # Some versions count characters but store bytes, which cuts non-ASCII levels short.
-    if (
-        len(own) == len(stored["offsets"]) - 1
-        and "".join(own).encode().startswith(text)
-        and not text.isascii()
-    ):
+    if len(own) == len(offsets) - 1 and "".join(own).encode().startswith(text) and not text.isascii():
         return own
-    return [text[start:stop].decode() for start, stop in pairwise(stored["offsets"])]
+    return [text[start:stop].decode() for start, stop in pairwise(offsets)]
 
 
 READERS: dict[str, Callable[[Any, str], Forest | None]] = {

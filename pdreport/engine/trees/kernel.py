@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 from numba import cfunc, from_dtype, int64, njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from pdreport.engine.trees.layout import MASK_BITS, ROW_BITS, STACK_FIELDS, Nodes, Scratch, Walk
+from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, ROW_BITS, STACK_FIELDS, Nodes, Scratch, Walk
 
 _ROW = (1 << ROW_BITS) - 1
 _RESTORE = -1
@@ -32,24 +32,23 @@ def _compiled(function: _Function) -> _Function:
 
 
 @_compiled
-def _split(nodes: Nodes, node: int) -> Any:
-    """A node's test, read once so that loops over rows keep it in registers."""
-    chosen = nodes.category_set[node]
-    start = nodes.set_starts[max(chosen, 0)]
-    codes = 32 * (nodes.set_starts[chosen + 1] - start) if chosen >= 0 else -1
-    return nodes.threshold[node], nodes.missing_left[node] != 0, nodes.set_words, start, codes
-
-
-@_compiled
-def _goes_left(split: Any, value: float) -> Any:
-    threshold, missing_left, words, start, codes = split
-    blank_left = int64((value != value) & missing_left)
-    if codes < 0:
-        return int64(value <= threshold) | blank_left
-    if value > -1 and value < codes:
-        code = int64(value)
-        return (int64(words[start + (code >> 5)]) >> (code & 31)) & 1
-    return blank_left
+def _test(nodes: Nodes, walk: Walk, node: int, listed: Any, start: int, stop: int) -> Any:
+    """A node's test as `table[line + row] <= threshold`, for the listed rows and for all points."""
+    length, table, chosen = walk.rows + MASK_BITS, walk.table, nodes.category_set[node]
+    if chosen < 0:
+        return (nodes.column[node] + nodes.missing_left[node] * walk.low_blanks) * length, nodes.threshold[
+            node
+        ]
+    first = nodes.set_starts[chosen]
+    codes = 32 * (nodes.set_starts[chosen + 1] - first)
+    for at in range(start, stop + MASK_BITS):
+        row = listed[at] & _ROW if at < stop else walk.rows + at - stop
+        value = table[nodes.column[node] * length + row]
+        left = int64(value != value) & nodes.missing_left[node]
+        if value > -1 and value < codes:
+            left = (int64(nodes.set_words[first + (int64(value) >> 5)]) >> (int64(value) & 31)) & 1
+        table[walk.spare * length + row] = 1 - left
+    return walk.spare * length, 0.0
 
 
 @_compiled
@@ -82,11 +81,11 @@ def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: f
                     scratch.own[order[at] * width + output] = value
                     scratch.steps[order[at] * width + output] += value
             continue
-        split, column = _split(nodes, node), nodes.column[node] * rows
+        line, threshold = _test(nodes, walk, node, order, start, stop)
         middle, spare = start, rows
         for at in range(start, stop):
             row = order[at]
-            left = _goes_left(split, walk.table[column + row])
+            left = int64(walk.table[line + row] <= threshold)
             order[middle] = order[spare] = row
             middle += left
             spare += 1 - left
@@ -103,48 +102,66 @@ def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: f
 
 
 @_compiled
+def _first_run(walk: Walk, sweep: int, points: int) -> Any:
+    """Where the lowest run of bits begins and ends in `steps`, and the bits above it."""
+    first, length = walk.first_point[sweep], walk.rows * walk.width
+    carried = points + (points & -points)  # The carry clears that run and sets the bit after it.
+    return (
+        (first + trailing_zeros(points)) * length,
+        (first + trailing_zeros(carried)) * length,
+        carried & points,
+    )
+
+
+@_compiled
 def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count: int, scale: float) -> None:
     """Add a leaf to the points of each detour that reaches it."""
-    rows, width, steps = walk.rows, walk.width, scratch.steps
-    for at in range(top * (rows + 1), top * (rows + 1) + count):
-        row, sweep = scratch.detours[at] & _ROW, scratch.detours[at] >> ROW_BITS
-        points, first = scratch.reach[sweep], walk.first_point[sweep]
+    width, steps, runs, start = walk.width, scratch.steps, scratch.runs, top * (walk.rows + 1)
+    if width == 1:
+        value, others = int64(nodes.value[leaf] * scale), int64(0)
+        for at in range(start, start + count):
+            row, run = scratch.detours[at] & _ROW, 3 * (scratch.detours[at] >> ROW_BITS)
+            change, begin, end = value - scratch.own[row], runs[run], runs[run + 1]
+            others |= runs[run + 2]
+            steps[begin + row] += change
+            steps[end + row] -= change
+        if not others:
+            return
+    for at in range(start, start + count):
+        cell, sweep = (scratch.detours[at] & _ROW) * width, scratch.detours[at] >> ROW_BITS
+        points = runs[3 * sweep + 2] if width == 1 else scratch.reach[sweep]
         while points:
-            begin = ((first + trailing_zeros(points)) * rows + row) * width
-            points += points & -points  # The carry clears the lowest run and sets the bit after it.
-            end = ((first + trailing_zeros(points)) * rows + row) * width
-            points &= points - 1
-            output = 0
-            while output < width:
-                change = int64(nodes.value[leaf * width + output] * scale) - scratch.own[row * width + output]
-                steps[begin + output] += change
-                steps[end + output] -= change
-                output += 1
+            begin, end, points = _first_run(walk, sweep, points)
+            for output in range(width):
+                change = int64(nodes.value[leaf * width + output] * scale) - scratch.own[cell + output]
+                steps[begin + cell + output] += change
+                steps[end + cell + output] -= change
 
 
 @_compiled
 def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> None:
     """Replace the node on top of the stack with a mask to restore, its right child and its left child."""
     node, start, stop, count, _, _ = _pop(scratch.stack, top)
-    split, column = _split(nodes, node), int64(nodes.column[node])
-    sweep, detours, room = int64(walk.owner[column]), scratch.detours, walk.rows + 1
+    sweep, detours, room = int64(walk.owner[nodes.column[node]]), scratch.detours, walk.rows + 1
+    line, threshold = _test(nodes, walk, node, detours, top * room, top * room + count)
     points = pending = scratch.reach[sweep]
     left_points = int64(0)
     while pending:
         point = trailing_zeros(pending)
-        left_points |= _goes_left(split, walk.grid[column * MASK_BITS + point]) << point
+        left_points |= int64(walk.table[line + walk.rows + point] <= threshold) << point
         pending &= pending - 1
     right_points = points ^ left_points
     any_left, any_right = int64(left_points != 0), int64(right_points != 0)
 
-    lefts, rights = (top + 2) * room, (top + 1) * room
+    moves, ends = scratch.moves, (top + 2) * room * LEFT + (top + 1) * room * RIGHT
+    moves[2 * sweep] = moves[2 * sweep + 1] = any_left * LEFT + any_right * RIGHT
     for at in range(top * room, top * room + count):
         detour = detours[at]
-        left = _goes_left(split, walk.table[column * walk.rows + (detour & _ROW)])
-        swept = int64(detour >> ROW_BITS == sweep)
-        detours[lefts] = detours[rights] = detour
-        lefts += (swept & any_left) | (~swept & left)
-        rights += (swept & any_right) | (1 ^ (swept | left))
+        left = int64(walk.table[line + (detour & _ROW)] <= threshold)
+        detours[ends & (RIGHT - 1)] = detours[ends >> 32] = detour
+        ends += moves[2 * (detour >> ROW_BITS) + left]
+    moves[2 * sweep], moves[2 * sweep + 1] = RIGHT, LEFT
+    lefts, rights = ends & (RIGHT - 1), ends >> 32
 
     middle = start + (scratch.went_left[node - root] if stop > start else 0)
     for at in range((stop - middle) * any_left):
@@ -161,11 +178,12 @@ def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> 
 @_compiled
 def _follow_points(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: float) -> bool:
     """Send all detours down one tree."""
-    top = int64(0)
+    top, runs = int64(0), scratch.runs
     _push(scratch.stack, top, (root, top, walk.rows, top, walk.sweeps, top))
     while top >= 0:
         node, start, stop, count, sweep, points = _pop(scratch.stack, top)
         scratch.reach[sweep] = points
+        runs[3 * sweep], runs[3 * sweep + 1], runs[3 * sweep + 2] = _first_run(walk, sweep, points)
         if node == _RESTORE or count + stop - start == 0:
             top -= 1
         elif nodes.left[node] < 0:

@@ -12,6 +12,9 @@ ROW_BITS = 16
 
 STACK_FIELDS = 6
 
+LEFT, RIGHT = 1, 1 << 32
+"""The lengths of a node's two lists share one integer, so that one addition lengthens either or both."""
+
 Int32s: TypeAlias = Annotated[Any, np.int32]
 Int64s: TypeAlias = Annotated[Any, np.int64]
 UInt8s: TypeAlias = Annotated[Any, np.uint8]
@@ -50,9 +53,11 @@ class Walk(NamedTuple):
     """(1,): a power of two. Leaves are multiplied by it and summed as integers."""
     rows: int
     table: Float64s
-    """(columns, rows)"""
-    grid: Float64s
-    """(columns, MASK_BITS): each column's value at each point of its sweep."""
+    """(lines, rows + MASK_BITS): a column's value in each row, then at each point of its sweep."""
+    low_blanks: int
+    """The first line of a copy of the columns with minus infinity for NaN, or 0 if they hold no NaN."""
+    spare: int
+    """A line that the kernel may overwrite."""
     owner: Int32s
     """(columns,): the sweep that changes each column, or `sweeps` if none does."""
     sweeps: int
@@ -75,6 +80,10 @@ class Scratch(NamedTuple):
     """(nodes of the largest tree,): how many unchanged rows went left."""
     reach: Int64s
     """(sweeps + 1,): the points of each sweep that can reach the current node, as bits."""
+    runs: Int64s
+    """(sweeps + 1, 3): where the first run of those bits begins and ends in `steps`, and the other bits."""
+    moves: Int64s
+    """(sweeps + 1, 2): LEFT, RIGHT or both, for a detour whose row goes right or left. At first, its way."""
     capacity: int
     stack: Int64s
     """(capacity, STACK_FIELDS)"""

@@ -1,9 +1,13 @@
 """Decodes the Universal Binary JSON that XGBoost writes, which is many times quicker to get than its JSON."""
 
 import struct
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+
+TypedArray: TypeAlias = tuple[int, bytes]
+"""The marker of its type, and its content."""
 
 _NUMBERS = {
     ord(marker): struct.Struct(f">{code}")
@@ -12,28 +16,27 @@ _NUMBERS = {
 _CONSTANTS = {ord("T"): True, ord("F"): False, ord("Z"): None}
 _DTYPES = {marker: np.dtype(number.format) for marker, number in _NUMBERS.items()}
 _OBJECT, _OBJECT_END, _ARRAY, _TYPED, _TEXT = b"{}[$S"
+_array_header = struct.Struct(">BBBxxq").unpack_from
 _length = struct.Struct(">q").unpack_from
 """XGBoost writes every length as "L" and eight bytes."""
 
 
 def decode(data: bytes) -> Any:
-    """Dictionaries, lists, text and numbers. A typed array becomes a view of the data."""
-    return _value(data, 0)[0]
+    """Dictionaries, lists, text and numbers, and a TypedArray for each typed array."""
+    return _value(data + bytes(13), 0)[0]  # Room to look for a header after the last key.
+
+
+def joined(arrays: Sequence[TypedArray]) -> Any:
+    """Typed arrays end to end, as one NumPy array."""
+    dtype = _DTYPES[arrays[0][0]]
+    return np.frombuffer(b"".join([content for _, content in arrays]), dtype).astype(dtype.newbyteorder("="))
 
 
 def _value(data: bytes, at: int) -> tuple[Any, int]:
     """The value at a position, and the position after it."""
     marker = data[at]
-    if marker == _ARRAY and data[at + 1] == _TYPED:
-        array = np.frombuffer(data, _DTYPES[data[at + 2]], _length(data, at + 5)[0], at + 13)
-        return array, at + 13 + array.nbytes
     if marker == _OBJECT:
-        members = {}
-        at += 1
-        while data[at] != _OBJECT_END:
-            key, at = _text(data, at)
-            members[key], at = _value(data, at)
-        return members, at + 1
+        return _object(data, at + 1)
     if marker == _ARRAY:
         items: list[Any] = [None] * _length(data, at + 3)[0]
         at += 11
@@ -46,6 +49,19 @@ def _value(data: bytes, at: int) -> tuple[Any, int]:
         return _CONSTANTS[marker], at + 1
     number = _NUMBERS[marker]
     return number.unpack_from(data, at + 1)[0], at + 1 + number.size
+
+
+def _object(data: bytes, at: int) -> tuple[dict[str, Any], int]:
+    members: dict[str, Any] = {}
+    while data[at] != _OBJECT_END:
+        key, at = _text(data, at)
+        opening, typed, marker, count = _array_header(data, at)
+        if opening == _ARRAY and typed == _TYPED:
+            start, at = at + 13, at + 13 + count * _NUMBERS[marker].size
+            members[key] = marker, data[start:at]
+        else:
+            members[key], at = _value(data, at)
+    return members, at + 1
 
 
 def _text(data: bytes, at: int) -> tuple[str, int]:

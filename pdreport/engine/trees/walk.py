@@ -12,7 +12,7 @@ from pdreport.engine.links import per_output
 from pdreport.engine.scorer import Scorer
 from pdreport.engine.tables import Patch, Table, Work, dense
 from pdreport.engine.trees.forest import Forest, starts
-from pdreport.engine.trees.layout import MASK_BITS, STACK_FIELDS, Scratch, Walk
+from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, Walk
 from pdreport.engine.trees.native import load_kernel, run_kernel
 
 SMALL_JOB = 30_000_000
@@ -66,48 +66,49 @@ class TreeWalk(Scorer):
 
     def task_size(self) -> tuple[int, int]:
         # Few rows keep the sums in the cache, but a large tree needs many to keep its lists long.
-        return int(np.clip(self._forest.sizes.mean() * 2, 512, 4096)), 2**14
+        return int(np.clip(self._forest.sizes.mean() * 2, 500, 4000)), 2**14
 
     def __call__(self, work: Work) -> Floats:
         forest = self._forest
-        table = np.ascontiguousarray(dense(work.rows, forest.absent).T)
-        grid = dense(work.grid, forest.absent)
+        rows, grid = dense(work.rows, forest.absent), dense(work.grid, forest.absent)
         passes = _plan(work.patches)
         if len(passes) == 1:
-            raw = self._walk(table, grid, passes[0].pieces)
+            raw = self._walk(rows, grid, passes[0].pieces)
         else:
-            raw = np.empty((len(forest.baseline), sum(map(len, work.patches)), table.shape[1]))
+            raw = np.empty((len(forest.baseline), sum(map(len, work.patches)), len(rows)))
             for one in passes:
-                raw[:, one.places] = self._walk(table, grid, one.pieces)
+                raw[:, one.places] = self._walk(rows, grid, one.pieces)
         if forest.baseline.any():
             raw += per_output(forest.baseline)
         return forest.link(raw)
 
-    def _walk(self, table: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
+    def _walk(self, rows: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
         """The sums of leaves, (outputs, points, rows)."""
-        (columns, rows), width = table.shape, self._forest.nodes.value.shape[1]
+        (count, columns), width = rows.shape, self._forest.nodes.value.shape[1]
         owner = np.full(columns, len(pieces), dtype=np.int32)
-        values = np.empty((columns, MASK_BITS))
+        table = np.zeros((columns + 1, count + MASK_BITS))
+        table[:-1, :count] = rows.T
         for sweep, piece in enumerate(pieces):
             owner[piece.columns] = sweep
-            values[piece.columns, : len(piece)] = piece.values(grid).T
+            table[piece.columns, count : count + len(piece)] = piece.values(grid).T
+        blanks = np.isnan(table)
+        if low_blanks := len(table) * int(blanks.any()):
+            table = np.concatenate([table, np.where(blanks, -np.inf, table)])
         first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
-        raw = np.empty((len(self._forest.baseline), first_point[-1], rows))
+        raw = np.empty((len(self._forest.baseline), first_point[-1], count))
         for output in range(0, len(raw), width):
-            roots = self._roots[output]
             walk = Walk(
-                *(
-                    len(roots),
-                    roots,
-                    width,
-                    self._scale,
-                    rows,
-                    table,
-                    values,
-                    owner,
-                    len(pieces),
-                    first_point,
-                ),
+                trees=len(self._roots[output]),
+                roots=self._roots[output],
+                width=width,
+                scale=self._scale,
+                rows=count,
+                table=table,
+                low_blanks=low_blanks,
+                spare=columns,
+                owner=owner,
+                sweeps=len(pieces),
+                first_point=first_point,
                 result=raw[output : output + width],
             )
             capacity = 64
@@ -124,6 +125,8 @@ class TreeWalk(Scorer):
             order=np.empty((2, walk.rows), dtype=np.int32),
             went_left=np.empty(self._forest.sizes.max(), dtype=np.int32),
             reach=np.array([*masks, 0], dtype=np.uint64).view(np.int64),
+            runs=np.empty((walk.sweeps + 1, 3), dtype=np.int64),
+            moves=np.array([RIGHT, LEFT] * (walk.sweeps + 1), dtype=np.int64),
             capacity=capacity,
             stack=np.empty((capacity, STACK_FIELDS), dtype=np.int64),
             detours=np.empty((capacity, walk.rows + 1), dtype=np.int32),

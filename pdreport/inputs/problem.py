@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pdreport.arrays import Floats
+from pdreport.arrays import Floats, Ints
 from pdreport.inputs.predictor import Predictor
 
 
@@ -62,3 +62,5 @@ class Problem:
     model: ModelDescription
     model_origin: Origin
     data_origin: Origin
+    positions: Ints | None = None
+    """(rows,): each row's position in the table, if `prepare` was told to leave rows out and did."""

@@ -1,0 +1,60 @@
+"""What may be published about a model. A value is left out unless it is known to be harmless."""
+
+import re
+import sys
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from pdreport.inputs.libraries import LIBRARIES, library_of
+from pdreport.inputs.problem import ModelDescription
+from pdreport.inputs.structure import layers, parts
+
+# Text is published only for these parameters: any other may hold a path, a secret or a level.
+_CHOICES = frozenset(
+    """activation algorithm auto_class_weights booster boosting boosting_type bootstrap_type class_weight
+    criterion decision_function_shape eval_metric family gamma grow_policy kernel learning_rate link loss
+    loss_function max_features max_samples metric multi_strategy objective penalty solver splitter strategy
+    tree_method voting weights""".split()  # noqa: SIM905
+)
+_CHOICE = re.compile(r"[A-Za-z][\w:=.;+-]{0,39}")
+
+# Numbers that come from the data, identify someone, or describe the machine and not the model.
+_PRIVATE = re.compile(
+    r"key|token|secret|passw|auth|credential|account|user|(^|_)(id|pin|port)$|^_"
+    r"|^(constant|missing|base_score|n_jobs|nthread|num_threads|thread_count|verbose|verbosity|silent)$|label"
+)
+
+
+def describe(model: Any) -> ModelDescription:
+    *wrappers, final = layers(model)
+    library = library_of(final)
+    given = library.parameters(final)
+    shown = {name: _shown(name, given[name], library.name is not None) for name in sorted(given)}
+    used = {library_of(part).name for part in parts(model)}
+    return ModelDescription(
+        name=library.display_name(final),
+        wrappers=tuple(type(wrapper).__name__ for wrapper in wrappers),
+        library=library.name or (library_of(wrappers[-1]).name if wrappers else None),
+        parameters={name: text for name, text in shown.items() if text is not None},
+        versions={
+            str(known.package): sys.modules[known.name].__version__
+            for known in LIBRARIES
+            if known.name is not None and known.name in used
+        },
+    )
+
+
+def _shown(name: str, value: Any, known_library: bool) -> str | None:
+    if _PRIVATE.search(name.lower()):
+        return None
+    if isinstance(value, bool | np.bool_ | Real):
+        return str(value)
+    if not known_library:
+        return None
+    if isinstance(value, str):
+        return value if name in _CHOICES and _CHOICE.fullmatch(value) else None
+    if name == "hidden_layer_sizes":
+        return ", ".join(map(str, value))
+    return type(value).__name__ if hasattr(value, "get_params") else None

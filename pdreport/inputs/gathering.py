@@ -1,0 +1,158 @@
+"""Loading the columns that the model and the options call for, each in the type that it needs."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats, Ints
+from pdreport.errors import InputError
+from pdreport.inputs import matching
+from pdreport.inputs.columns import Column, Writing, convert, infer
+from pdreport.inputs.loading import Loaded
+from pdreport.inputs.matching import Roles
+from pdreport.inputs.messages import Problems, counted
+from pdreport.inputs.schema import Need, Signature
+from pdreport.inputs.structure import later_names
+from pdreport.inputs.tables.table import Table
+from pdreport.inputs.tracing import trace
+from pdreport.inputs.truth import weights_of
+from pdreport.options import Options
+
+
+@dataclass(frozen=True)
+class Input:
+    """One input of the model."""
+
+    label: Any
+    """The model's name for it, or else the table's."""
+    column: str | None
+    """The table's name for it. None if the model never reads it and the table does not offer it."""
+    need: Need
+    read: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered:
+    inputs: list[Input]
+    has_header: bool
+    columns: dict[str, Column]
+    """The inputs that the table has, in the model's order."""
+    roles: Roles
+    targets: list[pd.Series]
+    weights: Floats | None
+    ids: pd.Series | None
+    groups: dict[str, pd.Series]
+    ignored: tuple[str, ...]
+    writing: Writing
+    notes: list[str]
+
+    def take(self, rows: Ints) -> "Gathered":
+        def part(cells: pd.Series) -> pd.Series:
+            return cells.take(rows).reset_index(drop=True)
+
+        return replace(
+            self,
+            columns={name: replace(one, values=part(one.values)) for name, one in self.columns.items()},
+            targets=list(map(part, self.targets)),
+            weights=None if self.weights is None else self.weights[rows],
+            ids=None if self.ids is None else part(self.ids),
+            groups={name: part(cells) for name, cells in self.groups.items()},
+        )
+
+
+def gather(
+    loaded: Loaded, signature: Signature, table: Table, given: list[pd.Series], options: Options
+) -> Gathered:
+    """`given` has the targets that came from Python and not from the table."""
+    problems = Problems()
+    table = matching.with_model_names(table, signature)
+    roles = matching.find_roles(table.names, options, problems)
+    named = matching.by_name(signature, table)
+    # A target given in Python may also be a column of the table, and is then no input.
+    twins = tuple(str(one.name) for one in given if one.name in table.names and named is None)
+    ordered = (
+        None
+        if named
+        else problems.attempt(
+            matching.in_order,
+            signature,
+            later_names(loaded.model),
+            table,
+            replace(roles, drop=roles.drop + twins),
+        )
+    )
+    with loaded.inspecting():
+        inputs = _inputs(loaded.model, signature, table, list(named or ordered or ()), roles)
+    matching.check_inputs({one.label: one.column for one in inputs if one.read}, table, roles, problems)
+    present = {one.column: one for one in inputs if one.column is not None}
+    needed = {*present, *roles.target, *roles.id, *roles.weights, *roles.group_by}
+    as_typed = {*roles.id, *(name for name, one in present.items() if one.need.reads_text)}
+    cells = problems.attempt(_load, table, needed, as_typed, given) if inputs else None
+    if cells is None:
+        raise problems.error()
+    frame, notes = cells
+    if named is None and table.has_header and signature.count:
+        notes = [*notes, "The model does not name its inputs, so the table's columns were taken in order."]
+    writing = Writing(table.typed, table.marks, options.date_order)
+    columns = {name: problems.attempt(_column, frame[name], one, writing) for name, one in present.items()}
+    weights = problems.attempt(weights_of, frame[roles.weights[0]], writing) if roles.weights else None
+    groups = {
+        name: problems.attempt(infer, frame[name], writing) for name in roles.group_by if name not in present
+    }
+    problems.check()
+    return Gathered(
+        inputs=inputs,
+        has_header=table.has_header,
+        columns={name: column for name, column in columns.items() if column},
+        roles=roles,
+        targets=given or [frame[name] for name in roles.target],
+        weights=weights,
+        ids=frame[roles.id[0]] if roles.id else None,
+        groups={name: column.values for name, column in groups.items() if column},
+        ignored=tuple(name for name in table.names if name not in present),
+        writing=writing,
+        notes=notes,
+    )
+
+
+def _inputs(
+    model: Any, signature: Signature, table: Table, columns: list[str | None], roles: Roles
+) -> list[Input]:
+    if not columns:
+        return []
+    labels = signature.names or columns
+    sample = table.sample.reindex(columns=[np.nan if name is None else name for name in columns])
+    needs, unread = trace(model, sample.set_axis(list(labels), axis=1))
+    unwanted = {*roles.target, *roles.drop}
+    return [
+        Input(label, None if at in unread and column in unwanted else column, need, at not in unread)
+        for at, (label, column, need) in enumerate(zip(labels, columns, needs, strict=True))
+    ]
+
+
+def _load(
+    table: Table, needed: set[str], as_typed: set[str], given: list[pd.Series]
+) -> tuple[pd.DataFrame, list[str]]:
+    frame, notes = table.load(needed, as_typed) if len(table.sample) else (table.sample, [])
+    if len(frame) < 2:
+        raise InputError(
+            f"The table has {counted(len(frame), 'data row')}. Curves need at least 2 rows, and findings "
+            "need a few hundred. Give the table that the model was trained or tested on."
+        )
+    if given and len(given[0]) != len(frame):
+        raise InputError(
+            f"y has {counted(len(given[0]), 'value')}, but the table has {len(frame):,} rows. Give one for each."
+        )
+    return frame, notes
+
+
+def _column(cells: pd.Series, one: Input, writing: Writing) -> Column:
+    if one.read:
+        return convert(cells, one.need, writing)
+    try:
+        return replace(infer(cells, writing), other=None, doubt="")
+    except InputError:
+        # How its numbers are written cannot matter to a model that never reads them.
+        return Column(cells, categorical=True)

@@ -1,0 +1,115 @@
+"""CatBoost's estimators, and its binary and JSON files."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Bools
+from pdreport.inputs.cells import BLANKS, is_text
+from pdreport.inputs.libraries.base import Library, is_a, signature_of
+from pdreport.inputs.schema import NUMBER, Answer, Need, Signature, levels_need
+
+_CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "MultiLogloss", "MultiCrossEntropy", "Focal")
+
+# CatBoost takes no blank in a category, so training put something in their place.
+_FILLERS = ("", "nan", "NaN", "None", "NA", "N/A", "missing", "Missing", "unknown", "Unknown", "-999", "-1")
+
+_NEVER_SEEN = "\x01never seen"
+_PROBED_LEVELS = 200
+
+
+class CatBoost(Library):
+    name = package = "catboost"
+
+    def opens(self, head: bytes) -> bool:
+        return head.startswith(b"CBM1") or (
+            head.startswith(b"{") and any(key in head[:64] for key in (b'"features_info"', b'"ctr_data"'))
+        )
+
+    def load(self, path: Path) -> Any:
+        import catboost
+
+        with path.open("rb") as stream:
+            model = catboost.CatBoost().load_model(str(path), "json" if stream.read(1) == b"{" else "cbm")
+        loss = _loss(model)
+        if loss.startswith(_CLASSIFYING):
+            return catboost.to_classifier(model)
+        # Only the regressor undoes the log link.
+        return catboost.to_regressor(model) if loss.startswith(("Poisson", "Tweedie", "RMSEWith")) else model
+
+    def callable_form(self, model: Any) -> Any:
+        if hasattr(model, "predict_proba") or not _loss(model).startswith(_CLASSIFYING):
+            return model
+        import catboost
+
+        return catboost.to_classifier(model.copy())
+
+    def signature(self, model: Any) -> Signature:
+        return signature_of(model.feature_names_)
+
+    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
+        needs = [NUMBER] * len(model.feature_names_)
+        for position in model.get_cat_feature_indices():
+            needs[position] = Need("levels", learn=partial(_learn_levels, model, position))
+        for position in model.get_text_feature_indices():
+            needs[position] = Need("text", blank="")
+        return needs
+
+    def answer(self, model: Any, final: Any) -> Answer:
+        log_link = is_a(final, "CatBoostRegressor") and _loss(final).startswith(("Poisson", "Tweedie"))
+        return replace(super().answer(model, final), log_link=log_link)
+
+    def parameters(self, model: Any) -> dict[str, Any]:
+        return dict(model.get_params())
+
+
+def _loss(model: Any) -> str:
+    return str(model.get_all_params().get("loss_function", ""))
+
+
+def _recognised(model: Any, position: int, levels: list[Any]) -> Bools:
+    """Which levels the model tells from one that it never saw. It keeps only their hashes."""
+    words = {*model.get_cat_feature_indices(), *model.get_text_feature_indices()}
+    rows = np.empty((len(levels) + 1, len(model.feature_names_)), dtype=object)
+    rows[:] = [_NEVER_SEEN if column in words else 0.0 for column in range(rows.shape[1])]
+    rows[1:, position] = levels
+    leaves = model.calc_leaf_indexes(rows, thread_count=1)
+    return np.asarray((leaves[1:] != leaves[0]).any(axis=1))
+
+
+def _spellings(texts: list[str]) -> list[list[Any]]:
+    """What a column's cells may have been in training, the likeliest first."""
+    stripped = [text.strip() for text in texts]
+    spellings: list[list[Any]] = [texts, stripped]
+    real = [text for text in stripped if text not in BLANKS]
+    if real and all(text.lower() in ("true", "false") for text in real):
+        spellings.insert(0, [text.lower() == "true" for text in real])
+    elif real and all(text.removeprefix("-").removesuffix(".0").isdecimal() for text in real):
+        numbers = [int(text.removesuffix(".0")) for text in real]
+        spellings.insert(0 if list(map(str, numbers)) == stripped else 2, numbers)
+    return spellings
+
+
+def _learn_levels(model: Any, position: int, cells: pd.Series) -> Need:
+    """The column's own levels, in the spelling that the model recognises best."""
+    present = cells.dropna().astype(object).value_counts().index.tolist()
+    texts = [str(cell) for cell in present if cell != ""]
+    spellings = _spellings(texts)
+    if not is_text(cells) and cells.dtype.kind in "biu":
+        spellings = [present]
+    levels = max(spellings, key=lambda levels: _recognised(model, position, levels[:_PROBED_LEVELS]).sum())
+    # "NA" is a level only if the model knows it. If not, it stands for a blank.
+    probes = list(dict.fromkeys([*_FILLERS, *(level for level in levels if level in BLANKS)]))
+    known = [probe for probe, yes in zip(probes, _recognised(model, position, probes), strict=True) if yes]
+    fillers = [filler for filler in known if filler not in texts] or [
+        text for text in known if text in BLANKS
+    ]
+    need = levels_need(sorted({level for level in levels if level in known or level not in BLANKS}))
+    if len(fillers) != 1:
+        # With no filler to go by, "NA" is passed as typed and a true blank is left for the model to refuse.
+        return replace(levels_need(sorted(set(levels))), blank=np.nan, saw_blank=True)
+    return replace(need, blank=fillers[0], saw_blank=True)

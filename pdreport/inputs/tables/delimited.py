@@ -1,0 +1,249 @@
+"""CSV and its relatives. Plain numbers go through pandas' own parser; only the other columns become text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.errors import InputError
+from pdreport.inputs.cells import BLANKS, is_blank
+from pdreport.inputs.limits import check_table_size
+from pdreport.inputs.messages import cause, counted
+from pdreport.inputs.tables.layout import SEPARATORS, Layout, decimal_marks, find_layout, records
+from pdreport.inputs.tables.table import Table, numbered_names, unique_names
+from pdreport.options import Options
+
+Opener = Callable[[], IO[bytes]]
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949", "cp932")
+_BLOCK_BYTES = 2**20
+_HEAD_CHARACTERS = 2**21
+_CHUNK_CELLS = 2_000_000
+_PARSED_BLANKS = sorted(BLANKS | {"?", " "})
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|합계|총계|合計):?\s*", re.IGNORECASE)
+
+# Before pandas 3.1 the default parser can be off in the last digit, which is enough to cross a tree's split.
+_EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+
+
+def open_delimited(
+    opener: Opener, wanted: Collection[str], options: Options, separators: Collection[str] = SEPARATORS
+) -> Table:
+    encoding = _encoding(opener, options.encoding)
+    with _Text(opener, encoding) as text:
+        head = text.read(_HEAD_CHARACTERS) + text.readline(_HEAD_CHARACTERS)
+    if "\0" in head:
+        raise InputError(
+            "The data file is not text. Expected CSV, TSV, Parquet or Excel (.xlsx). "
+            "If it is UTF-16 text, add --encoding utf-16-le."
+        )
+    layout = find_layout(head, wanted, separators)
+    # Stray spaces are dropped from a name unless the model was trained with them.
+    kept = {name.replace(" ", "_") for name in wanted}
+    header = [cell if cell.replace(" ", "_") in kept else cell.strip() for cell in layout.header or ()]
+    names, repeated = unique_names(header or numbered_names(layout.width))
+    rows = [(row + [""] * len(names))[: len(names)] for row in layout.rows]
+    sample = pd.DataFrame(rows, columns=names, dtype=object)
+    marks = options.decimal or decimal_marks(layout)
+    reader = _Reader(opener, encoding, layout, sample, marks)
+    return Table(sample, reader.load, repeated, typed=False, marks=marks, has_header=bool(header))
+
+
+def _blocks(opener: Opener) -> Iterator[bytes]:
+    size = 0
+    with opener() as stream:
+        while block := stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES):
+            size += len(block)
+            check_table_size(size)
+            yield block
+
+
+def _encoding(opener: Opener, given: str | None) -> str:
+    """Also checks the unpacked size. Only lines that are not ASCII say anything about the encoding."""
+    evidence = b""
+    for block in _blocks(opener):
+        if len(evidence) < _BLOCK_BYTES and not block.isascii():
+            evidence += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+    if given or not evidence:
+        return given or "utf-8"
+    import chardet
+
+    return str(chardet.detect(evidence, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"])
+
+
+class _Text:
+    """The file as text, with a clear error if it is not in the encoding."""
+
+    def __init__(self, opener: Opener, encoding: str) -> None:
+        self._encoding = encoding
+        stream = opener()
+        try:
+            self._text = io.TextIOWrapper(stream, encoding=encoding, newline=None)
+        except LookupError as error:
+            stream.close()
+            raise InputError(
+                f"--encoding {encoding} is unknown. Try utf-8, cp1252, cp949 or cp1251."
+            ) from error
+
+    def __enter__(self) -> io.TextIOWrapper:
+        return self._text
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._text.close()
+        if isinstance(error, UnicodeError):
+            raise InputError(
+                f"The data file is not {self._encoding} text ({cause(error)}). Name its encoding with "
+                "--encoding, or save it as UTF-8."
+            ) from error
+
+
+@dataclass(frozen=True, eq=False)
+class _Reader:
+    opener: Opener
+    encoding: str
+    layout: Layout
+    sample: pd.DataFrame
+    marks: str
+
+    def load(self, needed: Collection[str], as_typed: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
+        names = list(self.sample.columns)
+        mark = "," if self.marks == "," else "."
+        plain = re.compile(rf"\s*[+-]?(?!0\d)(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?\s*")
+        texts = {
+            position
+            for position, name in enumerate(names)
+            if name in as_typed
+            or not all(cell in _PARSED_BLANKS or plain.fullmatch(cell) for cell in set(self.sample[name]))
+        }
+        keep = {position for position, name in enumerate(names) if name in needed}
+        columns, filled = self._read(keep | {0}, texts)
+        # A column may turn to text further down, or have a point that only the whole column can explain.
+        trusted = "iu" if len(self.marks) == 2 else "iuf"
+        if again := {
+            at for at, cells in columns.items() if at not in texts and cells.dtype.kind not in trusted
+        }:
+            columns |= self._read(again, texts | again)[0]
+        rows, notes = _data_rows(filled, columns[0], [columns[at] for at in keep])
+        loaded = {names[at]: columns.pop(at) for at in sorted(keep)}
+        if not rows.all():
+            for name in loaded:
+                loaded[name] = _whole_again(loaded[name], rows)
+        return pd.DataFrame(loaded, copy=False), notes
+
+    def _read(self, keep: set[int], texts: set[int]) -> tuple[dict[int, pd.Series], np.ndarray]:
+        """The kept columns, and whether each row has anything in any column."""
+        width = self.layout.width
+        pieces: dict[int, list[pd.Series]] = {position: [] for position in keep}
+        filled = []
+        suspect = False
+        for chunk in self._chunks(texts):
+            blank = np.column_stack([is_blank(chunk[position]) for position in chunk.columns])
+            filled.append(~blank.all(axis=1))
+            if not blank[:, width:].all():
+                self._check_widths()
+            suspect |= bool((blank[:, width - 1] & filled[-1]).any())
+            for position in keep:
+                pieces[position].append(chunk[position])
+        rows = np.concatenate(filled)
+        if suspect and width > 1 and not self._separators_add_up(len(rows)):
+            self._check_widths()
+        return {position: pd.concat(pieces.pop(position), ignore_index=True) for position in keep}, rows
+
+    def _chunks(self, texts: set[int]) -> Iterator[pd.DataFrame]:
+        # A spare column takes trailing separators, and shows a row that has too many values.
+        width = max(self.layout.width, *map(len, self.layout.rows), 0) + 1
+        texts = texts | set(range(self.layout.width, width))
+        settings: dict[str, Any] = {
+            "sep": self.layout.separator,
+            "skipinitialspace": self.layout.padded,
+            "decimal": "," if self.marks == "," else ".",
+            "names": range(width),
+            "dtype": dict.fromkeys(texts, str),
+            "na_values": {position: _PARSED_BLANKS for position in range(width) if position not in texts},
+            "chunksize": max(1000, _CHUNK_CELLS // width),
+        }
+        with _Text(self.opener, self.encoding) as text:
+            for _ in range(self.layout.skip):
+                text.readline()
+            try:
+                yield from pd.read_csv(
+                    text,
+                    header=None,
+                    index_col=False,
+                    keep_default_na=False,
+                    low_memory=False,
+                    **settings,
+                    **_EXACT,
+                )
+            except pd.errors.ParserError as error:
+                self._check_widths()
+                raise InputError(
+                    f"The table cannot be read ({cause(error)}). Check for a quote that is never closed, "
+                    "as in a file that was cut short."
+                ) from error
+
+    def _separators_add_up(self, rows: int) -> bool:
+        """A quick proof that no row is short, for a file without quotes."""
+        separators = 0
+        for block in _blocks(self.opener):
+            if b'"' in block:
+                return False
+            separators += block.count(self.layout.separator.encode())
+        return self.layout.skip == 1 and separators == (rows + 1) * (self.layout.width - 1)
+
+    def _check_widths(self) -> None:
+        """pandas fills a short row with blanks, which would hide a missing cell or a file cut short."""
+        width = self.layout.width
+        with _Text(self.opener, self.encoding) as text:
+            rows = records(islice(text, self.layout.skip, None), self.layout.separator, self.layout.padded)
+            try:
+                odd = next(
+                    ((n, row) for n, row in rows if len(row) < width or "".join(row[width:]).strip()), None
+                )
+            except csv.Error:
+                return
+        if odd:
+            line, row = odd
+            fix = (
+                "Put quotes around a value that holds the separator."
+                if len(row) > width
+                else ("Complete or remove that line. If it is the last, the file may have been cut short.")
+            )
+            raise InputError(
+                f"Line {line + self.layout.skip} of the table has {counted(len(row), 'value')}, "
+                f"but the table has {counted(width, 'column')}. {fix}"
+            )
+
+
+def _data_rows(
+    filled: np.ndarray, first: pd.Series, columns: list[pd.Series]
+) -> tuple[np.ndarray, list[str]]:
+    """Which rows are data, rather than spacing or a total."""
+    rows, notes = filled.copy(), []
+    if not filled.any():
+        return rows, notes
+    last = np.flatnonzero(filled)[-1]
+    # An empty row is data if each column is also blank in rows that are not empty.
+    if not filled.all() and (len(columns) == 1 or all(is_blank(cells)[filled].any() for cells in columns)):
+        rows[:last] = True
+    if skipped := np.count_nonzero(~rows[:last]):
+        notes.append(
+            f"{counted(skipped, 'empty row')} in the table {'is' if skipped == 1 else 'are'} not counted."
+        )
+    if _TOTAL.fullmatch(str(first[last])) and (first == first[last]).sum() == 1:
+        rows[last] = False
+        notes.append("The table's last row is a total, and was left out.")
+    return rows, notes
+
+
+def _whole_again(cells: pd.Series, rows: np.ndarray) -> pd.Series:
+    """The rows that are data. Whole numbers that only an empty row made floats are integers again."""
+    kept = cells[rows].reset_index(drop=True)
+    emptied = cells.dtype.kind == "f" and cells[~rows].hasnans
+    return kept.astype(np.int64) if emptied and ((kept % 1 == 0) & (kept.abs() < 2**53)).all() else kept

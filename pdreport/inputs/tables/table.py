@@ -1,0 +1,48 @@
+"""A table whose header has been read, and whose cells are loaded once the model's needs are known."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    sample: pd.DataFrame
+    """The first rows, under unique text names. Those of a text file are as typed."""
+    load: Callable[[Collection[str], Collection[str]], tuple[pd.DataFrame, list[str]]]
+    """Given the columns to load and those among them to keep as typed: all rows from 0, and notes."""
+    repeated: Mapping[str, str]
+    """For each later column with an earlier one's name, that name."""
+    typed: bool
+    """The columns kept their dtypes."""
+    marks: str
+    """As `cells.to_numbers` takes it."""
+    has_header: bool = True
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.sample.columns)
+
+
+def unique_names(header: Iterable[str]) -> tuple[list[str], dict[str, str]]:
+    """Names as pandas gives them, since a model may have been trained on those; and `Table.repeated`."""
+    given = [name or f"Unnamed: {position}" for position, name in enumerate(header)]
+    taken = set(given)
+    names: dict[str, None] = {}
+    repeated = {}
+    for name in given:
+        unique, count = name, 0
+        while unique in names or (count and unique in taken):
+            count += 1
+            unique = f"{name}.{count}"
+        names[unique] = None
+        if count:
+            repeated[unique] = name
+    return list(names), repeated
+
+
+def numbered_names(count: int) -> list[str]:
+    return [f"x{position}" for position in range(count)]

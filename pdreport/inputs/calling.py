@@ -6,6 +6,7 @@ import numpy as np
 
 from pdreport.errors import InputError
 from pdreport.inputs.gathering import Gathered
+from pdreport.inputs.libraries.base import is_a
 from pdreport.inputs.loading import Loaded
 from pdreport.inputs.messages import listing
 from pdreport.inputs.predictor import Predictor
@@ -20,9 +21,8 @@ def try_model(loaded: Loaded, signature: Signature, answer: Answer, gathered: Ga
     try:
         trial = run_trial(callers, gathered.columns)
     except Refused as failure:
-        raise InputError(
-            f"On a trial with the table's rows, the model {failure}.{_advice(loaded, signature, gathered)}"
-        ) from failure
+        advice = _advice(failure, loaded, signature, gathered)
+        raise InputError(f"On a trial with the table's rows, the model {failure}.{advice}") from failure
     check_repeatable(trial)
     return trial
 
@@ -49,9 +49,11 @@ def _caller(
     )
 
 
-def _advice(loaded: Loaded, signature: Signature, gathered: Gathered) -> str:
+def _advice(failure: Refused, loaded: Loaded, signature: Signature, gathered: Gathered) -> str:
     if loaded.advice:
         return loaded.advice
+    if is_a(failure.__cause__, "NotFittedError"):
+        return " It must be fitted before it is saved."
     if doubts := [column.doubt for column in gathered.columns.values() if column.doubt]:
         return " " + " ".join(doubts)
     found = oddities_in(gathered.columns)

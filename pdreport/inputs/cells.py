@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,13 @@ _NUMBER = {
 
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](?:\d{4}|\d{2})(?:[ T].*)?")
 _CLEAR_DATE = re.compile(
-    r"(?:\d{4}[./-]\d{1,2}[./-]\d{1,2}|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d{1,2}, \d{4})(?:[ T]\d.*)?"
+    r"(?:\d{4}[./-]\d{1,2}[./-]\d{1,2}|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{4}|[A-Za-z]{3,9} \d{1,2}, \d{4})"
+    r"(?:[ T]\d.*)?"
 )
+_OFFSET = re.compile(r":\d\d(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)$")
+
+# Most columns are ruled out by their first rows, which spares a pass in Python over every distinct text.
+_GLANCE_ROWS = 100
 
 
 def is_text(cells: pd.Series) -> bool:
@@ -58,6 +63,15 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes, [*texts, ""]
 
 
+def _texts_if(cells: pd.Series, fits: Callable[[str], object]) -> tuple[np.ndarray, list[str]] | None:
+    """As `_distinct`, if the column is not empty and every text in it fits."""
+    for part in (cells.head(_GLANCE_ROWS), cells):
+        codes, texts = _distinct(part)
+        if not all(fits(text) for text in texts if text):
+            return None
+    return (codes, texts) if any(texts) else None
+
+
 def fitting_marks(texts: Iterable[str]) -> list[str]:
     """The decimal marks under which all of the texts are numbers or blank."""
     present = [text for text in texts if text not in NUMBER_BLANKS]
@@ -65,8 +79,8 @@ def fitting_marks(texts: Iterable[str]) -> list[str]:
 
 
 def holds_numbers(cells: pd.Series) -> bool:
-    texts = _distinct(cells)[1]
-    return any(texts) and bool(fitting_marks(texts))
+    texts = _texts_if(cells, lambda text: bool(fitting_marks([text])))
+    return texts is not None and bool(fitting_marks(texts[1]))
 
 
 def to_numbers(cells: pd.Series, marks: str) -> pd.Series:
@@ -126,22 +140,24 @@ def _not_numbers(cells: pd.Series, codes: np.ndarray, texts: list[str]) -> str:
 
 def to_booleans(cells: pd.Series) -> pd.Series | None:
     """True and False in any letter case, as objects if there are blanks. None if there are other words."""
-    codes, texts = _distinct(cells)
     meanings = {"true": True, "false": False, "": np.nan}
-    if not any(texts) or not all(text.lower() in meanings for text in texts):
+    if not (fitting := _texts_if(cells, lambda text: text.lower() in meanings)):
         return None
+    codes, texts = fitting
     values = np.array([meanings[text.lower()] for text in texts], dtype=object)[codes]
     return pd.Series(values, name=cells.name).infer_objects()
 
 
 def to_dates(cells: pd.Series, order: str | None) -> pd.Series | None:
     """Dates and times, or None if the column holds something else."""
-    codes, texts = _distinct(cells)
-    present = [text for text in texts if text]
-    if not present or not all(
-        _CLEAR_DATE.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text) for text in present
+    if not (
+        fitting := _texts_if(
+            cells, lambda text: _CLEAR_DATE.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text)
+        )
     ):
         return None
+    codes, texts = fitting
+    present = [text for text in texts if text]
     numeric = [(int(found[1]), int(found[2])) for found in map(_DAY_AND_MONTH.fullmatch, present) if found]
     # An order is possible if what it takes for the month is never over 12.
     possible = [
@@ -156,12 +172,7 @@ def to_dates(cells: pd.Series, order: str | None) -> pd.Series | None:
         )
     if possible[0] == "day-first":
         texts = [re.sub(r"^(\d{1,2})[./-](\d{1,2})[./-]", r"\2/\1/", text) for text in texts]
-    offsets = {
-        found[0]
-        for text in present
-        if (found := re.search(r"(?<=:\d\d)(?:\.\d+)?(Z| ?[+-]\d\d:?\d\d)$", text))
-    }
-    offsets = {offset.lstrip(".0123456789") for offset in offsets}
+    offsets = {found[1] for found in map(_OFFSET.search, present) if found}
     iso = all(re.match(r"\d{4}-\d\d-\d\d", text) for text in present)
     try:
         dates = pd.to_datetime(texts, format="ISO8601" if iso else "mixed", utc=len(offsets) > 1)

@@ -100,12 +100,9 @@ def _plain_dtype(cells: pd.Series) -> pd.Series:
     if isinstance(cells.dtype, np.dtype) or cells.dtype.kind not in "biuf":
         return cells
     if not cells.hasnans:
-        return cells.astype(
-            cells.dtype.numpy_dtype if hasattr(cells.dtype, "numpy_dtype") else cells.dtype.subtype
-        )
-    return pd.Series(
-        cells.to_numpy(object if cells.dtype.kind == "b" else float, na_value=np.nan), name=cells.name
-    )
+        return pd.Series(cells.to_numpy(cells.dtype.type), name=cells.name)
+    values = cells.to_numpy(object if cells.dtype.kind == "b" else float, na_value=np.nan)
+    return pd.Series(values, name=cells.name)
 
 
 def _levels(cells: pd.Series, need: Need, writing: Writing) -> Column:
@@ -131,16 +128,14 @@ def _levels(cells: pd.Series, need: Need, writing: Writing) -> Column:
     unseen = positions >= len(levels)
     notes = [need.note, _unseen_note(cells, unseen, positions >= 0, need)]
     if read.is_text(cells) and levels.inferred_type == "string":
-        respelled = ((found < len(levels)) & ~blank & ~pd.Index(distinct).isin(levels))[codes] & (codes >= 0)
-        if respelled.any():
+        respelled = np.append(~new & ~blank & ~pd.Index(distinct).isin(levels), False)[codes].sum()
+        if respelled:
             notes.append(
-                f"In {counted(respelled.sum(), 'row')}, {cells.name!r} was matched to a level that the model "
+                f"In {counted(respelled, 'row')}, {cells.name!r} was matched to a level that the model "
                 "spells with other spaces, capitals or zeros."
             )
-    if not need.saw_blank and (positions < 0).any():
-        notes.append(
-            f"{cells.name!r} is blank in {counted((positions < 0).sum(), 'row')}, as it never was in training."
-        )
+    if not need.saw_blank and (empty := (positions < 0).sum()):
+        notes.append(f"{cells.name!r} is blank in {counted(empty, 'row')}, as it never was in training.")
     return replace(column, unseen=unseen if unseen.any() else None, notes=tuple(filter(None, notes)))
 
 
@@ -172,15 +167,16 @@ def _unseen_note(cells: pd.Series, unseen: Bools, filled: Bools, need: Need) -> 
     counts = cells[unseen].astype(object).value_counts()
     names_rows = cells.nunique() > max(_FEW_LEVELS, filled.sum() / 2)
     if unseen.sum() > filled.sum() / 2 and not names_rows:
+        known = listing(() if need.levels is None else need.levels, 5)
         raise InputError(
-            f"In {unseen.sum():,} of its {counted(filled.sum(), 'filled row')}, {cells.name!r} has a level that "
-            f"the model never saw: {listing(counts.index, 5)}. The model knows {listing(need.levels, 5)}. "  # type: ignore[arg-type]
+            f"In {unseen.sum():,} of its {counted(filled.sum(), 'filled row')}, {cells.name!r} has a level "
+            f"that the model never saw: {listing(counts.index, 5)}. The model knows {known}. "
             "Spell the levels as in training, and check that this table belongs to this model."
         )
-    common = counts[counts >= MIN_LEVEL_ROWS].head(5)
+    common = counts[counts >= MIN_LEVEL_ROWS].head(0 if names_rows else 5)
     parts = [f"{str(level)!r} ({counted(count, 'row')})" for level, count in common.items()]
     if len(common) < len(counts):
-        parts.append(counted(len(counts) - len(common), "rarer level" if len(common) else "rare level"))
+        parts.append(counted(len(counts) - len(common), "other level" if len(common) else "level"))
     fate = " They count as missing." if need.category else ""
     return (
         f"In {counted(unseen.sum(), 'row')}, {cells.name!r} has a level that the model never saw: "

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import lzma
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
@@ -15,9 +16,9 @@ from pdreport.inputs.problem import Origin
 _HEAD_BYTES = 4096
 
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 
 SWAPPED = "The model comes first, then the table: pdreport build MODEL DATA."
@@ -32,7 +33,7 @@ def first_bytes(path: Path, role: str) -> bytes:
     """The start of a file that exists, can be read and holds something. `role` is "model" or "data"."""
     try:
         if not path.exists():
-            near = did_you_mean(path.name, os.listdir(path.parent) if path.parent.is_dir() else ())  # noqa: PTH208
+            near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
             raise InputError(f"The {role} file {path} does not exist.{near or ' Check the path.'}")
         if not path.is_file():
             raise InputError(f"The {role} path {path} is a folder or a pipe. Give the path of a saved file.")
@@ -53,7 +54,7 @@ def open_unpacked(path: Path) -> IO[bytes]:
     """The file's content, whether it is plain or packed with gzip, bzip2 or xz."""
     with path.open("rb") as stream:
         head = stream.read(8)
-    opener = next((opener for magic, opener in _UNPACKERS.items() if head.startswith(magic)), open)
+    opener = next((opener for magic, opener in _UNPACKERS.items() if re.match(magic, head)), open)
     unpacked: IO[bytes] = opener(path, "rb")
     return unpacked
 

@@ -70,21 +70,9 @@ def gather(
     table = matching.with_model_names(table, signature)
     roles = matching.find_roles(table.names, options, problems)
     named = matching.by_name(signature, table)
-    # A target given in Python may also be a column of the table, and is then no input.
-    twins = tuple(str(one.name) for one in given if one.name in table.names and named is None)
-    ordered = (
-        None
-        if named
-        else problems.attempt(
-            matching.in_order,
-            signature,
-            later_names(loaded.model),
-            table,
-            replace(roles, drop=roles.drop + twins),
-        )
-    )
+    found = named or problems.attempt(_in_order, loaded, signature, table, roles, given) or []
     with loaded.inspecting():
-        inputs = _inputs(loaded.model, signature, table, list(named or ordered or ()), roles)
+        inputs = _inputs(loaded.model, signature, table, list(found), roles)
     matching.check_inputs({one.label: one.column for one in inputs if one.read}, table, roles, problems)
     present = {one.column: one for one in inputs if one.column is not None}
     needed = {*present, *roles.target, *roles.id, *roles.weights, *roles.group_by}
@@ -117,6 +105,16 @@ def gather(
     )
 
 
+def _in_order(
+    loaded: Loaded, signature: Signature, table: Table, roles: Roles, given: list[pd.Series]
+) -> list[str]:
+    # A target given in Python may also be a column of the table, and is then no input.
+    twins = tuple(str(target.name) for target in given if target.name in table.names)
+    return matching.in_order(
+        signature, later_names(loaded.model), table, replace(roles, drop=roles.drop + twins)
+    )
+
+
 def _inputs(
     model: Any, signature: Signature, table: Table, columns: list[str | None], roles: Roles
 ) -> list[Input]:
@@ -143,7 +141,7 @@ def _load(
         )
     if given and len(given[0]) != len(frame):
         raise InputError(
-            f"y has {counted(len(given[0]), 'value')}, but the table has {len(frame):,} rows. Give one for each."
+            f"y has {counted(len(given[0]), 'value')}, but there are {len(frame):,} rows. Give one for each."
         )
     return frame, notes
 

@@ -53,9 +53,9 @@ def load_model(source: Any, options: Options) -> Loaded:
         return Loaded(source)
     head = first_bytes(path, "model")
     differing = mismatches(_content(path, head))
-    if newer := [mismatch for mismatch in differing if mismatch.newer]:
+    if unsafe := [mismatch.advice for mismatch in differing if mismatch.unsafe]:
         raise InputError(
-            *(f"{one.advice} An older version can predict wrongly with no error." for one in newer)
+            *(f"{advice} This version could predict wrongly with no error." for advice in unsafe)
         )
     with imported(options.imports):
         try:
@@ -109,8 +109,7 @@ def _content(path: Path, head: bytes) -> bytes:
         if head.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive, archive.open("schema.json") as schema:
                 # Drops the indentation and the bookkeeping between an attribute's name and its value.
-                text = re.sub(rb'\s+|"__\w+__": "?[\w.]*"?,?', b"", schema.read(_SEARCHED_BYTES))
-                return text
+                return re.sub(rb'\s+|"__\w+__": "?[\w.]*"?,?', b"", schema.read(_SEARCHED_BYTES))
         with open_unpacked(path) as stream:
             content = stream.read(_SEARCHED_BYTES)
         return zlib.decompressobj().decompress(content, _SEARCHED_BYTES) if head[:1] == b"x" else content
@@ -134,7 +133,7 @@ def _explain(error: Exception, path: Path, head: bytes, advice: str) -> str:
         if advice and module.startswith(("_", "sklearn.", "xgboost.", "numpy.")):
             return f"{start} ({cause(error)}).{advice}"
         if module.startswith("numpy."):
-            return f"{start}: it was saved with another major version of NumPy. Run pdreport where it was trained."
+            return f"{start}: it was saved with another NumPy. Run pdreport where it was trained."
         return (
             f"{start}: it uses the module {module!r}, which is not installed. Install it or, if it is your "
             f"own code, add --import {module.replace('.', '/')}.py."

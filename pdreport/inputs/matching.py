@@ -102,7 +102,8 @@ def with_model_names(table: Table, signature: Signature) -> Table:
 
     def load(needed: Collection[str], as_typed: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
         frame, notes = table.load([own[name] for name in needed], [own[name] for name in as_typed])
-        return frame.rename(columns=renamed), notes
+        assumed = [] if table.typed else ["The table has no header, so its columns were taken in order."]
+        return frame.rename(columns=renamed), [*notes, *assumed]
 
     return replace(table, sample=table.sample.rename(columns=renamed), load=load, has_header=True)
 
@@ -131,8 +132,8 @@ def _absent(absent: list[str], spare: list[str], inputs: int) -> list[str]:
     problems = []
     if dummies:
         problems.append(
-            f"The model takes {listing(dummies, 6)}, which seem to be made from the table's {listing(encoded, 6)}. "
-            "Save the table after that step, or put the step and the model in one Pipeline."
+            f"The model takes {listing(dummies, 6)}, which seem to be made from the table's "
+            f"{listing(encoded, 6)}. Save the table after that step, or put it and the model in one Pipeline."
         )
     hints = {name: did_you_mean(name, spare) for name in others[:20]}
     problems += [

@@ -20,7 +20,7 @@ from pdreport.options import split_names
 _NOTES = {
     "score": "The model gives no probabilities, so the curves show its decision score.",
     "label": "The model gives only labels, so a chance here is the share of rows that get the label.",
-    "normality": "The model detects outliers. The curves show its score, which is lower for more unusual rows.",
+    "normality": "The model detects outliers. The curves show its score, which is lower for odder rows.",
 }
 
 

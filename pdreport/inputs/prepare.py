@@ -96,7 +96,10 @@ def _problem(loaded: Loaded, answer: Answer, gathered: Gathered, trial: Trial, o
     notes = [
         *(mismatch.note for mismatch in loaded.mismatches),
         *gathered.notes,
-        *(note for part in (*columns.values(), outputs, *labelled) for note in part.notes),
+        # A note on the --id column could name one of its values.
+        *(note for name, column in columns.items() if name not in gathered.roles.id for note in column.notes),
+        *outputs.notes,
+        *(note for target in labelled for note in target.notes),
     ]
     if gathered.targets and not comparable:
         notes.append("The model's outputs do not pair with the target, so the two were not compared.")

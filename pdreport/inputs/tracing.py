@@ -10,6 +10,7 @@ import pandas as pd
 from pdreport.inputs.levels import share_known
 from pdreport.inputs.libraries import library_of
 from pdreport.inputs.libraries.base import is_a
+from pdreport.inputs.names import match_names
 from pdreport.inputs.schema import ANY, NUMBER, Need
 from pdreport.inputs.structure import is_pipeline, members, signature, steps
 
@@ -46,18 +47,15 @@ class _Tracer:
 
     def follow(self, step: Any, sources: Sources, guessed: bool) -> Sources | None:
         """Note what a step needs. Returns the sources of its output, or None if they cannot be known."""
-        if (
-            step == "passthrough"
-            if isinstance(step, str)
-            else is_a(step, "FunctionTransformer") and not step.func
-        ):
+        if isinstance(step, str) or (is_a(step, "FunctionTransformer") and step.func is None):
             return sources
         if is_pipeline(step):
             return self._pipeline(step, sources, guessed)
         if is_a(step, "ColumnTransformer"):
             return self._columns(step, sources, guessed)
-        if inside := members(step):
-            outputs = [self.follow(member, sources, guessed) for member in inside]
+        outputs = [self.follow(member, sources, guessed) for member in members(step)]
+        # A stack with passthrough reads the columns itself as well.
+        if outputs and not (is_a(step, "_BaseStacking") and step.passthrough):
             return outputs[0] if is_a(step, "FrozenEstimator") else []
         self.read.update(source for source in sources if source is not None)
         if is_a(step, "SimpleImputer"):
@@ -74,7 +72,7 @@ class _Tracer:
         by_name = {self._sample.columns[source]: source for source in sources if source is not None}
         for step in steps(pipeline):
             if current is None and (names := signature(step).names):
-                current, guessed = [by_name.get(name) for name in names], True
+                current, guessed = [by_name.get(name) for name in match_names(names, list(by_name))], True
             if current:
                 current = self.follow(step, current, guessed)
         return None if guessed else current

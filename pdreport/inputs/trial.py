@@ -202,11 +202,13 @@ def _settle_doubts(trial: Trial) -> Trial:
         other = replace(trial, columns=columns, result=result, values=values)
         if _agree(trial.values, values):
             trial = other if _is_date(column.other) else trial
-        elif _responds(other, name) and not _responds(trial, name):
+        elif not _responds(other, name):
+            continue
+        elif _is_date(column.other) or not _responds(trial, name):
             trial = other
-        elif _responds(other, name):
+        else:
             note = (
-                f"The model does not say what type {name!r} had in training, and its predictions depend on it. "
+                f"The model does not say what type {name!r} had in training, and it matters. "
                 f"The column was read as {_type_name(column)}; a Parquet file would keep its type."
             )
             trial = replace(
@@ -250,8 +252,8 @@ def check_repeatable(trial: Trial) -> None:
                 "Turn off what is random at prediction time, such as sampling or dropout."
             )
         raise InputError(
-            "The model's prediction for a row depends on the other rows that it is given, so its curves would "
-            "be wrong. A step probably computes a mean, a rank or a list of levels in transform. "
+            "The model's prediction for a row depends on the other rows that it is given, so its curves "
+            "would be wrong. A step probably computes a mean, a rank or a list of levels in transform. "
             "Compute that in fit instead."
         )
 

@@ -69,8 +69,8 @@ def match_classes(cells: pd.Series, classes: Sequence[Any], chances: Chances | N
             notes.append(_pairing_note(subject, labels, rows, paired, classes))
         elif (unknown := rows[found[real] < 0].sum()) > rows.sum() / 2:
             raise InputError(
-                f"{subject} holds {listing(labels, 6)}, but the model's classes are {listing(classes, 6)}, and "
-                "which is which is not clear. Write the target as it was in training, or use --drop for it."
+                f"{subject} holds {listing(labels, 6)}, but the model's classes are {listing(classes, 6)}, "
+                "and which is which is not clear. Write the target as it was in training, or --drop it."
             )
         else:
             notes.append(f"{subject} is none of the model's classes in {counted(unknown, 'row')}.")

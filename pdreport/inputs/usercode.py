@@ -52,7 +52,7 @@ def _import(path: Path) -> ModuleType:
     except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise InputError(
-            f"Importing {path.name} raised {cause(error)}. It must be a Python file that only defines things: "
+            f"Importing {path.name} raised {cause(error)}. It must be Python that only defines things: "
             'put the rest under `if __name__ == "__main__":`.'
         ) from error
     return module

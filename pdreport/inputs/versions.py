@@ -13,11 +13,8 @@ class Mismatch:
     package: str
     saved: str
     installed: str
-
-    @property
-    def newer(self) -> bool:
-        """An older library ignores what it does not know, so it can predict wrongly with no error."""
-        return _release(self.saved) > _release(self.installed)
+    unsafe: bool
+    """The model may load and then predict wrongly, with no error."""
 
     @property
     def note(self) -> str:
@@ -39,7 +36,9 @@ def mismatches(content: bytes) -> tuple[Mismatch, ...]:
         if saved and library.name and library.package and find_spec(library.name):
             installed = import_module(library.name).__version__
             if _release(saved) != _release(installed):
-                found.append(Mismatch(library.package, saved, installed))
+                # An older library ignores what it does not know.
+                unsafe = _release(saved) > _release(installed) or library.misreads(_release(saved), content)
+                found.append(Mismatch(library.package, saved, installed, unsafe))
     return tuple(found)
 
 

@@ -32,6 +32,10 @@ class Library:
         """The version that wrote a file, where a difference from the installed one can matter."""
         return None
 
+    def misreads(self, saved: list[int], content: bytes) -> bool:
+        """Whether a later release can load this file from the release `saved`, and then predict otherwise."""
+        return False
+
     def callable_form(self, model: Any) -> Any:
         """The model, or a stand-in if no method of its own takes a table and gives the wanted numbers."""
         return model
@@ -70,12 +74,13 @@ class Library:
         """The hyperparameters that differ from their defaults."""
         if not hasattr(model, "get_params"):
             return {}
+        constructors = [
+            vars(cls)["__init__"] for cls in type(model).__mro__[-2::-1] if "__init__" in vars(cls)
+        ]
         defaults = {
             name: parameter.default
-            for cls in reversed(type(model).__mro__[:-1])
-            for name, parameter in inspect.signature(
-                cls.__dict__.get("__init__", cls.__init__)
-            ).parameters.items()  # type: ignore[misc]
+            for constructor in constructors
+            for name, parameter in inspect.signature(constructor).parameters.items()
         }
         # Read from attributes, since `get_params` raises for a pickle that lacks a newer parameter.
         given = {**vars(model), **getattr(model, "kwargs", {})}

@@ -1,5 +1,6 @@
 """CatBoost's estimators, and its binary and JSON files."""
 
+import json
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,8 +34,12 @@ class CatBoost(Library):
     def load(self, path: Path) -> Any:
         import catboost
 
-        with path.open("rb") as stream:
-            model = catboost.CatBoost().load_model(str(path), "json" if stream.read(1) == b"{" else "cbm")
+        content = path.read_bytes()
+        is_json = content.startswith(b"{")
+        if is_json:
+            # CatBoost would load the trees that come before a cut, and say nothing.
+            json.loads(content)
+        model = catboost.CatBoost().load_model(str(path), "json" if is_json else "cbm")
         loss = _loss(model)
         if loss.startswith(_CLASSIFYING):
             return catboost.to_classifier(model)

@@ -27,6 +27,11 @@ class ScikitLearn(Library):
         found = _SAVED_VERSION.search(content)
         return found[1].decode() if found else None
 
+    def misreads(self, saved: list[int], content: bytes) -> bool:
+        # Old releases stored some things with another meaning, such as counts for shares in a tree's leaves.
+        # AdaBoost's SAMME.R was removed in 1.6, and its models are run as SAMME.
+        return saved < [1, 5] or b"SAMME.R" in content
+
     def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
         width = sample.shape[1]
         if is_a(model, "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):

@@ -11,7 +11,10 @@ from pdreport.inputs.libraries.base import Library, is_a, signature_of
 from pdreport.inputs.schema import ANY, NUMBER, Answer, Need, Signature, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
-_VARIABLE = r"""Q\(\s*(?P<quote>["'])(?P<quoted>.+?)(?P=quote)\s*\)|`(?P<ticked>.+?)`|(?<![\w.'"])(?P<bare>[^\W\d]\w*)\b(?!\s*(\(|=[^=]))"""  # noqa: E501
+_VARIABLE = (
+    r"""Q\(\s*(?P<quote>["'])(?P<quoted>.+?)(?P=quote)\s*\)|`(?P<ticked>.+?)`"""
+    r"""|(?<![\w.'"])(?P<bare>[^\W\d]\w*)\b(?!\s*(\(|=[^=]))"""
+)
 
 
 class Statsmodels(Library):
@@ -26,9 +29,7 @@ class Statsmodels(Library):
         names = list(inner.exog_names)[: len(inner.exog_names) - getattr(inner, "k_extra", 0)]
         intercept = names.index("const") if "const" in names else None
         names = [name for name in names if name != "const"]
-        if is_a(inner.data, "PandasData") and not all(re.fullmatch(r"x\d+", str(name)) for name in names):
-            return replace(signature_of(names), intercept=intercept)
-        if isinstance(inner.data.orig_exog, pd.DataFrame):
+        if isinstance(inner.data.orig_exog, pd.DataFrame | pd.Series):
             return replace(signature_of(names), intercept=intercept)
         return Signature(count=len(names), intercept=intercept)
 
@@ -70,7 +71,7 @@ class Statsmodels(Library):
 def _inner(results: Any) -> Any:
     if not hasattr(results, "model"):
         raise InputError(
-            f"The model is a statsmodels {type(results).__name__} with no coefficients. Give what fit() returns."
+            f"The statsmodels {type(results).__name__} has no coefficients. Give what fit() returns."
         )
     return results.model
 

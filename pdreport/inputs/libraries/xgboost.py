@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -137,16 +138,14 @@ def _category(stored: dict[str, Any]) -> Need:
 
 
 def _cut(content: bytes, offsets: list[int]) -> list[str]:
-    return [
-        content[start:end].decode(errors="replace") for start, end in zip(offsets, offsets[1:], strict=False)
-    ]  # noqa: RUF007
+    return [content[start:end].decode(errors="replace") for start, end in pairwise(offsets)]
 
 
 def _levels_from_dtype(cells: pd.Series) -> Need:
     if not isinstance(cells.dtype, pd.CategoricalDtype):
         raise InputError(
-            f"The model takes {cells.name!r} as a category but does not hold its levels, as XGBoost before "
-            f"3.1 never did, and a wrong order would give wrong predictions. {_KEEP_DTYPES}"
+            f"The model takes {cells.name!r} as a category but does not hold its levels (XGBoost stores them "
+            f"from 3.1), and a wrong order would give wrong predictions. {_KEEP_DTYPES}"
         )
     return levels_need(cells.cat.categories, category=True)
 

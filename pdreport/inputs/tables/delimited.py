@@ -22,6 +22,10 @@ from pdreport.options import Options
 Opener = Callable[[], IO[bytes]]
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949", "cp932")
+_NOT_TEXT = (
+    "The data file does not read as text. Expected CSV, TSV, Parquet or Excel (.xlsx). "
+    "If it is text, name its encoding, as in --encoding utf-16-le."
+)
 _BLOCK_BYTES = 2**20
 _HEAD_CHARACTERS = 2**21
 _CHUNK_CELLS = 2_000_000
@@ -39,10 +43,7 @@ def open_delimited(
     with _Text(opener, encoding) as text:
         head = text.read(_HEAD_CHARACTERS) + text.readline(_HEAD_CHARACTERS)
     if "\0" in head:
-        raise InputError(
-            "The data file is not text. Expected CSV, TSV, Parquet or Excel (.xlsx). "
-            "If it is UTF-16 text, add --encoding utf-16-le."
-        )
+        raise InputError(_NOT_TEXT)
     layout = find_layout(head, wanted, separators)
     # Stray spaces are dropped from a name unless the model was trained with them.
     kept = {name.replace(" ", "_") for name in wanted}
@@ -74,7 +75,10 @@ def _encoding(opener: Opener, given: str | None) -> str:
         return given or "utf-8"
     import chardet
 
-    return str(chardet.detect(evidence, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"])
+    encoding = chardet.detect(evidence, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise InputError(_NOT_TEXT)
+    return encoding
 
 
 class _Text:
@@ -225,14 +229,15 @@ def _data_rows(
     filled: np.ndarray, first: pd.Series, columns: list[pd.Series]
 ) -> tuple[np.ndarray, list[str]]:
     """Which rows are data, rather than spacing or a total."""
-    rows, notes = filled.copy(), []
+    rows = filled.copy()
+    notes: list[str] = []
     if not filled.any():
         return rows, notes
     last = np.flatnonzero(filled)[-1]
     # An empty row is data if each column is also blank in rows that are not empty.
     if not filled.all() and (len(columns) == 1 or all(is_blank(cells)[filled].any() for cells in columns)):
         rows[:last] = True
-    if skipped := np.count_nonzero(~rows[:last]):
+    if skipped := int(np.count_nonzero(~rows[:last])):
         notes.append(
             f"{counted(skipped, 'empty row')} in the table {'is' if skipped == 1 else 'are'} not counted."
         )

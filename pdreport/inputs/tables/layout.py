@@ -57,7 +57,7 @@ def find_layout(head: str, wanted: Collection[str], separators: Collection[str] 
             candidates.append((*_header_row(rows, keys), separator, rows))
     if not candidates:
         raise InputError("The table has no lines of values. Expected a header, then one row on each line.")
-    score, at, separator, rows = max(candidates, key=lambda candidate: candidate[0])
+    _, at, separator, rows = max(candidates, key=lambda candidate: candidate[0])
     later = rows[at][1][1:]
     padded = (
         all(cell[:1] in " " for cell in later) and any(later) and not any(name[:1] == " " for name in wanted)
@@ -83,12 +83,9 @@ def _header_row(rows: list[tuple[int, Row]], keys: set[str]) -> tuple[tuple[int,
     top = [row for _, row in rows[:_HEADER_WITHIN]]
     known = [len(keys & {name_key(cell.strip(' "')) for cell in row}) for row in top]
     width, regular = Counter(len(row) for _, row in rows).most_common(1)[0]
-    filled = [sum(map(bool, map(str.strip, row))) for row in top]
-    # A title has fewer cells than a header. So has a header over an index, but only by one.
-    least = min(max(filled), max(2, max(filled) - 1))
-    at = (
-        known.index(max(known)) if max(known) else next(i for i, count in enumerate(filled) if count >= least)
-    )
+    # A title fills fewer cells than a header does. An index column needs no name.
+    filled = [sum(map(bool, map(str.strip, row[1:]))) + (len(row) == width - 1 > 1) for row in top]
+    at = known.index(max(known)) if max(known) else filled.index(max(filled))
     # With decimal commas, a comma can split the rows evenly too, but it does not split the header.
     splits_header = width > 1 and abs(len(top[at]) - width) <= 1 and len(top[at]) > 1
     return (max(known), splits_header, regular - at), at
@@ -130,5 +127,6 @@ def decimal_marks(layout: Layout) -> str:
     fitting = (fitting_marks(map(tidy, set(column))) for column in columns)
     shown = {marks[0] for marks in fitting if len(marks) == 1}
     if layout.separator == ",":
-        return "." if shown == {"."} else "," if shown == {","} else ""
+        # A quoted "1,2" may as well be a list, so it only casts doubt on the point.
+        return "." if shown == {"."} else ".," if shown == {","} else ""
     return shown.pop() if len(shown) == 1 else ".,"

@@ -84,7 +84,7 @@ def _open_archive(path: Path, wanted: Collection[str], options: Options) -> Tabl
             return open_workbook(path, wanted, options)
         if len(members) != 1 or members[0].filename == "schema.json":
             raise InputError(
-                f"The data file {path} is a model or an archive of several files; expected {_FORMATS}. {SWAPPED}"
+                f"The data file {path} is a model or holds several files; expected {_FORMATS}. {SWAPPED}"
             )
         check_table_size(members[0].file_size)
         return open_delimited(partial(io.BytesIO, archive.read(members[0])), wanted, options)
@@ -129,7 +129,7 @@ def _array_as_frame(data: Any) -> pd.DataFrame:
     array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
     if array.ndim != 2 and not (array.ndim == 1 and array.dtype.names):
         raise InputError(
-            f"The data is a {type(data).__name__} of shape {array.shape}. Expected a path, a DataFrame, or an "
-            "array with one row for each case and one column for each input."
+            f"The data is a {type(data).__name__} of shape {array.shape}. Expected a path, a DataFrame, or "
+            "an array with one row for each case and one column for each input."
         )
     return pd.DataFrame(array).infer_objects()

@@ -29,9 +29,8 @@ def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Tabl
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = options.sheet or _sheet_with_table(sheets, wanted)
         if title not in sheets:
-            raise InputError(
-                f"--sheet names {title!r}, but the workbook has {listing(sheets)}.{did_you_mean(title, sheets)}"
-            )
+            hint = did_you_mean(title, sheets)
+            raise InputError(f"--sheet names {title!r}, but the workbook has {listing(sheets)}.{hint}")
         content = _as_csv(sheets[title], None, options.decimal).encode()
     return open_delimited(lambda: io.BytesIO(content), wanted, replace(options, encoding="utf-8"), [","])
 

@@ -1,5 +1,6 @@
 """Curves for sweeps, by the quickest method that gives the model's own numbers."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Self
@@ -15,7 +16,7 @@ from pdreport.engine.sweep import Failure, Sweep
 from pdreport.errors import InputError
 from pdreport.inputs.predictor import Predictor
 
-BATCH_CELLS = 12_000_000
+BATCH_CELLS = 20_000_000
 """About the most predictions that are held at once, unless a single sweep has more."""
 
 
@@ -23,11 +24,19 @@ class Engine:
     """Predicts for the rows of X with the columns of each sweep changed. Use it as a context manager."""
 
     def __init__(
-        self, predictor: Predictor, X: pd.DataFrame, *, cores: int, scheduler: str | None = None
+        self,
+        predictor: Predictor,
+        X: pd.DataFrame,
+        *,
+        cores: int,
+        scheduler: str | None = None,
+        streaming: bool = True,
     ) -> None:
+        """A caller that keeps every result should turn `streaming` off: one large batch is quicker."""
         self._predictor, self._X = predictor, X
         self._cores, self._scheduler = cores, scheduler
         self._routes = Routes(predictor, X)
+        self._batch_cells = BATCH_CELLS if streaming else sys.maxsize
         self._pool: Pool | None = None
         self._place = ""
 
@@ -81,7 +90,7 @@ class Engine:
             yield failure or np.concatenate([part for part in parts if not isinstance(part, Failure)], axis=1)
 
     def _batch_points(self) -> int:
-        return max(BATCH_CELLS // (len(self._X) * len(self._predictor.outputs)), 1)
+        return max(self._batch_cells // (len(self._X) * len(self._predictor.outputs)), 1)
 
     def _open_pool(self) -> Pool:
         if self._pool is None:

@@ -62,7 +62,10 @@ def lay_out(X: pd.DataFrame, sweeps: Sequence[Sweep]) -> tuple[pd.DataFrame, lis
         columns = [positions[name] for name in sweep.values.columns.tolist()]
         start = max(filled[column] for column in columns)
         stop = start + len(sweep.values)
-        for column, values in zip(columns, columns_of(sweep.values), strict=True):
+        # Taking a frame apart column by column is slow, and a plain numeric column does not need it.
+        plain = len(columns) == 1 and _is_plain(dtypes[columns[0]])
+        arrays = sweep.values.to_numpy().T if plain else columns_of(sweep.values)
+        for column, values in zip(columns, arrays, strict=True):
             filled[column] = stop
             changes.append((column, slice(len(X) + start, len(X) + stop), _as(values, dtypes[column])))
         patches.append(Patch(np.array(columns), start, stop))
@@ -130,15 +133,19 @@ def _overwrite(table: Table, rows: Ints, changes: Iterable[Change]) -> Table:
 
 def is_one_matrix(frame: pd.DataFrame) -> bool:
     """Whether all columns have the same plain numeric dtype, so that `to_numpy` loses nothing."""
-    first, *others = [frame.iloc[:, 0].dtype] if frame.shape[1] == 1 else set(frame.dtypes.tolist())
-    return not others and isinstance(first, np.dtype) and first.kind in "biuf"
+    first, *others = set(frame.dtypes.tolist())
+    return not others and _is_plain(first)
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def columns_of(table: Table) -> Any:
     """A dense table as a sequence of 1-D arrays that keep their dtypes."""
     if isinstance(table, np.ndarray):
         return table.T
-    if table.shape[1] > 1 and is_one_matrix(table):
+    if is_one_matrix(table):
         return table.to_numpy().T
     return [_array(column) for _, column in table.items()]
 

@@ -84,7 +84,7 @@ def test_dropping_repeated_rows_changes_nothing(seed, rows):
     rng = np.random.default_rng(seed)
     alike = np.array([None, np.nan, 1, True, "1", "None"], dtype=object)
     X = pd.DataFrame({"a": rng.choice([0.0, -0.0, np.nan], rows), "b": rng.integers(0, 2, rows)})
-    X["c"] = pd.Series(rng.choice(alike, rows), dtype=object)
+    X["c"] = pd.Series([1, *rng.choice(alike, rows - 1)], dtype=object)
 
     def model(table):
         return np.copysign(10, table.a) * (table.b + 1) + [len(repr(value)) for value in table.c]
@@ -240,6 +240,13 @@ def test_curves_stream_in_bounded_memory(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < total / 3
+
+
+def test_without_streaming_the_curves_come_from_one_batch(monkeypatch):
+    monkeypatch.setattr(engine_module, "BATCH_CELLS", 1)
+    X, _ = numeric_table()
+    first, *_, last = assert_matches(predictor_for(product, X), X, sweeps_for(X), STACKED, streaming=False)
+    assert first.base is last.base
 
 
 def test_no_sweeps_give_no_curves():

@@ -47,15 +47,17 @@ class Run:
         self._threads.append(threading.Thread(target=serve, name="pdreport lane", daemon=True))
         self._threads[-1].start()
 
-    def finish(self, own: Lane | None, tick: Callable[[], object]) -> None:
-        """Wait for every task, working on `own` and calling `tick` meanwhile."""
+    def finish(self, own: Lane | None, *ticks: Callable[[], None]) -> None:
+        """Wait for every task, working on `own` and calling the ticks meanwhile."""
         while own and not self._errors and (task := self._batch.take()):
             self._do(own, task)
-            tick()
+            for tick in ticks:
+                tick()
         for thread in self._threads:
             while thread.is_alive() and not self._errors:
                 thread.join(_POLL_SECONDS)
-                tick()
+                for tick in ticks:
+                    tick()
         if self._errors:
             raise self._errors[0]
         while own and self._returned:

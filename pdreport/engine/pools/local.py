@@ -45,8 +45,7 @@ class LocalPool:
                 if calculation.thread_safe or self.lanes == 1:
                     run.finish(lane, tick)
                 else:
-                    staff = self._staffing(calculation, works, batch, run, limits)
-                    run.finish(lane, lambda: (tick(), staff()))
+                    run.finish(lane, tick, self._staffing(calculation, works, batch, run, limits))
             except BaseException:
                 for worker in self._workers:
                     worker.kill()

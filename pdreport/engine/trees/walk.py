@@ -21,6 +21,9 @@ SMALL_JOB = 30_000_000
 _STEPS_PER_CALL = 100
 """What a prediction costs besides its trees."""
 
+_WALKS_PER_CALL = 500_000
+"""Rows times trees. The kernel cannot be interrupted, and this keeps a call to about a second."""
+
 
 @dataclass
 class _Pass:
@@ -66,7 +69,8 @@ class TreeWalk(Scorer):
 
     def task_size(self) -> tuple[int, int]:
         # Few rows keep the sums in the cache, but a large tree needs many to keep its lists long.
-        return int(np.clip(self._forest.sizes.mean() * 2, 500, 4000)), 2**14
+        sizes = self._forest.sizes
+        return int(np.clip(min(2 * sizes.mean(), _WALKS_PER_CALL / len(sizes)), 500, 4000)), 2**14
 
     def __call__(self, work: Work) -> Floats:
         forest = self._forest

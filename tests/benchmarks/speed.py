@@ -1,0 +1,209 @@
+"""Measures pdreport against its rivals and prints Markdown tables: python -m tests.benchmarks.speed"""
+
+import argparse
+import platform
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, partial
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import numpy as np
+from sklearn.inspection import partial_dependence
+
+import pdreport
+from pdreport.options import Options
+from tests.benchmarks.speed_cases import CASES, Fitted, Unavailable, boosted
+from tests.benchmarks.speed_measure import PDREPORT, Usage, print_table, ratio, run, summarise, timed
+
+GRID = Options().grid
+NUMERICAL = {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "numba", "llvmlite"}
+
+
+@cache
+def fitted_case(name: str, rows: int) -> Fitted:
+    return CASES[name].make(rows)
+
+
+def available(settings: argparse.Namespace) -> Iterator[tuple[str, Fitted]]:
+    for name in settings.cases:
+        try:
+            yield name, fitted_case(name, settings.rows)
+        except Unavailable as reason:
+            print(f"Skipped {name}: {reason}.", file=sys.stderr)
+
+
+def build(files: tuple[Path, Path], *options: object, **how) -> Usage:
+    with tempfile.TemporaryDirectory() as folder:
+        return run([*PDREPORT, "build", *files, "-o", Path(folder, "report"), *options], **how)
+
+
+def scikit_learn_ice(fitted: Fitted, curves: dict) -> list:
+    levels = list(fitted.X.select_dtypes(exclude="number")) or None
+    ask = partial(partial_dependence, fitted.model, fitted.X, kind="individual", categorical_features=levels)
+    with warnings.catch_warnings(action="ignore"):
+        return [
+            ask([name], custom_values={name: list(ours.grid)})["individual"] for name, ours in curves.items()
+        ]
+
+
+def ice(settings: argparse.Namespace) -> None:
+    tree_ratios = []
+
+    def rows():
+        for name, fitted in available(settings):
+            call = partial(pdreport.ice, fitted.model, fitted.X)
+            call()
+            ours, curves = timed(call, settings.repeats)
+            theirs, expected = timed(partial(scikit_learn_ice, fitted, curves))
+            error = max(np.abs(a.ice - b).max() for a, b in zip(curves.values(), expected, strict=True))
+            if CASES[name].is_trees:
+                tree_ratios.append(theirs / ours)
+            yield CASES[name].title, f"{theirs:.2f} s", f"{ours:.3f} s", ratio(theirs / ours), f"{error:.0e}"
+
+    header = ["Model", "scikit-learn", "`pdreport.ice`", "Ratio", "Largest difference"]
+    print_table("ICE curves of all features", header, rows())
+    summarise("Tree models", tree_ratios)
+
+
+def command(settings: argparse.Namespace) -> None:
+    script = Path(__file__).with_name("speed_rivals.py")
+    has_effector = not subprocess.run(
+        [settings.effector, "-c", "import effector"], capture_output=True
+    ).returncode
+    usual, first = [], []
+
+    def rows():
+        for name, fitted in available(settings):
+            if not CASES[name].whole_command:
+                continue
+            folder = settings.folder / name
+            files, options = fitted.save(folder), ("--rows", settings.rows)
+            cold = build(files, *options, NUMBA_CACHE_DIR=str(folder / "cache"))
+            warm = build(files, *options, NUMBA_CACHE_DIR=str(folder / "cache"))
+            loop = run([sys.executable, script, "display", *files, folder / "display", GRID])
+            # Only the faster rival counts, so the second is stopped once it has lost.
+            other = [settings.effector, script, "effector", *files, folder / "effector", GRID]
+            effector = run(other, limit=loop.seconds) if has_effector else None
+            best = min(rival.seconds for rival in (loop, effector) if rival)
+            usual.append(best / warm.seconds)
+            first.append(best / cold.seconds)
+            yield (
+                CASES[name].title,
+                loop,
+                effector or "not installed",
+                warm,
+                ratio(usual[-1]),
+                cold,
+                ratio(first[-1]),
+            )
+
+    header = ["Model", "Display loop", "effector", "`pdreport build`", "Ratio", "First run", "Ratio"]
+    print_table("The whole command", header, rows())
+    summarise("Against the faster rival", usual)
+    summarise("On the first run after install", first)
+
+
+def startup(_: argparse.Namespace) -> None:
+    arguments = [PDREPORT[0], "-X", "importtime", *PDREPORT[1:], "--help"]
+    log = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    imported = NUMERICAL & {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    row = [
+        "`pdreport --help`",
+        f"{run([*PDREPORT, '--help']).seconds:.2f} s",
+        ", ".join(sorted(imported)) or "none",
+    ]
+    print_table("Start-up", ["Command", "Time", "Numerical libraries imported"], [row])
+
+
+def scaling(settings: argparse.Namespace) -> None:
+    def measure(rows: int = settings.rows, **shape: int) -> np.ndarray:
+        fitted = boosted(20, **shape)(rows)
+        call = partial(pdreport.ice, fitted.model, fitted.X)
+        call()
+        usage = build(fitted.save(settings.folder / "scaling"), "--rows", "all", memory=True)
+        return np.array([timed(call, settings.repeats)[0], usage.seconds, usage.peak_bytes])
+
+    def rows():
+        base = measure()
+        yield (
+            f"Rows, {settings.rows:,} to {10 * settings.rows:,}",
+            *map(ratio, measure(10 * settings.rows) / base),
+        )
+        yield "Features, 10 to 100", *map(ratio, measure(features=100) / base)
+        yield "Classes, 3 to 30", *map(ratio, measure(classes=30) / measure(classes=3))
+
+    print_table("Ten times the size", ["What grows", "`ice` time", "`build` time", "`build` memory"], rows())
+
+
+def memory(settings: argparse.Namespace) -> None:
+    def rows():
+        for times, options in [(500, []), (50, ["--rows", "all"])]:
+            files = boosted(features=50)(times * settings.rows).save(settings.folder / "memory")
+            usage = build(files, *options, memory=True)
+            table = f"{times * settings.rows:,} rows × 50 columns"
+            yield table, " ".join(options) or "defaults", usage, f"{usage.peak_bytes / 1e9:.2f} GB"
+
+    print_table("Peak memory", ["CSV", "Options", "Time", "Peak memory"], rows())
+
+
+def size(settings: argparse.Namespace) -> None:
+    files = boosted(50, features=settings.features)(settings.rows).save(settings.folder / "size")
+    site = settings.folder / "size" / "report"
+    usage = run([*PDREPORT, "build", *files, "-o", site])
+    total = sum(path.stat().st_size for path in site.rglob("*") if path.is_file())
+    row = [settings.features, usage, f"{total / 1e6:.1f} MB", f"{total / settings.features / 1e3:.0f} kB"]
+    print_table("A wide report", ["Features", "Time", "Site", "For each feature"], [row])
+
+
+PARTS = {part.__name__: part for part in (ice, command, startup, scaling, memory, size)}
+
+
+def describe(rows: int) -> str:
+    info = Path("/proc/cpuinfo")
+    names = [line for line in info.read_text().splitlines() if "model name" in line] if info.exists() else []
+    processor = names[0].partition(":")[2].strip() if names else platform.machine()
+    libraries = []
+    for name in (
+        "scikit-learn",
+        "numpy",
+        "pandas",
+        "numba",
+        "lightgbm",
+        "xgboost",
+        "xgboost-cpu",
+        "catboost",
+        "effector",
+    ):
+        with suppress(PackageNotFoundError):
+            libraries.append(f"{name} {version(name)}")
+    return (
+        f"{rows:,} rows and {GRID} grid points, on {Options().cores} cores "
+        f"({processor}, {platform.system()}), with Python {platform.python_version()}, {', '.join(libraries)}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES), help="for ice and command")
+    parser.add_argument("--rows", type=int, default=2000, help="the larger tables are multiples of this")
+    parser.add_argument("--features", type=int, default=500, help="of the wide report")
+    parser.add_argument("--repeats", type=int, default=5, help="of pdreport.ice, whose median is taken")
+    parser.add_argument(
+        "--effector", default=sys.executable, metavar="PYTHON", help="an interpreter that has it"
+    )
+    settings = parser.parse_args()
+    print(describe(settings.rows))
+    with tempfile.TemporaryDirectory() as folder:
+        settings.folder = Path(folder)
+        for part in settings.parts:
+            PARTS[part](settings)
+
+
+if __name__ == "__main__":
+    main()

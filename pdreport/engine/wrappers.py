@@ -1,5 +1,6 @@
 """Takes a model apart into preprocessing steps, estimators and the way their answers are combined."""
 
+import operator
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -100,31 +101,18 @@ def _voting(model: Any, method: str) -> Ensemble:
     return Ensemble([(member, method) for member in model.estimators_], average)
 
 
-def _calibrated(model: Any, _: str) -> Ensemble | None:
+def _calibrated(model: Any, _: str) -> Ensemble:
+    from pdreport.engine.calibration import Calibration  # It imports scikit-learn.
+
     folds = model.calibrated_classifiers_
-    classes = len(model.classes_)
-    if model.method not in ("sigmoid", "isotonic") or any(
-        len(f.estimator.classes_) != classes for f in folds
-    ):
-        return None
-    calibrators = [fold.calibrators for fold in folds]
-    method = "decision_function" if hasattr(folds[0].estimator, "decision_function") else "predict_proba"
+    calibrations = list(map(Calibration, folds))
     return Ensemble(
-        [(fold.estimator, method) for fold in folds],
-        lambda answers: np.mean(list(map(_calibrate, calibrators, answers)), axis=0),
+        [(fold.estimator, one.method) for fold, one in zip(folds, calibrations, strict=True)],
+        lambda answers: np.mean(list(map(operator.call, calibrations, answers)), axis=0),
     )
 
 
-def _calibrate(calibrators: Sequence[Any], scores: Floats) -> Floats:
-    each = zip(calibrators, scores, strict=True)
-    shares = np.array([calibrator.predict(score.ravel()) for calibrator, score in each]).reshape(scores.shape)
-    if len(shares) == 1:
-        return shares
-    total = shares.sum(axis=0)
-    return np.where(total > 0, shares / total, 1 / len(shares))
-
-
-_ENSEMBLES: dict[tuple[str, str], Callable[[Any, str], Ensemble | None]] = {
+_ENSEMBLES: dict[tuple[str, str], Callable[[Any, str], Ensemble]] = {
     ("TransformedTargetRegressor", "predict"): _transformed_target,
     ("MultiOutputRegressor", "predict"): _one_each,
     ("MultiOutputClassifier", "predict_proba"): _one_each,

@@ -182,8 +182,8 @@ def describe(rows: int) -> str:
         with suppress(PackageNotFoundError):
             libraries.append(f"{name} {version(name)}")
     return (
-        f"{rows:,} rows and {GRID} grid points, on {Options().cores} cores "
-        f"({processor}, {platform.system()}), with Python {platform.python_version()}, {', '.join(libraries)}."
+        f"{rows:,} rows and {GRID} grid points, on {Options().cores} cores ({processor}), "
+        f"with {platform.system()}, Python {platform.python_version()}, {', '.join(libraries)}."
     )
 
 

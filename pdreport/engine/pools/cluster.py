@@ -1,5 +1,6 @@
 """Runs batches on a Dask cluster. Importing this module imports Dask."""
 
+import logging
 import threading
 import time
 import uuid
@@ -87,7 +88,13 @@ class ClusterPool:
         for name, _ in self._residents.values() if self._client.status == "running" else ():
             with suppress(Exception):  # The cluster may be gone.
                 self._client.unregister_worker_plugin(name)
-        self._client.close()
+        # A client that is trying to reconnect logs a long traceback as it closes.
+        disabled = logging.root.manager.disable
+        logging.disable(logging.ERROR)
+        try:
+            self._client.close()
+        finally:
+            logging.disable(disabled)
 
     def _send(self, calculation: Calculation, works: Sequence[Work]) -> str:
         if id(calculation) not in self._residents:
@@ -139,9 +146,9 @@ class ClusterPool:
             raise self._trouble(error) from error
 
     def _trouble(self, error: Exception) -> InputError:
-        found = f"{type(error).__name__}: {error}"
         if isinstance(error, OSError) or self._client.status != "running":
-            return InputError(f"The Dask cluster at {self._address!r} was lost ({found}). Restart it.")
+            return InputError(f"The Dask cluster at {self._address!r} was lost. Restart it and try again.")
+        found = f"{type(error).__name__}: {error}"
         return InputError(
             f"The Dask cluster at {self._address!r} cannot run the model ({found}). {_SAME_SETUP}"
         )

@@ -1,0 +1,59 @@
+"""Two-way PD for the pairs that were asked for and for those that the ICE curves point to."""
+
+import numpy as np
+
+from pdreport.analysis.study import Study
+from pdreport.engine.pairs import two_way
+from pdreport.engine.sweep import Failure
+from pdreport.findings.interactions import MOST_PAIRS, VISIBLE, friedman_h, positions, side
+from pdreport.findings.support import empty_cells
+from pdreport.progress import Progress
+from pdreport.report import Pair
+
+_ROWS = 200
+
+
+def examine_pairs(study: Study, estimates: dict[tuple[str, str], float], progress: Progress) -> list[Pair]:
+    """The strongest first. A pair that was not asked for is kept only if it visibly interacts."""
+    asked = {frozenset(pair): pair for pair in study.pairs}
+    likely = [pair for pair, size in estimates.items() if size >= VISIBLE and frozenset(pair) not in asked]
+    likely = [pair for pair in likely if study.shown.issuperset(pair)]
+    names = [*asked.values(), *sorted(likely, key=lambda pair: -estimates[pair])[:MOST_PAIRS]]
+    if not names:
+        return []
+    advance = progress.stage("Trying pairs", 1)
+    rows = study.subset(_ROWS)
+    sides = [(side(study.columns[first]), side(study.columns[second])) for first, second in names]
+    with study.engine(study.X.take(rows).reset_index(drop=True)) as engine:
+        surfaces = two_way(engine, sides, study.weights[rows])
+    place = {name: index for index, name in enumerate(study.columns)}
+    found = []
+    for pair, (down, across), surface in zip(names, sides, surfaces, strict=True):
+        if isinstance(surface, Failure):
+            progress.warn(
+                f"Skipped the pair {pair[0]} and {pair[1]}. {surface.reason} {surface.detail}".strip()
+            )
+            continue
+        first, second = study.columns[pair[0]], study.columns[pair[1]]
+        h = friedman_h(surface, positions(first, down), positions(second, across), study.weights)
+        sizes = h / np.array([output.sd for output in study.outputs])
+        index = max(study.problem.reported, key=lambda output: sizes[output])
+        if frozenset(pair) in asked or sizes[index] >= VISIBLE:
+            found.append(
+                Pair(
+                    features=[*pair],
+                    output=study.outputs[index].name,
+                    page=f"pairs/{place[pair[0]]:03d}-{place[pair[1]]:03d}.html",
+                    grids=[[each.axis.grid[at] for at in each.points] for each in (down, across)],
+                    pd=surface.joint[index].tolist(),
+                    empty=empty_cells(first, second, down.points, across.points).tolist(),
+                    h=float(h[index]),
+                    rows=len(rows),
+                    requested=frozenset(pair) in asked,
+                )
+            )
+    advance(1)
+    # Outputs with different units can only be compared through their spreads.
+    spread = {output.name: output.sd for output in study.outputs}
+    comparable = study.problem.predictor.task != "regression"
+    return sorted(found, key=lambda pair: -pair.h / (1 if comparable else spread[pair.output]))

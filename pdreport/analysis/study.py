@@ -1,0 +1,146 @@
+"""What is to be analysed: which rows, which features, which pairs and which expectations."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats, Ints
+from pdreport.engine.engine import Engine
+from pdreport.engine.features import Plan, plan_features
+from pdreport.engine.grids import Axis
+from pdreport.errors import InputError, did_you_mean
+from pdreport.findings.columns import Column
+from pdreport.inputs.problem import Problem
+from pdreport.options import Options, split_names
+from pdreport.report import Expectation, Output
+
+_CHUNK_CELLS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Study:
+    problem: Problem
+    options: Options
+    plan: Plan
+    shown: set[str]
+    """The features that get a page. The others can still explain groups."""
+    pairs: list[tuple[str, str]]
+    expectations: list[Expectation]
+    rows: Ints
+    weights: Floats
+    """Of the analysed rows, with a mean of 1."""
+
+    @cached_property
+    def X(self) -> pd.DataFrame:
+        return self.problem.X.take(self.rows).reset_index(drop=True)
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return {axis.name: Column(axis, axis.encode(self.X), self.weights) for axis in self.plan.axes}
+
+    @cached_property
+    def outputs(self) -> list[Output]:
+        """Every output of the model, reported or not."""
+        predicted = self.predict(self.X)
+        means = np.average(predicted, axis=0, weights=self.weights)
+        spreads = np.sqrt(np.average((predicted - means) ** 2, axis=0, weights=self.weights))
+        # Where the model is constant, rounding errors must not pass for effects.
+        spreads = np.where(spreads > 1e-12 * np.abs(means), spreads, np.maximum(1e-6 * np.abs(means), 1e-9))
+        names = self.problem.predictor.outputs
+        return [Output(*row) for row in zip(names, means.tolist(), spreads.tolist(), strict=True)]
+
+    def predict(self, X: pd.DataFrame) -> Floats:
+        """(rows, outputs), for real rows."""
+        try:
+            predicted = np.concatenate([self.problem.predictor(part) for _, part in chunks(X)])
+        except Exception as error:
+            raise InputError(
+                f"The model raised {type(error).__name__} on rows of the table: {error}. "
+                "It must be able to predict every row. Mend or remove the rows that it cannot take."
+            ) from error
+        if bad := int((~np.isfinite(predicted)).any(axis=1).sum()):
+            raise InputError(
+                f"The model answered NaN or infinity for {bad:,} of {len(X):,} rows; expected a number for each. "
+                "Check those rows for blanks or values that the model cannot take."
+            )
+        return predicted
+
+    def engine(self, X: pd.DataFrame) -> Engine:
+        return Engine(self.problem.predictor, X, cores=self.options.cores, scheduler=self.options.scheduler)
+
+    def subset(self, most: int) -> Ints:
+        """Positions among the analysed rows, for work that needs fewer of them."""
+        return _draw(np.arange(len(self.rows)), most, self.options.seed)
+
+
+def plan_study(problem: Problem, options: Options, expectations: Sequence[Expectation]) -> Study:
+    plan = plan_features(problem, options.grid)
+    if not plan.axes:
+        reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
+        raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
+    chosen = plan.pick(options.features, "--features") or plan.axes
+    pairs = [_pair(text, plan) for text in _pair_texts(options.pairs, plan)]
+    expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
+    shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
+    weights = np.ones(len(problem.X)) if problem.weights is None else problem.weights
+    rows = _draw(
+        np.flatnonzero(weights > 0), len(weights) if options.rows == "all" else options.rows, options.seed
+    )
+    return Study(
+        problem, options, plan, shown, pairs, [*expectations], rows, weights[rows] / weights[rows].mean()
+    )
+
+
+def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
+    """The table in parts that a model can take at once."""
+    step = max(_CHUNK_CELLS // X.shape[1], 1)
+    for start in range(0, len(X), step):
+        part = slice(start, start + step)
+        yield part, X.iloc[part].reset_index(drop=True)
+
+
+def _draw(rows: Ints, most: int, seed: int) -> Ints:
+    return (
+        rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    )
+
+
+def _pair_texts(given: tuple[str, ...], plan: Plan) -> list[str]:
+    return split_names(given, [text for text in given if _halves(text, plan)])
+
+
+def _halves(text: str, plan: Plan) -> tuple[str, str] | None:
+    """A name may hold a colon itself, so each colon is tried."""
+    names = {axis.name for axis in plan.axes}
+    splits = ((text[:at], text[at + 1 :]) for at, character in enumerate(text) if character == ":")
+    return next((split for split in splits if set(split) <= names), None)
+
+
+def _pair(text: str, plan: Plan) -> tuple[str, str]:
+    axes = plan.pick(_halves(text, plan) or tuple(text.split(":")), "--pairs")
+    if len(axes) != 2:
+        raise InputError(
+            f"--pairs is {text!r}; expected two different features joined by a colon, such as age:income."
+        )
+    return axes[0].name, axes[1].name
+
+
+def _expected_of(expectation: Expectation, plan: Plan, problem: Problem) -> Axis:
+    axis = plan.pick((expectation.feature,), "An expectation")[0]
+    about = f"The expectation {expectation.rule!r} for {expectation.feature!r}"
+    outputs = [problem.predictor.outputs[index] for index in problem.reported]
+    if axis.name != expectation.feature:
+        raise InputError(f"{about} names one column of the one-hot feature {axis.name!r}. Name that feature.")
+    if expectation.output is not None and expectation.output not in outputs:
+        hint = did_you_mean(expectation.output, outputs)
+        raise InputError(f"{about} names the output {expectation.output!r}; expected one of {outputs}.{hint}")
+    if expectation.rule != "no-effect" and axis.kind == "categorical":
+        raise InputError(
+            f"{about} needs an order, and this feature's levels have none. Use 'no-effect' or remove it."
+        )
+    if expectation.rule != "no-effect" and expectation.output is None and len(outputs) > 1:
+        raise InputError(f"{about} does not say which output it means. Set its `output` to one of {outputs}.")
+    return axis

@@ -1,0 +1,111 @@
+"""Which of a model's inputs get curves, and why the others do not."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pdreport.engine.grids import Axis, make_axis
+from pdreport.engine.onehot import OneHot, find_one_hot, one_hot_axis
+from pdreport.errors import InputError, did_you_mean
+from pdreport.inputs.problem import Problem
+from pdreport.options import MIN_LEVEL_ROWS, split_names
+from pdreport.report import Skipped, Value
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|ssn|email|index|key|no|number)$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
+)
+_SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|email)$|^id[\W_])|[a-z](Id|ID)$")
+_MANY_VALUES = 20
+_IDENTIFIER = "It looks like an identifier, so its values are not published. The model still receives it."
+
+
+@dataclass(frozen=True)
+class Plan:
+    axes: list[Axis]
+    skipped: list[Skipped]
+
+    def pick(self, names: tuple[str, ...], option: str) -> list[Axis]:
+        """The features that an option names. A one-hot column stands for its group."""
+        known = {name: axis for axis in self.axes for name in (*axis.columns, axis.name)}
+        reasons = {skip.name: skip.reason for skip in self.skipped}
+        wanted = split_names(names, [*known, *reasons])
+        problems = [
+            f"{option} names {name!r}, which has no curves. {reasons[name]} Leave it out."
+            if name in reasons
+            else f"{option} names {name!r}, which is not an input of the model.{did_you_mean(name, known)}"
+            for name in wanted
+            if name not in known
+        ]
+        if problems:
+            raise InputError(*problems)
+        return list({known[name].name: known[name] for name in wanted}.values())
+
+
+def plan_features(problem: Problem, size: int, *, least_rows: int = MIN_LEVEL_ROWS) -> Plan:
+    """Give each input a grid or a reason. Levels with fewer than `least_rows` rows are left off grids."""
+    X = problem.X
+    one_hot = find_one_hot(X, [name for name in X.columns if name not in problem.unread])
+    group_of = {column: group for group in one_hot for column in group.levels}
+    plan = Plan([], [])
+    for name in X.columns:
+        group = group_of.get(name)
+        if group is None:
+            column = X[name]
+            axis = make_axis(column, size, as_levels=name in problem.categorical, least_rows=least_rows)
+            reason = _why_unpublished(axis, column, problem)
+        elif name == next(iter(group.levels)):
+            axis = one_hot_axis(group, X, size, least_rows)
+            reason = _IDENTIFIER if _is_identifier(axis, len(X)) else None
+            plan.skipped.extend(_members(group, [] if reason else axis.grid))
+        else:
+            continue
+        if reason := reason or _why_flat(axis):
+            plan.skipped.append(Skipped(axis.name, reason))
+        else:
+            plan.axes.append(axis)
+    return plan
+
+
+def _members(group: OneHot, shown: list[Value]) -> list[Skipped]:
+    """A one-hot column's name spells its level, so those that are off the grid are counted, not named."""
+    named = [column for column, level in group.levels.items() if level in shown]
+    entries = [Skipped(column, f"It is swept as one level of the feature {group.name}.") for column in named]
+    if unnamed := len(group.levels) - len(named):
+        reason = "They stand for levels that are too rare or too many to show. The model still receives them."
+        entries.append(Skipped(f"{group.name} ({unnamed} unnamed one-hot columns)", reason))
+    return entries
+
+
+def _why_unpublished(axis: Axis, column: pd.Series, problem: Problem) -> str | None:
+    if axis.name == problem.id_input:
+        return _IDENTIFIER
+    if axis.name in problem.unread:
+        return "The model does not read it."
+    if axis.kind == "integer" and _ID_NAME.search(axis.name):
+        distinct = column.nunique()
+        least = _MANY_VALUES if _SURE_ID_NAME.search(axis.name) else max(_MANY_VALUES, 0.9 * column.count())
+        return _IDENTIFIER if distinct > least else None
+    if axis.on_line:
+        return None
+    words = column.dropna().head(1000).astype(str).str.count(r"\s+").mean() + 1
+    if words >= 8 and _level_count(axis) > _MANY_VALUES:
+        return "It looks like free text, so its values are not published. The model still receives it."
+    return _IDENTIFIER if _is_identifier(axis, column.count()) else None
+
+
+def _is_identifier(axis: Axis, rows: int) -> bool:
+    levels = _level_count(axis)
+    return levels > _MANY_VALUES and (levels > rows / 2 or bool(_SURE_ID_NAME.search(axis.name)))
+
+
+def _level_count(axis: Axis) -> int:
+    return len(axis.grid) + axis.rare_levels + axis.more_levels
+
+
+def _why_flat(axis: Axis) -> str | None:
+    if len(axis.grid) > 1:
+        return None
+    if axis.rare_levels:
+        return f"It has fewer than two levels with {MIN_LEVEL_ROWS} or more rows, and rarer levels are not named."
+    return "It is blank in every row." if axis.grid == [None] else "It has the same value in every row."

@@ -1,0 +1,42 @@
+"""The two grid points whose comparison shows an effect best."""
+
+import numpy as np
+
+from pdreport.arrays import Floats, Ints
+from pdreport.findings.columns import Column
+
+_CENTRAL = 0.04
+"""The share of rows at each end that a contrast stays clear of."""
+_ENDS_SUFFICE = 0.7
+"""The ends of the range are easiest to read, so they are used if they show this share of the largest change."""
+
+
+def choose_contrast(column: Column, curves: Floats, shares: Floats) -> tuple[int, int]:
+    """The positions, from and to, between which (k, points) curves with these shares change most."""
+    line = _well_filled(column)
+    places = np.append(line, column.present) if column.has_blanks else line
+    picked = curves[:, places]
+    centre = picked - picked.mean(axis=1, keepdims=True)
+    gram = (centre.T * shares) @ centre
+    change = np.sqrt((np.diag(gram)[:, None] + np.diag(gram) - 2 * gram).clip(0))
+    # A rare level, or a blank, is chosen only if it shows much more.
+    common = np.minimum(1, column.share[places] / _CENTRAL) ** 0.5
+    if column.axis.on_line:
+        common[: len(line)] = 1
+        common[len(line) :] *= 0.5
+    score = np.triu((change + 1e-300) * np.outer(common + 1e-3, common + 1e-3), 1)
+    if column.axis.on_line and len(line) > 1 and score[0, len(line) - 1] >= _ENDS_SUFFICE * score.max():
+        return int(line[0]), int(line[-1])
+    start, end = (int(places[at]) for at in np.unravel_index(score.argmax(), score.shape))
+    unordered = column.axis.kind == "categorical" and end < column.present
+    return (end, start) if unordered and column.share[end] > column.share[start] else (start, end)
+
+
+def _well_filled(column: Column) -> Ints:
+    line = np.arange(column.present)
+    if not column.axis.on_line:
+        return line
+    share = column.share[: column.present]
+    reached = np.cumsum(share) / max(share.sum(), 1e-300)
+    central = line[(reached > _CENTRAL) & (np.append(0, reached[:-1]) < 1 - _CENTRAL)]
+    return central if len(central) > 1 else line

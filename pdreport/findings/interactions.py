@@ -1,0 +1,65 @@
+"""Which pairs of features to look at together, and how strongly each pair interacts."""
+
+import numpy as np
+
+from pdreport.arrays import Floats, Ints
+from pdreport.engine.pairs import Side, Surface
+from pdreport.findings.columns import Column
+from pdreport.findings.splits import bin_totals
+from pdreport.findings.verdicts import Case
+
+VISIBLE = 0.05
+"""The least interaction that is shown unasked, in standard deviations of the prediction."""
+MOST_PAIRS = 6
+
+_POINTS, _FEW_VALUES = 12, 24
+
+
+def partners(case: Case) -> dict[str, float]:
+    """The size of the disagreement that each splitter explains alone: an estimate of H from the ICE curves."""
+    if case.spread.unexplained < VISIBLE:
+        return {}
+    target, weights = case.residual @ case.column.coarsen, case.column.weights
+    summands = np.vstack([weights, target.T * weights])
+    total = weights @ (target**2).sum(axis=1)
+    sizes = {}
+    for splitter in case.splitters:
+        totals = bin_totals(splitter, np.arange(len(target)), summands)
+        totals = totals[totals[:, 0] > 0]
+        explained = ((totals[:, 1:] ** 2).sum(axis=1) / totals[:, 0]).sum()
+        by_chance = (total - explained) * len(totals) / max(len(target) - len(totals), 1)
+        sizes[splitter.name] = float(np.sqrt(max(explained - by_chance, 0) / weights.sum()))
+    return sizes
+
+
+def side(column: Column) -> Side:
+    """A coarser grid for a pair: evenly spaced grid points, or the commonest levels."""
+    line = np.arange(column.present)
+    if len(line) > _FEW_VALUES and column.axis.on_line:
+        line = np.linspace(0, len(line) - 1, _POINTS).round().astype(int)
+    elif len(line) > _POINTS and not column.axis.on_line:
+        line = np.sort(np.argsort(-column.share[line], kind="stable")[:_POINTS])
+    return Side(column.axis, np.append(line, column.present) if column.has_blanks else line)
+
+
+def friedman_h(surface: Surface, first: Ints, second: Ints, weights: Floats) -> Floats:
+    """(outputs,): the root mean square, over real rows, of two-way PD less the two one-way PDs.
+
+    `first` and `second` are each row's position on the two sides, or -1 if it is on neither.
+    """
+    known = (first >= 0) & (second >= 0)
+    if not known.any():
+        return np.zeros(len(surface.joint))
+    first, second, share = first[known], second[known], weights[known] / weights[known].sum()
+    left = surface.joint[:, first, second] - surface.first[:, first] - surface.second[:, second]
+    h: Floats = np.sqrt((left - (left @ share)[:, None]) ** 2 @ share)
+    return h
+
+
+def positions(column: Column, coarse: Side) -> Ints:
+    """(rows,): the point of the coarse grid that stands for each row, or -1."""
+    distance = np.abs(np.arange(len(column.axis.grid))[:, None] - coarse.points).astype(float)
+    distance[: column.present, coarse.points == column.present] = np.inf
+    nearest = np.where((distance.min(axis=1) == 0) | column.axis.on_line, distance.argmin(axis=1), -1)
+    found: Ints = np.append(nearest, -1)[column.nearest(column.values)]
+    return found

@@ -1,0 +1,49 @@
+"""Weighted summaries and their 95% intervals."""
+
+import numpy as np
+
+from pdreport.arrays import Floats, Ints
+from pdreport.report import Estimate
+
+Z95 = 1.959964
+
+
+def margin(values: Floats, weights: Floats) -> Floats:
+    """Half the 95% interval of the weighted mean over the first axis."""
+    share = weights / weights.sum()
+    result: Floats = Z95 * np.sqrt(share**2 @ (values - share @ values) ** 2)
+    return result
+
+
+def estimate(values: Floats, weights: Floats) -> Estimate:
+    """The weighted mean of (rows,) values."""
+    mean, half = float(np.average(values, weights=weights)), float(margin(values, weights))
+    return Estimate(mean, mean - half, mean + half)
+
+
+def quantiles(values: Floats, weights: Floats, shares: Floats | list[float]) -> Floats:
+    """Weighted quantiles, each of them one of the values."""
+    order = np.argsort(values)
+    reached = np.cumsum(weights[order])
+    found: Floats = values[
+        order[np.searchsorted(reached, np.multiply(shares, reached[-1])).clip(max=len(order) - 1)]
+    ]
+    return found
+
+
+def size(curves: Floats, mass: Floats, weights: Floats | None = None) -> float:
+    """The root mean square of one (points,) curve, or of (rows, points) curves with row weights."""
+    squares = curves**2 @ mass
+    return float(np.sqrt(squares if weights is None else weights @ squares / weights.sum()))
+
+
+def centred(curves: Floats, mass: Floats) -> Floats:
+    """Each curve less its own mean, with points weighted by the rows near them."""
+    return curves - (curves @ mass)[..., None]
+
+
+def group_means(curves: Floats, member: Ints, weights: Floats, groups: int | None = None) -> Floats:
+    """(groups, points): the weighted mean of each group's (rows, points) curves."""
+    inside = (member == np.arange(groups or member.max() + 1)[:, None]) * weights
+    means: Floats = inside @ curves / (inside.sum(axis=1, keepdims=True) + 1e-300)
+    return means

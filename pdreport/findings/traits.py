@@ -1,0 +1,71 @@
+"""How a group's rows differ from the rest on the features that its rule does not mention."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pdreport.arrays import Bools, Floats
+from pdreport.findings.columns import Column
+from pdreport.findings.statistics import quantiles
+from pdreport.options import MIN_LEVEL_ROWS
+from pdreport.report import Trait
+
+_MOST = 3
+_GAP = 0.15
+"""The least difference in mean rank, or in a level's share."""
+
+
+@dataclass(frozen=True)
+class Profiler:
+    columns: list[Column]
+
+    @cached_property
+    def _scores(self) -> tuple[list[tuple[Column, int | None]], Floats]:
+        """Each score's feature and level, and (scores, rows) of ranks and of 0 or 1 for the common levels."""
+        keys: list[tuple[Column, int | None]] = []
+        scores = []
+        for column in self.columns:
+            if column.axis.on_line and len(column.axis.grid) > 2:
+                keys.append((column, None))
+                scores.append(column.ranks)
+            else:
+                nearest = column.nearest(column.values)
+                for level in np.flatnonzero(column.share >= 0.05)[::-1]:
+                    keys.append((column, int(level)))
+                    scores.append(nearest == level)
+        return keys, np.array(scores, dtype=np.float32).reshape(len(keys), len(self.columns[0].values))
+
+    def traits(self, inside: Bools, without: Collection[str]) -> list[Trait]:
+        """The largest differences that are beyond chance, one a feature."""
+        fewer = min(inside.sum(), (~inside).sum())
+        if fewer < 2 * MIN_LEVEL_ROWS:
+            return []
+        keys, scores = self._scores
+        weights = self.columns[0].weights
+        here, there = (
+            scores @ (weights * side / (weights @ side)).astype(np.float32) for side in (inside, ~inside)
+        )
+        gaps = np.abs(here - there).round(4)
+        found: dict[str, Trait] = {}
+        for index in np.lexsort((here < there, -gaps)):
+            column, level = keys[index]
+            if gaps[index] < max(_GAP, 2 / np.sqrt(fewer)) or len(found) == _MOST:
+                break
+            if column.name in without or column.name in found:
+                continue
+            if level is not None:
+                shares = round(float(here[index]), 4), round(float(there[index]), 4)
+                found[column.name] = Trait(column.name, "share", column.axis.grid[level], *shares)
+            elif medians := _medians(column, inside):
+                found[column.name] = Trait(column.name, "median", None, *map(column.axis.decode, medians))
+        return list(found.values())
+
+
+def _medians(column: Column, inside: Bools) -> list[float] | None:
+    sides = [side & np.isfinite(column.values) for side in (inside, ~inside)]
+    if min(side.sum() for side in sides) < MIN_LEVEL_ROWS:
+        return None
+    medians = [float(quantiles(column.values[side], column.weights[side], [0.5])[0]) for side in sides]
+    return medians if medians[0] != medians[1] else None

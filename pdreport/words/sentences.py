@@ -1,0 +1,150 @@
+"""Findings in plain sentences, in the data's own units."""
+
+from pdreport.report import NUMBER_LINE, Check, Effect, Feature, Report, Subgroup
+from pdreport.words.numbers import count, listing, percent
+from pdreport.words.rules import rule_text
+from pdreport.words.voice import Voice, printable
+
+_COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
+_SLIGHT = 0.1
+"""A change under this share of the largest group's is called slight."""
+_NAMED_GROUPS = 3
+
+
+def headline(report: Report) -> str:
+    voice = Voice(report)
+    hidden = list(dict.fromkeys(f.name for f, effect in report.findings if effect.verdict == "hidden"))
+    if not hidden:
+        return f"No hidden effect was found in {count(len(report.features), 'feature')}."
+    names = [voice.name(name) for name in hidden[:4]] + [f"{len(hidden) - 4} more"] * (len(hidden) > 4)
+    verb = "has" if len(hidden) == 1 else "have"
+    return (
+        f"{len(hidden)} of {count(len(report.features), 'feature')} {verb} a hidden effect: {listing(names)}."
+    )
+
+
+def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
+    name, outcome = voice.name(feature.name), voice.outcome(effect.output)
+    typical = voice.amount(effect.output, effect.movement * voice.report.output(effect.output).sd)
+    low, high = (voice.change(effect.output, end) for end in effect.change_range)
+    act = action(voice, feature, effect)
+    average = _moves(voice, effect, effect.change.value, f"the {outcome}")
+    if effect.only_extrapolated:
+        return (
+            f"Groups of rows react differently to {name}, but only in combinations of values that the data does not "
+            f"hold, where the model is guessing. {_groups(voice, feature, effect)}"
+        )
+    if effect.verdict == "hidden":
+        nothing = "nothing" if abs(effect.change.value) < _SLIGHT * _largest(effect) else "little"
+        groups = f"{_COUNTS[len(effect.subgroups)]} groups"
+        return f"On average {name} does {nothing}, but that hides {groups}. {_groups(voice, feature, effect)}"
+    if effect.verdict == "heterogeneous":
+        opposed = ", and some go the other way" if against(effect) else ""
+        groups = _groups(voice, feature, effect, again=True)
+        return f"On average, {act} {average}, but groups of rows differ{opposed}. {groups}"
+    if effect.verdict == "erratic":
+        return (
+            f"Changing {name} moves rows in different ways, and no short rule says which. For nine rows in ten, "
+            f"{act} changes the {outcome} by between {low} and {high}."
+        )
+    if effect.verdict == "inactive":
+        if effect.movement < 1e-6:
+            return f"Changing {name} does not change the {outcome} for any row that was tried."
+        return f"Changing {name} barely matters: it moves the {outcome} of a typical row by about {typical}."
+    spread = (
+        "That holds for every row." if low == high else f"For nine rows in ten the change is {low} to {high}."
+    )
+    return f"{act[0].upper()}{act[1:]} {average}{'' if low == high else ' on average'}. {spread}"
+
+
+def action(voice: Voice, feature: Feature, effect: Effect, subject: str | None = None) -> str:
+    """Such as "raising discount from 0 to 30"."""
+    start, end = (feature.grid[at] for at in effect.contrast)
+    rises = (
+        feature.kind in NUMBER_LINE and feature.kind != "date" and end is not None and len(feature.grid) > 2
+    )
+    ends = voice.value(feature.name, start), voice.value(feature.name, end, unit=True)
+    return f"{'raising' if rises else 'changing'} {subject or voice.name(feature.name)} from {ends[0]} to {ends[1]}"
+
+
+def against(effect: Effect) -> list[Subgroup]:
+    """The groups that clearly move against the average over the contrast."""
+    slight = _SLIGHT * _largest(effect)
+    return [
+        group
+        for group in effect.subgroups
+        if group.change.value * effect.change.value < 0
+        and group.change.low * group.change.high > 0
+        and min(abs(group.change.value), abs(effect.change.value)) > slight
+    ]
+
+
+def evidence_text(voice: Voice, effect: Effect) -> str:
+    """Whether the labels bear a finding out, claiming no more than is known of where the rows came from."""
+    evaluation, rise = voice.report.evaluation, effect.evidence
+    if evaluation is None:
+        return "No labels were given, so this describes the model only. It has not been checked against real outcomes."
+    if rise is None:
+        return "The labels cannot test this: the model's output is a bare score, or it makes no error on these rows."
+    figures = f"{percent(abs(rise.value))} (95% interval {rise.low:+.0%} to {rise.high:+.0%})".replace(
+        "-", "−"
+    )
+    without = "without the differences between these groups, the model's squared error"
+    if rise.high < 0:
+        return f"The labels speak against it: {without} falls by {figures}."
+    if rise.low <= 0:
+        return f"The labels neither support nor contradict it: {without} changes by {figures}."
+    if evaluation.held_out:
+        return f"The labels bear it out: {without} on held-out rows rises by {figures}."
+    return (
+        f"It fits the labels in this file: {without} rises by {figures}. "
+        "That is evidence only if the model was not trained on these rows, which is not known."
+    )
+
+
+def expectation_text(voice: Voice, check: Check) -> str:
+    name, outcome = voice.name(check.expectation.feature), voice.outcome(check.output)
+    if check.expectation.rule == "no-effect":
+        text = f"Changing {name} has no effect on the {outcome}"
+    else:
+        text = f"The {outcome} {check.expectation.rule.replace('-', ' ')} as {name} rises"
+    tolerance = check.expectation.tolerance
+    return printable(f"{text}, to within {voice.amount(check.output, tolerance)}" if tolerance else text)
+
+
+def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
+    """With `again`, the action and the outcome have just been named."""
+    groups = effect.subgroups
+    if len(groups) > _NAMED_GROUPS:
+        by_change = sorted(groups, key=lambda group: group.change.value)
+        opposed = against(effect) if effect.verdict == "heterogeneous" else []
+        groups = [group for group in groups if group in (by_change[0], by_change[-1], *opposed)]
+    elif len(groups) == 2:
+        # A clearly smaller group is the one that is named.
+        groups = sorted(groups, key=lambda group: round(group.share, 1) > 0.5)
+    clauses = []
+    for group in groups:
+        where = f"where {rule_text(voice, group.conditions)} ({percent(group.share)} of rows),"
+        where = "elsewhere" if clauses and len(effect.subgroups) == 2 else where
+        change = group.change.value
+        if again:
+            clauses.append(
+                f"{where} {'it' if clauses else 'the change'} is {voice.change(effect.output, change)}"
+            )
+        elif clauses:
+            clauses.append(f"{where} it {_moves(voice, effect, change, 'it')}")
+        else:
+            moves = _moves(voice, effect, change, f"the {voice.outcome(effect.output)}")
+            clauses.append(f"{where} {action(voice, feature, effect, 'it')} {moves}")
+    rest = " The other groups lie between." if len(groups) < len(effect.subgroups) else ""
+    return f"W{'; '.join(clauses)[1:]}.{rest}"
+
+
+def _moves(voice: Voice, effect: Effect, change: float, what: str) -> str:
+    if abs(change) < 1e-3 * voice.report.output(effect.output).sd:
+        return f"leaves {what} unchanged"
+    return f"{'raises' if change > 0 else 'lowers'} {what} by {voice.amount(effect.output, abs(change))}"
+
+
+def _largest(effect: Effect) -> float:
+    return max(abs(group.change.value) for group in effect.subgroups)

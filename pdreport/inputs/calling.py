@@ -11,7 +11,7 @@ from pdreport.inputs.loading import Loaded
 from pdreport.inputs.messages import listing
 from pdreport.inputs.predictor import Predictor
 from pdreport.inputs.schema import Answer, Signature
-from pdreport.inputs.trial import Refused, Trial, check_repeatable, oddities_in, run_trial
+from pdreport.inputs.trial import Refused, Trial, check_repeatable, run_trial, suspects_in
 
 
 def try_model(loaded: Loaded, signature: Signature, answer: Answer, gathered: Gathered) -> Trial:
@@ -56,7 +56,7 @@ def _advice(failure: Refused, loaded: Loaded, signature: Signature, gathered: Ga
         return " It must be fitted before it is saved."
     if doubts := [column.doubt for column in gathered.columns.values() if column.doubt]:
         return " " + " ".join(doubts)
-    found = oddities_in(gathered.columns)
+    found = suspects_in(gathered.columns)
     if signature.names is None and signature.count is None:
         return (
             f"{found} The model does not name its inputs, so it was given {listing(gathered.columns, 30)}. "

@@ -133,8 +133,8 @@ def _not_numbers(cells: pd.Series, codes: np.ndarray, texts: list[str]) -> str:
     if bad.sum() < sum(map(bool, texts)):
         return f"{found} Correct or empty those cells."
     return (
-        f"{found} If it was turned into numbers before training, save the table after that step, or put the "
-        "step and the model in one Pipeline."
+        f"{found} Write plain numbers, with no unit. If a step turned the text into numbers before training, "
+        "save the table after that step, or put it and the model in one Pipeline."
     )
 
 

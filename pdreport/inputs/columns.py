@@ -38,8 +38,12 @@ class Column:
     unseen: Bools | None = None
     """The rows whose level the model never saw."""
     notes: tuple[str, ...] = ()
+    inferred: bool = False
+    """The model does not say what the column holds."""
     other: "Column | None" = None
     """A second reading, where the model does not say what it takes. A trial prediction decides."""
+    prevails: bool = False
+    """As a second reading: it is the likelier one if the model responds to both."""
     doubt: str = ""
     """Why there is no second reading, to tell the user if this one fails."""
 
@@ -55,7 +59,7 @@ def convert(cells: pd.Series, need: Need, writing: Writing) -> Column:
         values = cells if writing.typed or need.blank != "" else cells.mask(cells == "")
         return Column(values, categorical=True, blank=need.blank)
     if need.kind == "any":
-        return replace(infer(cells, writing), blank=need.blank)
+        return replace(infer(cells, writing), blank=need.blank, inferred=True)
     return Column(numbers(cells, writing), categorical=need.kind == "codes")
 
 
@@ -87,12 +91,15 @@ def infer(cells: pd.Series, writing: Writing) -> Column:
         if (booleans := read.to_booleans(cells)) is not None:
             return Column(booleans, categorical=booleans.dtype.kind == "O", other=text)
         if read.holds_numbers(cells):
-            return Column(read.to_numbers(cells, writing.marks), other=replace(text, other=None))
+            # pandas leaves numbers as text for a "?" among them, so a model that takes that text cleans it.
+            marked = text.values.dropna().str.strip().isin(read.NUMBER_BLANKS).any()
+            other = replace(text, other=None, prevails=bool(marked))
+            return Column(read.to_numbers(cells, writing.marks), other=other)
     try:
         dates = read.to_dates(cells, writing.date_order)
     except InputError as error:
         return replace(text, doubt=str(error))
-    return text if dates is None else replace(text, other=Column(dates))
+    return text if dates is None else replace(text, other=Column(dates, prevails=True))
 
 
 def _plain_dtype(cells: pd.Series) -> pd.Series:
@@ -110,6 +117,8 @@ def _levels(cells: pd.Series, need: Need, writing: Writing) -> Column:
     assert levels is not None
     if levels.dtype.kind in "iuf" and not need.guessed:
         cells = numbers(cells, writing)
+        # 0.1 in a file is the single-precision level only after the same rounding.
+        cells = cells.astype(np.float32) if levels.dtype == np.float32 else cells
     codes, distinct = pd.factorize(cells)
     found = match_levels(distinct, levels, exactly=need.guessed)
     blanks = {need.blank} if isinstance(need.blank, str) else set()
@@ -147,9 +156,8 @@ def _level_values(
     numeric = levels.dtype.kind in "iuf"
     if numeric and not need.category and isinstance(need.blank, float):
         values = infer(cells, writing).values if need.guessed else cells
-        if levels.dtype == np.float32 or (levels.dtype.kind != "f" and len(new) == 0 and not values.hasnans):
-            return values.astype(levels.dtype if levels.dtype.kind == "f" else np.int64)
-        return values
+        whole = levels.dtype.kind != "f" and len(new) == 0 and not values.hasnans
+        return values.astype(np.int64) if whole else values
     if len(new) and (need.guessed or not need.category):
         levels = levels.append(pd.Index(infer(pd.Series(new), writing).values) if numeric else new)
     values = pd.Categorical.from_codes(np.where(positions < len(levels), positions, -1), levels, need.ordered)

@@ -15,7 +15,7 @@ from pdreport.inputs.matching import Roles
 from pdreport.inputs.messages import Problems, counted
 from pdreport.inputs.schema import Need, Signature
 from pdreport.inputs.structure import later_names
-from pdreport.inputs.tables.table import Table
+from pdreport.inputs.tables.table import Form, Table
 from pdreport.inputs.tracing import trace
 from pdreport.inputs.truth import weights_of
 from pdreport.options import Options
@@ -75,9 +75,7 @@ def gather(
         inputs = _inputs(loaded.model, signature, table, list(found), roles)
     matching.check_inputs({one.label: one.column for one in inputs if one.read}, table, roles, problems)
     present = {one.column: one for one in inputs if one.column is not None}
-    needed = {*present, *roles.target, *roles.id, *roles.weights, *roles.group_by}
-    as_typed = {*roles.id, *(name for name, one in present.items() if one.need.reads_text)}
-    cells = problems.attempt(_load, table, needed, as_typed, given) if inputs else None
+    cells = problems.attempt(_load, table, _forms(present, roles), given) if inputs else None
     if cells is None:
         raise problems.error()
     frame, notes = cells
@@ -130,10 +128,15 @@ def _inputs(
     ]
 
 
-def _load(
-    table: Table, needed: set[str], as_typed: set[str], given: list[pd.Series]
-) -> tuple[pd.DataFrame, list[str]]:
-    frame, notes = table.load(needed, as_typed) if len(table.sample) else (table.sample, [])
+def _forms(inputs: dict[str, Input], roles: Roles) -> dict[str, Form]:
+    forms: dict[str, Form] = dict.fromkeys([*roles.target, *roles.weights, *roles.group_by], "any")
+    forms |= {name: one.need.form for name, one in inputs.items()}
+    forms |= dict.fromkeys(roles.id, "text")
+    return forms
+
+
+def _load(table: Table, forms: dict[str, Form], given: list[pd.Series]) -> tuple[pd.DataFrame, list[str]]:
+    frame, notes = table.load(forms) if len(table.sample) else (table.sample, [])
     if len(frame) < 2:
         raise InputError(
             f"The table has {counted(len(frame), 'data row')}. Curves need at least 2 rows, and findings "

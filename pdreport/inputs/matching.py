@@ -1,7 +1,7 @@
 """Deciding which of the table's columns are the model's inputs, and which play another part."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -11,7 +11,7 @@ from pdreport.inputs.limits import check_features
 from pdreport.inputs.messages import Problems, counted, listing
 from pdreport.inputs.names import match_names
 from pdreport.inputs.schema import Signature
-from pdreport.inputs.tables.table import Table
+from pdreport.inputs.tables.table import Form, Table
 from pdreport.options import Options, split_names
 
 _SET_ASIDE = "Name each column that is not an input with --target, --id or --drop."
@@ -100,8 +100,8 @@ def with_model_names(table: Table, signature: Signature) -> Table:
     own = dict(zip(signature.names or (), table.names, strict=True))
     renamed = {number: name for name, number in own.items()}
 
-    def load(needed: Collection[str], as_typed: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
-        frame, notes = table.load([own[name] for name in needed], [own[name] for name in as_typed])
+    def load(forms: Mapping[str, Form]) -> tuple[pd.DataFrame, list[str]]:
+        frame, notes = table.load({own[name]: form for name, form in forms.items()})
         assumed = [] if table.typed else ["The table has no header, so its columns were taken in order."]
         return frame.rename(columns=renamed), [*notes, *assumed]
 

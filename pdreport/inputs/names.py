@@ -16,6 +16,8 @@ def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[str | None]
     """For each wanted name, the known one that it stands for. No known name is given out twice."""
     found: dict[str, str] = {}
     for key in (str, lambda name: name.replace(" ", "_"), name_key):
+        if len(found) == len(wanted):
+            break
         taken = set(found.values())
         free = [name for name in known if name not in taken]
         open_names = [name for name in wanted if name not in found]

@@ -17,7 +17,7 @@ from pdreport.inputs.libraries import library_of
 from pdreport.inputs.limits import check_features
 from pdreport.inputs.loading import Loaded, load_model
 from pdreport.inputs.matching import named_in
-from pdreport.inputs.messages import Problems, counted
+from pdreport.inputs.messages import Problems, cause, counted
 from pdreport.inputs.outputs import Outputs, choose, name_outputs
 from pdreport.inputs.predictor import Predictor
 from pdreport.inputs.problem import Origin, Problem
@@ -138,8 +138,12 @@ def _comparable(outputs: Outputs, targets: int) -> bool:
 
 def _labelled(outputs: Outputs, gathered: Gathered, caller: Predictor) -> list[Labelled]:
     def chances(rows: Ints) -> Floats:
-        frame = frame_of(gathered.columns, rows)
-        result = caller.call(frame)
+        try:
+            result = caller.call(frame_of(gathered.columns, rows))
+        except Exception as error:
+            raise InputError(
+                f"For some of the table's rows, the model raised {cause(error)}. Correct or remove them."
+            ) from error
         return np.hstack([outputs.predictor(caller, [output]).select(result) for output in outputs.offered])
 
     single = len(outputs.classes) == 1

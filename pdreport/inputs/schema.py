@@ -7,6 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from pdreport.inputs.tables.table import Form
+
 
 @dataclass(frozen=True)
 class Signature:
@@ -44,10 +46,12 @@ class Need:
     """An assumption that the report's reader should know of."""
 
     @property
-    def reads_text(self) -> bool:
-        """Whether the cells must arrive as typed, because "01" and "NA" may be levels."""
+    def form(self) -> Form:
+        """Levels must arrive as typed, because "01" and "NA" may be among them."""
+        if self.kind == "any":
+            return "any"
         numeric = self.levels is not None and self.levels.dtype.kind in "iuf"
-        return self.kind in ("levels", "text") and not numeric
+        return "number" if numeric or self.kind in ("number", "codes") else "text"
 
 
 ANY = Need()

@@ -52,10 +52,9 @@ class Trial:
 
 
 def frame_of(columns: Columns, rows: Ints | None = None) -> pd.DataFrame:
-    series = {name: column.values for name, column in columns.items()}
-    if rows is not None:
-        series = {name: values.take(rows).reset_index(drop=True) for name, values in series.items()}
-    return pd.DataFrame(series, copy=False)
+    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
+    # The copy joins the columns into blocks, which a wide table needs to be quick.
+    return frame if rows is None else frame.take(rows).reset_index(drop=True).copy()
 
 
 def usable_rows(refused: Sequence[Oddity], count: int) -> Bools:
@@ -90,8 +89,11 @@ def _readings(columns: Columns) -> Iterator[Columns]:
     yield columns
     others = {name: column.other for name, column in columns.items() if column.other}
     dates = {name: other for name, other in others.items() if _is_date(other)}
+    likelier = {name: other for name, other in others.items() if other.prevails}
     singles = [{name: other} for name, other in list(others.items())[:_SINGLE_ROWS]]
-    for changed in {tuple(change): change for change in (dates, *singles, others) if change}.values():
+    for changed in {
+        tuple(change): change for change in (dates, likelier, *singles, others) if change
+    }.values():
         yield columns | changed
 
 
@@ -124,7 +126,7 @@ def _values(predictor: Predictor, frame: pd.DataFrame) -> Floats | None:
 def _oddities(columns: Columns) -> list[Oddity]:
     found = []
     for name, column in columns.items():
-        blank = column.values.isna().to_numpy()
+        blank = np.asarray(pd.isna(column.values.array))
         kinds = {"is blank": blank if column.unseen is None else blank & ~column.unseen}
         if column.unseen is not None:
             kinds["has a level that the model never saw"] = column.unseen
@@ -183,10 +185,16 @@ def _refused(predictor: Predictor, columns: Columns, oddities: list[Oddity]) -> 
     return refused
 
 
-def oddities_in(columns: Columns) -> str:
-    """A sentence on the values that may be why the model fails on every row, or nothing."""
+def suspects_in(columns: Columns) -> str:
+    """Sentences on what may be why the model fails on every row, each with a leading space."""
     oddities = _oddities(columns)
-    return f" In the table, {'; '.join(map(str, oddities[:5]))}." if oddities else ""
+    found = f" In the table, {'; '.join(map(str, oddities[:5]))}." if oddities else ""
+    by_type: dict[str, list[str]] = {}
+    for name, column in columns.items():
+        if column.inferred:
+            by_type.setdefault(_type_name(column), []).append(name)
+    read = " and ".join(f"{listing(names)} as {kind}" for kind, names in by_type.items())
+    return f"{found} The model does not state every type, so pdreport read {read}." if read else found
 
 
 def _settle_doubts(trial: Trial) -> Trial:
@@ -204,7 +212,7 @@ def _settle_doubts(trial: Trial) -> Trial:
             trial = other if _is_date(column.other) else trial
         elif not _responds(other, name):
             continue
-        elif _is_date(column.other) or not _responds(trial, name):
+        elif column.other.prevails or not _responds(trial, name):
             trial = other
         else:
             note = (
@@ -218,7 +226,7 @@ def _settle_doubts(trial: Trial) -> Trial:
 
 
 def _type_name(column: Column) -> str:
-    return "numbers" if column.values.dtype.kind in "biuf" else "text"
+    return "dates" if _is_date(column) else "numbers" if column.values.dtype.kind in "biuf" else "text"
 
 
 def _responds(trial: Trial, name: str) -> bool:

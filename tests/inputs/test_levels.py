@@ -150,6 +150,11 @@ def test_catboost_codes_that_pandas_read_as_integers(run, save):
     np.testing.assert_array_equal(problem.predictor(problem.X)[:, 0], model.predict(X))
 
 
+def test_single_precision_levels(round_trip):
+    model, X = fit("one-hot", *table(np.array([0.1, 0.2, 0.7], dtype=np.float32)))
+    assert round_trip(model, X, model.predict(X)).notes == ()
+
+
 def test_none_as_a_level(round_trip):
     X, y = table(["a", "b", "c"])
     X["kind"] = pd.Series([None if kind == "c" else kind for kind in X["kind"]], dtype=object)

@@ -120,6 +120,19 @@ def test_a_function_gets_the_reading_that_it_responds_to(run, save, level):
     assert list(problem.X["code"]) == list(frame["code"])
 
 
+@pytest.mark.parametrize(
+    "clean",
+    [
+        lambda cells: pd.to_numeric(cells.str.strip(), errors="coerce").fillna(-1),
+        lambda cells: cells.replace(" ", "-1").astype(float).fillna(99),
+    ],
+)
+def test_a_model_that_cleans_its_own_numbers_gets_them_as_typed(run, save, clean):
+    cells = pd.Series([f"{row}.5" for row in range(300)] + [" "])
+    problem = run(lambda X: clean(X["charge"]), save(pd.DataFrame({"charge": cells, "n": 1})))
+    np.testing.assert_array_equal(problem.predictor(problem.X)[:, 0], clean(cells))
+
+
 def test_a_function_gets_a_frame_or_else_an_array(run, numbers):
     X, y = numbers
     frame = X.assign(y=y, row=range(150))

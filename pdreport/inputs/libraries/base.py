@@ -84,10 +84,13 @@ class Library:
         }
         # Read from attributes, since `get_params` raises for a pickle that lacks a newer parameter.
         given = {**vars(model), **getattr(model, "kwargs", {})}
+        own = inspect.signature(type(model).__init__).parameters
+        # What a base class takes is the user's to set only if the class passes keywords on.
+        settable = defaults if "kwargs" in own else own
         return {
             name: value
             for name, value in given.items()
-            if (name in defaults or name not in vars(model))
+            if (name in settable or name not in vars(model))
             and not (np.isscalar(value) and value == defaults.get(name))
             and not (isinstance(value, tuple) and value == defaults.get(name))
         }

@@ -49,7 +49,7 @@ class ScikitLearn(Library):
                 np.flatnonzero(model.is_categorical_), encoder.categories_, strict=True
             ):
                 need = levels_need(levels)
-                needs[position] = replace(need, category=need.reads_text, saw_blank=True)
+                needs[position] = replace(need, category=need.form == "text", saw_blank=True)
         return needs
 
     def answer(self, model: Any, final: Any) -> Answer:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
@@ -12,14 +12,16 @@ import numpy as np
 import pandas as pd
 
 from pdreport.errors import InputError
-from pdreport.inputs.cells import BLANKS, is_blank
+from pdreport.inputs.cells import BLANKS, NUMBER_BLANKS, is_blank
 from pdreport.inputs.limits import check_table_size
 from pdreport.inputs.messages import cause, counted
 from pdreport.inputs.tables.layout import SEPARATORS, Layout, decimal_marks, find_layout, records
-from pdreport.inputs.tables.table import Table, numbered_names, unique_names
+from pdreport.inputs.tables.table import Form, Table, numbered_names, unique_names
 from pdreport.options import Options
 
 Opener = Callable[[], IO[bytes]]
+Parsed = dict[int, frozenset[str]]
+"""The columns that pandas parses as numbers, each with the texts that mean a blank in it."""
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp949", "cp932")
 _NOT_TEXT = (
@@ -29,7 +31,7 @@ _NOT_TEXT = (
 _BLOCK_BYTES = 2**20
 _HEAD_CHARACTERS = 2**21
 _CHUNK_CELLS = 2_000_000
-_PARSED_BLANKS = sorted(BLANKS | {"?", " "})
+_PARSED_BLANKS: dict[Form, frozenset[str]] = {"any": BLANKS, "number": NUMBER_BLANKS | {" "}}
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|합계|총계|合計):?\s*", re.IGNORECASE)
 
 # Before pandas 3.1 the default parser can be off in the last digit, which is enough to cross a tree's split.
@@ -115,24 +117,15 @@ class _Reader:
     sample: pd.DataFrame
     marks: str
 
-    def load(self, needed: Collection[str], as_typed: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
+    def load(self, forms: Mapping[str, Form]) -> tuple[pd.DataFrame, list[str]]:
         names = list(self.sample.columns)
-        mark = "," if self.marks == "," else "."
-        plain = re.compile(rf"\s*[+-]?(?!0\d)(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?\s*")
-        texts = {
-            position
-            for position, name in enumerate(names)
-            if name in as_typed
-            or not all(cell in _PARSED_BLANKS or plain.fullmatch(cell) for cell in set(self.sample[name]))
-        }
-        keep = {position for position, name in enumerate(names) if name in needed}
-        columns, filled = self._read(keep | {0}, texts)
+        keep = {position for position, name in enumerate(names) if name in forms}
+        parsed = self._plain_numbers([forms.get(name, "number") for name in names])
+        columns, filled = self._read(keep | {0}, parsed)
         # A column may turn to text further down, or have a point that only the whole column can explain.
         trusted = "iu" if len(self.marks) == 2 else "iuf"
-        if again := {
-            at for at, cells in columns.items() if at not in texts and cells.dtype.kind not in trusted
-        }:
-            columns |= self._read(again, texts | again)[0]
+        if again := {at for at, cells in columns.items() if at in parsed and cells.dtype.kind not in trusted}:
+            columns |= self._read(again, {at: parsed[at] for at in parsed.keys() - again})[0]
         rows, notes = _data_rows(filled, columns[0], [columns[at] for at in keep])
         loaded = {names[at]: columns.pop(at) for at in sorted(keep)}
         if not rows.all():
@@ -140,14 +133,25 @@ class _Reader:
                 loaded[name] = _whole_again(loaded[name], rows)
         return pd.DataFrame(loaded, copy=False), notes
 
-    def _read(self, keep: set[int], texts: set[int]) -> tuple[dict[int, pd.Series], np.ndarray]:
+    def _plain_numbers(self, forms: list[Form]) -> Parsed:
+        mark = "," if self.marks == "," else "."
+        plain = re.compile(rf"\s*[+-]?(?!0\d)(\d+[{mark}]?\d*|[{mark}]\d+)([eE][+-]?\d+)?\s*")
+        return {
+            position: _PARSED_BLANKS[form]
+            for position, (form, cells) in enumerate(zip(forms, self.sample.to_numpy().T, strict=True))
+            if form != "text" and all(map(plain.fullmatch, set(cells) - _PARSED_BLANKS[form]))
+        }
+
+    def _read(self, keep: set[int], parsed: Parsed) -> tuple[dict[int, pd.Series], np.ndarray]:
         """The kept columns, and whether each row has anything in any column."""
         width = self.layout.width
         pieces: dict[int, list[pd.Series]] = {position: [] for position in keep}
         filled = []
         suspect = False
-        for chunk in self._chunks(texts):
-            blank = np.column_stack([is_blank(chunk[position]) for position in chunk.columns])
+        for chunk in self._chunks(parsed):
+            blank = chunk.isna().to_numpy(copy=True)
+            for position in set(chunk.columns) - parsed.keys():
+                blank[:, position] = is_blank(chunk[position])
             filled.append(~blank.all(axis=1))
             if not blank[:, width:].all():
                 self._check_widths()
@@ -159,17 +163,16 @@ class _Reader:
             self._check_widths()
         return {position: pd.concat(pieces.pop(position), ignore_index=True) for position in keep}, rows
 
-    def _chunks(self, texts: set[int]) -> Iterator[pd.DataFrame]:
+    def _chunks(self, parsed: Parsed) -> Iterator[pd.DataFrame]:
         # A spare column takes trailing separators, and shows a row that has too many values.
         width = max(self.layout.width, *map(len, self.layout.rows), 0) + 1
-        texts = texts | set(range(self.layout.width, width))
         settings: dict[str, Any] = {
             "sep": self.layout.separator,
             "skipinitialspace": self.layout.padded,
             "decimal": "," if self.marks == "," else ".",
             "names": range(width),
-            "dtype": dict.fromkeys(texts, str),
-            "na_values": {position: _PARSED_BLANKS for position in range(width) if position not in texts},
+            "dtype": {position: str for position in range(width) if position not in parsed},
+            "na_values": {position: sorted(blanks) for position, blanks in parsed.items()},
             "chunksize": max(1000, _CHUNK_CELLS // width),
         }
         with _Text(self.opener, self.encoding) as text:

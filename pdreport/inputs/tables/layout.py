@@ -81,7 +81,11 @@ def _first_rows(head: str, separator: str, padded: bool) -> list[tuple[int, Row]
 def _header_row(rows: list[tuple[int, Row]], keys: set[str]) -> tuple[tuple[int, bool, int], int]:
     """A score for this separator, and the header's position among its rows."""
     top = [row for _, row in rows[:_HEADER_WITHIN]]
-    known = [len(keys & {name_key(cell.strip(' "')) for cell in row}) for row in top]
+    known = []
+    for row in top:
+        known.append(len(keys & {name_key(cell.strip(' "')) for cell in row}) if keys else 0)
+        if known[-1] > max(1, len(keys) / 2):
+            break
     width, regular = Counter(len(row) for _, row in rows).most_common(1)[0]
     # A title fills fewer cells than a header does. An index column needs no name.
     filled = [sum(map(bool, map(str.strip, row[1:]))) + (len(row) == width - 1 > 1) for row in top]

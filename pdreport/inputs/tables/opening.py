@@ -116,7 +116,7 @@ def _in_memory(data: Any, wanted: Collection[str], options: Options) -> Table:
     frame = data.copy(deep=False)
     frame.columns, frame.index = names, pd.RangeIndex(len(frame))
     return Table(
-        frame.head(SAMPLE_ROWS), lambda *_: (frame, []), repeated, typed=True, marks=options.decimal or ""
+        frame.head(SAMPLE_ROWS), lambda _: (frame, []), repeated, typed=True, marks=options.decimal or ""
     )
 
 

@@ -1,19 +1,23 @@
 """A table whose header has been read, and whose cells are loaded once the model's needs are known."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
 SAMPLE_ROWS = 200
+
+Form = Literal["text", "number", "any"]
+"""How to load a column: as typed, as numbers if it has no words, or as numbers only if pandas would."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     sample: pd.DataFrame
     """The first rows, under unique text names. Those of a text file are as typed."""
-    load: Callable[[Collection[str], Collection[str]], tuple[pd.DataFrame, list[str]]]
-    """Given the columns to load and those among them to keep as typed: all rows from 0, and notes."""
+    load: Callable[[Mapping[str, Form]], tuple[pd.DataFrame, list[str]]]
+    """Given the columns that are needed: all rows, indexed from 0, and notes."""
     repeated: Mapping[str, str]
     """For each later column with an earlier one's name, that name."""
     typed: bool

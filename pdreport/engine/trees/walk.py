@@ -16,7 +16,7 @@ from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, S
 from pdreport.engine.trees.native import load_kernel, run_kernel
 
 SMALL_JOB = 30_000_000
-"""Below this many steps down a tree, about a tenth of a second, the model's own `predict` is used."""
+"""Below this many steps down a tree, a few tenths of a second, the model's own `predict` is used."""
 
 _STEPS_PER_CALL = 100
 """What a prediction costs besides its trees."""

@@ -38,7 +38,7 @@ def analyze(model: Any, X: Any, y: Any = None, *, config: AnyPath | None = None,
     from pdreport.analysis.stages import run_analysis
     from pdreport.publish.extras import check_destinations, write_rows
 
-    settings, written = _settle(config, options)
+    settings, written = settle(config, options)
     check_destinations(settings, [model, X, config], site=False)
     analysis = run_analysis(model, X, y, settings, written, Progress())
     write_rows(analysis, settings)
@@ -76,7 +76,7 @@ def render(
     progress = progress or Progress()
     if not isinstance(report, Report):
         out, report = out or report_folder(Path(report)), load(report)
-    settings, written = _settle(config, {**options, "out": out})
+    settings, written = settle(config, {**options, "out": out})
     check_destinations(replace(settings, export_rows=None), [config])
     if config and set(written.expectations) != {check.expectation for check in report.checks}:
         progress.warn(
@@ -104,7 +104,7 @@ def build(
     from pdreport.publish.workers import Workers
 
     progress = progress or Progress()
-    settings, written = _settle(config, {**options, "out": out})
+    settings, written = settle(config, {**options, "out": out})
     check_destinations(settings, [model, data, config])
     with Workers(settings.cores) as workers:
         # The workers load the drawing and site libraries while this process loads the model's.
@@ -136,6 +136,7 @@ def compare(old: Report | AnyPath, new: Report | AnyPath, out: AnyPath | None = 
     return comparison
 
 
-def _settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, Config]:
+def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, Config]:
+    """The options of a run, where those given win over the config file's, and the rest of that file."""
     written = Config() if config is None else read_config(Path(config))
     return read_options(written.options, given), written

@@ -6,12 +6,14 @@ in standard deviations of the prediction. A share runs from 0 to 1 and is weight
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime, timedelta
 from functools import cache, cached_property
 from html import escape
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
 
 FORMAT_VERSION = 1
+EPOCH = datetime(1970, 1, 1)
 
 Value: TypeAlias = str | int | float | bool | None
 """One value of a feature. None is "missing", and a date is ISO text."""
@@ -146,8 +148,6 @@ class Feature:
     grid: list[Value]
     mass: list[float]
     """The share of rows nearest each grid point."""
-    histogram: list[float]
-    """Shares of rows in equal bins from the first to the last grid value. Empty for levels."""
     rare_levels: int
     """How many levels are left out because they have too few rows to be named."""
     more_levels: int
@@ -162,6 +162,16 @@ class Feature:
         """The effect that stands for the feature: a finding in any output comes first."""
         return min(self.effects, key=urgency)
 
+    def places(self, grid: list[Value] | None = None) -> list[float | None]:
+        """Where grid values lie on a number line, dates in days. Levels lie at 0, 1, 2 and so on."""
+        grid = self.grid if grid is None else grid
+        if self.kind not in NUMBER_LINE:
+            return [*range(len(grid))]
+        return [
+            (datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at
+            for at in grid
+        ]
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -175,7 +185,6 @@ class Pair:
 
     features: list[str]
     output: str
-    page: str
     grids: list[list[Value]]
     pd: list[list[float]]
     """By first feature, then second."""

@@ -41,7 +41,9 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     outputs = tuple(problem.predictor.outputs[index] for index in problem.reported)
     picked = slice(None) if outputs == problem.predictor.outputs else [*problem.reported]
     curves = {}
-    with Engine(problem.predictor, problem.X, cores=options.cores, scheduler=options.scheduler) as engine:
+    with Engine(
+        problem.predictor, problem.X, cores=options.cores, scheduler=options.scheduler, streaming=False
+    ) as engine:
         for axis, ice in zip(axes, engine.curves([axis.sweep for axis in axes]), strict=True):
             if isinstance(ice, Failure):
                 Progress().warn(f"Skipped {axis.name}. {ice.reason} {ice.detail}".strip())

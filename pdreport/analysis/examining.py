@@ -20,7 +20,6 @@ from pdreport.findings.verdicts import Case, judge, offer_splitters
 from pdreport.progress import Progress
 from pdreport.report import Check, Dependence, Feature
 
-_HISTOGRAM_BINS = 30
 _BREAKER_SPLITTERS = 30
 
 
@@ -88,7 +87,6 @@ class _Examiner:
             one_hot=len(axis.columns) > 1,
             grid=axis.grid,
             mass=column.share.tolist(),
-            histogram=_histogram(column),
             rare_levels=axis.rare_levels,
             more_levels=axis.more_levels,
             extrapolated=float(np.average(far @ column.mass, weights=column.weights)),
@@ -112,14 +110,3 @@ class _Examiner:
                 worst = breaches(expectation, swept)
                 self.found.checks.append(check(expectation, swept, worst, splitters, self.profiler))
                 self.found.breaches.append((self.study.rows[worst > 0], worst[worst > 0]))
-
-
-def _histogram(column: Column) -> list[float]:
-    if not column.axis.on_line or column.present < 2:
-        return []
-    ends = column.axis.points[0], column.axis.points[column.present - 1]
-    known = np.isfinite(column.values)
-    shares = column.weights[known] / column.weights.sum()
-    places = (column.values[known] - ends[0]) / (ends[1] - ends[0])
-    heights: list[float] = np.histogram(places, _HISTOGRAM_BINS, (0, 1), weights=shares)[0].round(4).tolist()
-    return heights

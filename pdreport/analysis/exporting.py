@@ -24,7 +24,9 @@ def exported_rows(study: Study, found: Examination, report: Report) -> Iterator[
     # The byte order mark makes Excel read the file as UTF-8.
     yield "\ufeff" + ",".join(columns) + "\r\n"
     for rows, cells in _blocks(study, found, report):
-        table = pd.DataFrame({"row": rows, **{name: _inert(value) for name, value in cells.items()}})
+        table = pd.DataFrame(
+            {"row": study.in_file(rows), **{name: _inert(value) for name, value in cells.items()}}
+        )
         if ids is not None:
             table["id"] = ids.iloc[rows].map(_inert, na_action="ignore").to_numpy()
         yield table.reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")

@@ -26,7 +26,6 @@ def examine_pairs(study: Study, estimates: dict[tuple[str, str], float], progres
     sides = [(side(study.columns[first]), side(study.columns[second])) for first, second in names]
     with study.engine(study.X.take(rows).reset_index(drop=True)) as engine:
         surfaces = two_way(engine, sides, study.weights[rows])
-    place = {name: index for index, name in enumerate(study.columns)}
     found = []
     for pair, (down, across), surface in zip(names, sides, surfaces, strict=True):
         if isinstance(surface, Failure):
@@ -43,7 +42,6 @@ def examine_pairs(study: Study, estimates: dict[tuple[str, str], float], progres
                 Pair(
                     features=[*pair],
                     output=study.outputs[index].name,
-                    page=f"pairs/{place[pair[0]]:03d}-{place[pair[1]]:03d}.html",
                     grids=[[each.axis.grid[at] for at in each.points] for each in (down, across)],
                     pd=surface.joint[index].tolist(),
                     empty=empty_cells(first, second, down.points, across.points).tolist(),

@@ -75,7 +75,7 @@ def assemble(
         options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
         versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
         texts=Texts(),
-        rows=study.rows.tolist(),
+        rows=study.in_file(study.rows).tolist(),
     )
 
 

@@ -31,7 +31,7 @@ def run_analysis(
     model: Any, data: Any, y: Any, options: Options, config: Config, progress: Progress
 ) -> Analysis:
     progress.stage("Reading the model and the table", 1)
-    study = plan_study(prepare(model, data, y, options), options, config.expectations)
+    study = plan_study(prepare(model, data, y, options, leave_out=True), options, config.expectations)
     points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]
     with curve_store(len(study.rows), len(study.problem.predictor.outputs), points) as store:
         sweeps = sweep_features(study, store, progress)

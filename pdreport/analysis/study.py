@@ -71,6 +71,10 @@ class Study:
     def engine(self, X: pd.DataFrame) -> Engine:
         return Engine(self.problem.predictor, X, cores=self.options.cores, scheduler=self.options.scheduler)
 
+    def in_file(self, rows: Ints) -> Ints:
+        """Rows of `problem.X` as positions in the user's table, which may hold rows that the model cannot take."""
+        return rows if self.problem.positions is None else self.problem.positions[rows]
+
     def subset(self, most: int) -> Ints:
         """Positions among the analysed rows, for work that needs fewer of them."""
         return _draw(np.arange(len(self.rows)), most, self.options.seed)

@@ -10,7 +10,7 @@ import pandas as pd
 from pdreport.arrays import Floats, Ints
 from pdreport.engine.sweep import Sweep
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report import NUMBER_LINE, Kind, Value
+from pdreport.report import EPOCH, NUMBER_LINE, Kind, Value
 
 TAIL = 0.01
 """The share of rows at each end that a numeric grid leaves out."""
@@ -19,7 +19,7 @@ MOST_LEVELS = 60
 OTHER = -1.0
 """The code of a level that is not on the grid."""
 
-_EPOCH = pd.Timestamp(0)
+_EPOCH = pd.Timestamp(EPOCH)
 
 
 @dataclass(frozen=True)

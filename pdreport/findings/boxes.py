@@ -62,6 +62,18 @@ def membership(boxes: list[Box], values: Mapping[str, Floats], rows: int) -> Int
     return member
 
 
+def in_order(boxes: list[Box]) -> list[Box]:
+    """From low to high on each feature in turn, so that bands read in order."""
+    names = list(dict.fromkeys(name for box in boxes for name in box))
+
+    def start(region: Region | None) -> float:
+        if isinstance(region, Levels):
+            return min(region.codes - {OTHER}, default=inf)
+        return region.low if region else -inf
+
+    return sorted(boxes, key=lambda box: [start(box.get(name)) for name in names])
+
+
 def join(first: Box, second: Box, columns: Mapping[str, Column]) -> tuple[Box, str] | None:
     """The one box that is exactly both, with the feature that parted them, if there is such a box."""
     differing = [name for name in {**first, **second} if first.get(name) != second.get(name)]

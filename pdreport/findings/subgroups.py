@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.findings.boxes import Box, Span, holds, join, membership
+from pdreport.findings.boxes import Box, Span, holds, in_order, join, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import Node, Split, best_split
 from pdreport.findings.statistics import group_means
@@ -119,7 +119,7 @@ def shorten(search: Search, boxes: list[Box], curves: Floats, *, by_direction: b
                 ):
                     merges.append((loss, first, second, joined[0]))
         if not merges or len(boxes) == 2:
-            return search.tuned(boxes, rounded=True)
+            return in_order(search.tuned(boxes, rounded=True))
         _, first, second, box = min(merges, key=lambda merge: merge[0])
         boxes = [box if index == first else old for index, old in enumerate(boxes) if index != second]
 

@@ -53,11 +53,18 @@ def digits_to_tell_apart(grid: Sequence[Value]) -> int:
     return min(max(3, floor(log10(largest)) - floor(log10(max(numbers) - min(numbers))) + 3), 16)
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def count(how_many: int, noun: str) -> str:
     return f"{how_many:,} {noun}" + ("" if how_many == 1 else "s")
 
 
-def listing(items: Sequence[str], last: str = "and") -> str:
+def listing(items: Sequence[str], last: str = "and", most: int | None = None) -> str:
+    """Such as "a, b and 3 more"."""
+    if most and len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
 
 

@@ -22,7 +22,11 @@ def rule_text(voice: Voice, conditions: list[Condition]) -> str:
     return " and ".join(parts) or "all rows"
 
 
-def trait_text(voice: Voice, trait: Trait) -> str:
+def traits_text(voice: Voice, traits: list[Trait]) -> str:
+    return "; ".join(_trait_text(voice, trait) for trait in traits) + "."
+
+
+def _trait_text(voice: Voice, trait: Trait) -> str:
     name = voice.name(trait.feature)
     if trait.statistic == "median":
         inside, outside = (
@@ -37,13 +41,11 @@ def _about(voice: Voice, feature: str, conditions: list[Condition]) -> str:
     name, first = voice.name(feature), conditions[0]
     if isinstance(first.value, list):
         levels = [voice.value(feature, level) for level in first.value]
-        if len(levels) > _MOST_LEVELS:
-            levels[_MOST_LEVELS - 1 :] = [f"{len(levels) - _MOST_LEVELS + 1} other levels"]
         if first.op == "in":
-            return f"{name} is {listing([*levels, *['missing'] * first.missing], 'or')}"
+            return f"{name} is {listing([*['missing'] * first.missing, *levels], 'or', _MOST_LEVELS)}"
         grid = voice.report.by_name[feature].grid if feature in voice.report.by_name else []
         excluded = [*levels, *["missing"] * (not first.missing and (None in grid or not levels))]
-        return f"{name} is not {listing(excluded, 'or')}" if excluded else f"{name} is anything"
+        return f"{name} is not {listing(excluded, 'or', _MOST_LEVELS)}" if excluded else f"{name} is anything"
     ends: dict[str, Value] = {c.op: c.value for c in conditions if not isinstance(c.value, list)}
     text = _range(voice, feature, ends.get(">"), ends.get("<="))
     return f"{text} or is missing" if first.missing else text

@@ -1,9 +1,14 @@
 """Findings in plain sentences, in the data's own units."""
 
+from typing import TYPE_CHECKING
+
 from pdreport.report import NUMBER_LINE, Check, Effect, Feature, Report, Subgroup
-from pdreport.words.numbers import count, listing, percent
+from pdreport.words.numbers import capital, count, listing, percent
 from pdreport.words.rules import rule_text
 from pdreport.words.voice import Voice, printable
+
+if TYPE_CHECKING:
+    from pdreport.findings.comparison import Comparison
 
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
 _SLIGHT = 0.1
@@ -16,10 +21,18 @@ def headline(report: Report) -> str:
     hidden = list(dict.fromkeys(f.name for f, effect in report.findings if effect.verdict == "hidden"))
     if not hidden:
         return f"No hidden effect was found in {count(len(report.features), 'feature')}."
-    names = [voice.name(name) for name in hidden[:4]] + [f"{len(hidden) - 4} more"] * (len(hidden) > 4)
+    names = listing([voice.name(name) for name in hidden], most=5)
     verb = "has" if len(hidden) == 1 else "have"
+    return f"{len(hidden)} of {count(len(report.features), 'feature')} {verb} a hidden effect: {names}."
+
+
+def comparison_headline(comparison: "Comparison") -> str:
+    new, changed, gone = (len(comparison.with_status(status)) for status in ("new", "changed", "gone"))
+    hidden = sum(change.latest[1].verdict == "hidden" for change in comparison.with_status("new"))
+    if not new + changed + gone:
+        return "No finding is new, changed or gone."
     return (
-        f"{len(hidden)} of {count(len(report.features), 'feature')} {verb} a hidden effect: {listing(names)}."
+        f"{count(new, 'new finding')}{f' ({hidden} hidden)' if new else ''}, {changed} changed, {gone} gone."
     )
 
 
@@ -54,7 +67,7 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
     spread = (
         "That holds for every row." if low == high else f"For nine rows in ten the change is {low} to {high}."
     )
-    return f"{act[0].upper()}{act[1:]} {average}{'' if low == high else ' on average'}. {spread}"
+    return f"{capital(act)} {average}{'' if low == high else ' on average'}. {spread}"
 
 
 def action(voice: Voice, feature: Feature, effect: Effect, subject: str | None = None) -> str:

@@ -36,7 +36,13 @@ def learner(name, classify, seed):
         return (lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor)(verbose=-1, n_jobs=1)
     if name == "mlp":
         kind = neural_network.MLPClassifier if classify else neural_network.MLPRegressor
-        return kind((64, 32), learning_rate_init=0.005, early_stopping=True, max_iter=150, random_state=seed)
+        return kind(
+            hidden_layer_sizes=(64, 32),
+            learning_rate_init=0.005,
+            early_stopping=True,
+            max_iter=150,
+            random_state=seed,
+        )
     return svm.SVC(C=3) if classify else svm.SVR(C=3, epsilon=0.2)
 
 
@@ -91,7 +97,11 @@ def setup(kind, name, seed):
 
 
 def label(kind):
-    return f"{kind[0].stem} ({'hidden' if kind[1] else 'additive'})" if isinstance(kind, tuple) else kind.__name__
+    return (
+        f"{kind[0].stem} ({'hidden' if kind[1] else 'additive'})"
+        if isinstance(kind, tuple)
+        else kind.__name__
+    )
 
 
 def score(case, model, seed=0):
@@ -134,11 +144,18 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
-    trials = (delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS)
+    trials = (
+        delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS
+    )
     results = pd.DataFrame(Parallel(given.jobs)(trials))
     for by in ("case", "learner", "rows"):
-        print(results.groupby(by, sort=by == "rows")[["planted", "found", "exact", "others", "false"]].sum(), "\n")
-    print(f"{len(results)} models:", ", ".join(f"{name} {value:.4f}" for name, value in totals(results).items()))
+        print(
+            results.groupby(by, sort=by == "rows")[["planted", "found", "exact", "others", "false"]].sum(),
+            "\n",
+        )
+    print(
+        f"{len(results)} models:", ", ".join(f"{name} {value:.4f}" for name, value in totals(results).items())
+    )
 
 
 if __name__ == "__main__":

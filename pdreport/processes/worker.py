@@ -1,10 +1,11 @@
-"""A process that computes tasks for a model that threads cannot share. It ends when its input closes."""
+"""The script that a `Process` runs. It calls each function that it is sent, and ends when its input closes."""
 
 import os
 import pickle
 import queue
 import sys
 import threading
+import traceback
 from typing import Any, BinaryIO
 
 
@@ -19,27 +20,23 @@ def _listen(source: BinaryIO, messages: "queue.SimpleQueue[bytes]") -> None:
 
 def serve() -> None:
     source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Whatever the model reads or prints must not touch the messages.
+    # Whatever a function reads or prints must not touch the messages.
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(source, messages), daemon=True).start()
 
-    def reply(answer: Any) -> None:
+    answer: tuple[Any, Exception | None]
+    sys.path[:] = pickle.loads(messages.get())
+    while True:
+        try:
+            answer = (pickle.loads(messages.get())(), None)
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            answer = (None, error)
         pickle.dump(answer, sink)
         sink.flush()
-
-    sys.path[:] = pickle.loads(messages.get())
-    from pdreport.engine.failures import attempt
-    from pdreport.engine.pools.limits import process_limit, thread_limit
-    from pdreport.engine.pools.parcel import unpack
-
-    calculation = unpack(messages.get())
-    with process_limit(1), thread_limit(1):
-        reply(None)
-        while True:
-            reply(attempt(calculation, pickle.loads(messages.get())))
 
 
 if __name__ == "__main__":

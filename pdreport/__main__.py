@@ -1,0 +1,5 @@
+"""`python -m pdreport`."""
+
+from pdreport.cli import main
+
+main()

@@ -1,0 +1,146 @@
+"""One feature's curves: lines along a number line, or rows of dots for levels, which have no order to join."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pdreport.arrays import Bools, Floats
+from pdreport.figures.ruler import Ruler
+from pdreport.figures.style import GREY, GROUPS, INK, PAPER, frame, set_ticks, spread_out, strokes, wrapped
+from pdreport.figures.views import View, on_line, view_of
+from pdreport.report import Effect, Feature
+from pdreport.words.numbers import percent
+from pdreport.words.rules import group_letter
+from pdreport.words.voice import Voice
+
+ALE_COLOUR = GROUPS[6]
+
+_STRIP = 0.1
+"""The share of the height that shows where the data lies."""
+_NEAR, _FAR = 0.5, 0.14
+
+
+def draw_effect(
+    ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0
+) -> None:
+    """`footer` is room to leave at the bottom, in points."""
+    view = view_of(voice, feature, effect, kind)
+    if on_line(feature):
+        _draw_lines(ax, view, Ruler(voice, feature), footer)
+    else:
+        _draw_levels(ax, view, voice, feature, footer)
+
+
+def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
+    ruler.scale(ax)
+    ruler.tick(ax)
+    low, high = view.limits
+    ax.set_ylim(low - (high - low) * _STRIP / (1 - _STRIP), high)
+    ax.yaxis.grid(True)
+    ax.xaxis.grid(False)
+    frame(ax, top=view.title, below=ruler.name, left=view.tick(ax.yaxis), right=58, footer=footer)
+    ruler.show_data(ax, 0.85 * _STRIP)
+    line = np.isfinite(view.places)
+    x = view.places[line]
+    for group, colour in enumerate(view.colours):
+        ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
+        for alpha, shown in ((_FAR, _widened(far[:, line])), (_NEAR, ~far[:, line])):
+            if shown.any():
+                curves = strokes(x, np.where(shown, ice[:, line], np.nan))
+                ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
+        if ruler.blank is not None and len(ice) and not line.all():
+            spots = ruler.at(1.14 + 0.03 * _jitter(len(ice)))
+            _dots(ax, spots, ice[:, -1], far[:, -1], colour, 1e-4 * (x[-1] - x[0]))
+    if view.margin is not None:
+        band = np.r_[(view.pd[0] - view.margin)[line], (view.pd[0] + view.margin)[line][::-1]]
+        ax.fill(np.r_[x, x[::-1]], band, color=INK, alpha=0.2, lw=0, gid="band")
+    summaries = _summaries(view)
+    for name, colour, curve in summaries:
+        ax.plot(x, curve[line], color=PAPER, lw=4.4, alpha=0.8)
+        ax.plot(x, curve[line], color=colour, lw=2.4, ls=(0, (3, 1.5)) if name == "ALE" else "-", label=name)
+        if ruler.blank is not None and not line.all():
+            ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
+    if summaries:
+        ends = np.array([curve[np.isfinite(curve)][-1] for _, _, curve in summaries])
+        for (name, colour, _), y in zip(
+            summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True
+        ):
+            ax.text(
+                1.0, y, name, color=colour, weight="bold", va="center", transform=ax.get_yaxis_transform()
+            )
+
+
+def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
+    """Each level has a band, and in it each group has a lane."""
+    count, lanes = len(view.places), len(view.colours)
+    pitch = max(0.36 if count > 8 else 0.55, 0.11 * lanes + 0.15)
+    labels = [
+        f"{wrapped(voice.value(feature.name, level), 22, 1 + (count <= 8))}\n{percent(share)} of rows"
+        for level, share in zip(feature.grid, feature.mass, strict=True)
+    ]
+    left = set_ticks(ax.yaxis, view.places, labels)
+    if ax.get_xscale() != "linear":
+        ax.set_xscale("linear")
+    view.tick(ax.xaxis)
+    ax.set(xlim=view.limits, ylim=(count - 0.5, -0.5))
+    ax.xaxis.grid(True)
+    ax.yaxis.grid(False)
+    height = max(count * pitch, 1.7) + 1.15
+    frame(
+        ax,
+        top=voice.axis_name(feature.name),
+        below=view.title,
+        left=left,
+        right=20,
+        height=height,
+        footer=footer,
+    )
+    ax.plot(*strokes(np.array(view.limits), view.places[1:, None] - 0.5), color=GREY, lw=0.5, alpha=0.5)
+    offsets = 0.8 * ((np.arange(lanes) + 0.5) / lanes - 0.5)
+    for group, colour in enumerate(view.colours):
+        ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
+        spots = view.places + offsets[group] + 0.3 / lanes * _jitter(len(ice))[:, None]
+        _dots(ax, ice.ravel(), spots.ravel(), far.ravel(), colour, 1e-4 * np.ptp(view.limits))
+    if view.margin is not None:
+        bars = strokes(view.pd[0][:, None] + view.margin[:, None] * [-1, 1], view.places[:, None])
+        ax.plot(*bars, color=INK, alpha=0.25, lw=14, solid_capstyle="butt", gid="band")
+    for index, (name, colour, curve) in enumerate(_summaries(view)):
+        if index < len(view.means):
+            ax.plot(curve, view.places + offsets[index], "o", color=colour, mec=PAPER, ms=12, label=name)
+            for x, y in zip(curve, view.places + offsets[index], strict=True):
+                ax.text(x, y, name, color=PAPER, size=8, weight="bold", ha="center", va="center_baseline")
+        elif name == "ALE":
+            ax.plot(curve, view.places + 0.25, "^", color=colour, ms=8, label=name)
+        else:
+            ax.plot(
+                curve, view.places, "D", color=colour, mec=PAPER, ms=8, label=name, zorder=1.9 + (lanes == 1)
+            )
+
+
+def _summaries(view: View) -> list[tuple[str, str, Floats]]:
+    """The bold curves, the average last so that it lies on top."""
+    return [
+        *((group_letter(index), view.colours[index], curve) for index, curve in enumerate(view.means)),
+        *([] if view.ale is None else [("ALE", ALE_COLOUR, view.ale)]),
+        *(("Average", INK, curve) for curve in view.pd),
+    ]
+
+
+def _dots(ax: Axes, x: Floats, y: Floats, far: Bools, colour: str, length: float) -> None:
+    """Each dot is a stroke of almost no length, since markers would make the file many times larger."""
+    for alpha, shown in ((_FAR, far), (_NEAR, ~far)):
+        if shown.any():
+            spots = strokes(x[shown, None] + [0, length], y[shown, None])
+            ax.plot(*spots, color=colour, alpha=alpha, lw=3.5, zorder=1.8, snap=False)
+
+
+def _widened(far: Bools) -> Bools:
+    """A faint stretch runs on to the near points at its ends, so that the curve is unbroken."""
+    wide = far.copy()
+    wide[:, 1:] |= far[:, :-1]
+    wide[:, :-1] |= far[:, 1:]
+    return wide
+
+
+def _jitter(count: int) -> Floats:
+    """Evenly scattered offsets from -1 to 1."""
+    return np.arange(count) * 0.618034 % 1 * 2 - 1

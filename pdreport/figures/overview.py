@@ -1,0 +1,120 @@
+"""All features at once: the map, and the small curves."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pdreport.arrays import Floats
+from pdreport.figures.ruler import Ruler
+from pdreport.figures.style import (
+    FONT,
+    GREY,
+    GROUPS,
+    INK,
+    VERDICT_MARKS,
+    WIDTH,
+    frame,
+    outcome_ticks,
+    text_width,
+    wrapped,
+)
+from pdreport.figures.views import on_line
+from pdreport.report import Effect, Feature, urgency
+from pdreport.words.voice import VERDICTS, Voice, shown_verdict
+
+SMALL = (2.0, 1.1)
+
+_MAP_HEIGHT = 4.2
+_NAMED = 12
+# The corner is a guide to the eye: where the verdict's thresholds fall if groups explain all the disagreement.
+_CORNER_FLOOR, _CORNER_SLOPE = 0.09, 0.5
+
+
+def draw_map(ax: Axes, voice: Voice) -> None:
+    """Average effect against disagreement between rows."""
+    features = sorted(voice.report.features, key=lambda feature: urgency(feature.lead))
+    leads = [feature.lead for feature in features]
+    right = 1.15 * max(0.5, *(effect.average for effect in leads))
+    top = 1.25 * max(0.4, *(effect.disagreement for effect in leads))
+    ax.set(xlim=(-0.03 * right, right), ylim=(-0.03 * top, top))
+    outcome_ticks(ax.xaxis, (0, right), probability=True)
+    left = outcome_ticks(ax.yaxis, (0, top), probability=True)
+    ax.grid(True)
+    below = "Average effect, as a share of the usual spread of predictions"
+    frame(ax, top="Disagreement between rows", below=below, left=left, height=_MAP_HEIGHT)
+    corner = [-0.03 * right, _CORNER_SLOPE * _CORNER_FLOOR, _CORNER_SLOPE * top, -0.03 * right]
+    ax.fill(corner, [_CORNER_FLOOR, _CORNER_FLOOR, top, top], color=GROUPS[1], alpha=0.12, lw=0, gid="corner")
+    ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
+    for verdict, (colour, marker) in VERDICT_MARKS.items():
+        points = [(e.average, e.disagreement) for e in leads if shown_verdict(e) == verdict]
+        if points:
+            ax.plot(*zip(*points, strict=True), marker, color=colour, ms=8, mew=0, label=VERDICTS[verdict][0])
+    ax.legend(loc="upper right", handletextpad=0.1, borderaxespad=0, labelspacing=0.25)
+    named = [feature for feature in features if shown_verdict(feature.lead) != "inactive"][:_NAMED]
+    _name_points(ax, voice, named, leads)
+
+
+def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
+    """PD about its mean with no axes, `span` standard deviations tall. Groups show thinly behind a finding."""
+    effect = feature.lead
+    ax.figure.set_size_inches(*SMALL)  # type: ignore[union-attr]
+    ax.set_position((0.02, 0.04, 0.96, 0.92))
+    ax.set_axis_off()
+    ax.set_ylim(-span / 2, span / 2)
+    ax.axhline(0, color=GREY, lw=0.6, alpha=0.6)
+    curves = small_curves(voice, feature, effect)
+    if on_line(feature):
+        ruler = Ruler(voice, feature)
+        ruler.scale(ax)
+        x, marker = ruler.line, "-"
+    else:
+        x, marker = np.arange(len(feature.grid), dtype=float), "o"
+        ax.set_xlim(-0.5, len(x) - 0.5)
+    for colour, curve in zip(GROUPS, curves[1:], strict=False):
+        ax.plot(x, curve[: len(x)], marker, color=colour, lw=1, ms=3.5, mew=0)
+    ax.plot(x, curves[0][: len(x)], marker, color=INK, lw=2, ms=5.5, mew=0)
+    if len(x) < len(feature.grid):
+        ax.plot(ruler.blank, curves[0][-1], "o", color=INK, ms=5.5, mew=0)
+
+
+def small_span(voice: Voice, features: list[Feature]) -> float:
+    """One height, in standard deviations, that holds all of these features' small curves."""
+    return 2.15 * max(0.5, *(float(np.abs(small_curves(voice, f, f.lead)).max()) for f in features))
+
+
+def small_curves(voice: Voice, feature: Feature, effect: Effect) -> Floats:
+    """(curves, points): PD, then the groups of a hidden effect, each about its own middle."""
+    curves = np.array([effect.pd, *(group.curve for group in effect.subgroups if effect.verdict == "hidden")])
+    middles = (curves.max(axis=1, keepdims=True) + curves.min(axis=1, keepdims=True)) / 2
+    scaled: Floats = (curves - middles) / voice.report.output(effect.output).sd
+    return scaled
+
+
+def _name_points(ax: Axes, voice: Voice, features: list[Feature], leads: list[Effect]) -> None:
+    """Put each name on the first side of its point where it covers nothing. One with no room goes unnamed."""
+
+    def in_points(effect: Effect) -> tuple[float, float]:
+        x, y = (ax.transData + ax.figure.dpi_scale_trans.inverted()).transform(
+            (effect.average, effect.disagreement)
+        )
+        return 72 * x, 72 * y
+
+    taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in map(in_points, leads)]
+    area = ax.get_position()
+    left, bottom, top = 72 * WIDTH * area.x0, 72 * _MAP_HEIGHT * area.y0, 72 * _MAP_HEIGHT * area.y1
+    kinds = len({shown_verdict(effect) for effect in leads})
+    taken += [(72 * WIDTH - 135, top - 15 * kinds - 4, 72 * WIDTH, top), (left, top - 32, left + 80, top)]
+    for feature in features:
+        name = wrapped(voice.name(feature.name), 24)
+        (x, y), width = in_points(feature.lead), text_width(name)
+        sides = [(7, 0, 0), (-7, 0, 1), (0, 11, 0.5), (0, -11, 0.5), (5, 10, 0), (5, -10, 0), (-5, 10, 1)]
+        for dx, dy, back in sides:
+            box = (x + dx - back * width, y + dy - FONT / 2, x + dx + (1 - back) * width, y + dy + FONT / 2)
+            inside = box[0] > left and box[2] < 72 * WIDTH and box[1] > bottom
+            if inside and not any(
+                box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken
+            ):
+                taken.append(box)
+                align = {0: "left", 0.5: "center", 1: "right"}[back]
+                place = (feature.lead.average, feature.lead.disagreement)
+                ax.annotate(name, place, (dx, dy), textcoords="offset points", ha=align, va="center")
+                break

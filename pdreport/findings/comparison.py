@@ -1,0 +1,145 @@
+"""What changed between two stored reports."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from pdreport.arrays import Floats
+from pdreport.findings.statistics import centred, size
+from pdreport.report import NUMBER_LINE, Effect, Feature, Metric, Report, urgency
+
+Found: TypeAlias = tuple[Feature, Effect]
+
+_DRAWN = 60
+_RESIZED, _REGROUPED = 0.3, 0.1
+"""A finding has changed if a group's curve moves by this share of the effect, or its share of rows by this much."""
+
+
+@dataclass(frozen=True)
+class Change:
+    status: Literal["new", "changed", "gone", "same"]
+    old: Found | None
+    new: Found | None
+
+    @property
+    def latest(self) -> Found:
+        """The finding as it last stood."""
+        found = self.old if self.status == "gone" else self.new
+        assert found is not None
+        return found
+
+
+@dataclass(frozen=True)
+class Shift:
+    old: Found
+    new: Found
+    size: float | None
+    """How far PD's shape and the rows' disagreement moved, in the output's units. None if the grids do not meet."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Report
+    new: Report
+    changes: list[Change]
+    shifts: list[Shift]
+    """The largest first."""
+
+    @property
+    def drawn(self) -> list[Shift]:
+        return self.shifts[:_DRAWN]
+
+    @property
+    def added(self) -> list[str]:
+        return [name for name in self.new.by_name if name not in self.old.by_name]
+
+    @property
+    def removed(self) -> list[str]:
+        return [name for name in self.old.by_name if name not in self.new.by_name]
+
+    @property
+    def same_data(self) -> bool:
+        old, new = self.old.data, self.new.data
+        return old.fingerprint == new.fingerprint or (old.sha256 is not None and old.sha256 == new.sha256)
+
+    @property
+    def new_hidden(self) -> list[Found]:
+        """Hidden effects that the old report did not have, or explained otherwise, and that are not signed off."""
+        known = {change.old[1].id for change in self.changes if change.old}
+        return [(feature, effect) for feature, effect in self.new.unreviewed if effect.id not in known]
+
+    @property
+    def metrics(self) -> list[tuple[Metric | None, Metric | None]]:
+        old, new = (
+            {(m.key, m.output): m for m in r.evaluation.metrics} if r.evaluation else {}
+            for r in (self.old, self.new)
+        )
+        return [(old.get(key), new.get(key)) for key in {**new, **old}]
+
+    def with_status(self, status: str) -> list[Change]:
+        return [change for change in self.changes if change.status == status]
+
+
+def compare_reports(old: Report, new: Report) -> Comparison:
+    # A lone numeric output is named after the target, which one of the builds may not have been given.
+    lone = all(len(report.outputs) == 1 and not report.model.gives_probability for report in (old, new))
+    before, after = (
+        {(f.name, None if lone else e.output): (f, e) for f, e in r.effects()} for r in (old, new)
+    )
+    changes = [
+        change for key in {**after, **before} if (change := _change(new, before.get(key), after.get(key)))
+    ]
+    shifts = [_shift(old, new, before[key], after[key]) for key in after if key in before]
+    shifts.sort(key=lambda shift: -np.inf if shift.size is None else -shift.size / _unit(new, shift.new[1]))
+    return Comparison(old, new, sorted(changes, key=lambda change: urgency(change.latest[1])), shifts)
+
+
+def _change(new: Report, before: Found | None, after: Found | None) -> Change | None:
+    if not (before and before[1].is_finding):
+        return Change("new", before, after) if after and after[1].is_finding else None
+    if not (after and after[1].is_finding):
+        return Change("gone", before, after)
+    if after[1].verdict == "hidden" != before[1].verdict:
+        return Change("new", before, after)
+    was, now = before[1].subgroups, after[1].subgroups
+    if before[1].id != after[1].id or len(was) != len(now):
+        return Change("changed", before, after)
+    enough = _RESIZED * after[1].movement * new.output(after[1].output).sd
+    for first, second in zip(was, now, strict=True):
+        gap = _gap(before[0], first.curve, after[0], second.curve)
+        if gap is None or gap > enough or abs(first.share - second.share) > _REGROUPED:
+            return Change("changed", before, after)
+    return Change("same", before, after)
+
+
+def _shift(old: Report, new: Report, before: Found, after: Found) -> Shift:
+    gap = _gap(before[0], before[1].pd, after[0], after[1].pd)
+    spreads = [
+        effect.disagreement * report.output(effect.output).sd
+        for report, (_, effect) in ((old, before), (new, after))
+    ]
+    return Shift(before, after, None if gap is None else float(np.hypot(gap, spreads[1] - spreads[0])))
+
+
+def _unit(report: Report, effect: Effect) -> float:
+    """Probabilities compare as they are. Other outputs may each have their own units."""
+    return 1.0 if report.model.gives_probability else report.output(effect.output).sd
+
+
+def _gap(old: Feature, old_curve: list[float], new: Feature, new_curve: list[float]) -> float | None:
+    """The size of the difference in shape, over the part of the new grid that the old one covers."""
+    known = dict(zip(old.grid, old_curve, strict=True))
+    there = np.array([known.get(value, np.nan) for value in new.grid])
+    if old.kind in NUMBER_LINE and new.kind in NUMBER_LINE and (old.kind == "date") == (new.kind == "date"):
+        was, now = _line(old), _line(new)
+        there[: len(now)] = np.interp(now, was, old_curve[: len(was)], left=np.nan, right=np.nan)
+    shared = np.isfinite(there)
+    if shared.sum() < 2:
+        return None
+    mass = np.array(new.mass)[shared] + 1e-9
+    return size(centred((np.array(new_curve) - there)[shared], mass / mass.sum()), mass / mass.sum())
+
+
+def _line(feature: Feature) -> Floats:
+    return np.array([place for place in feature.places() if place is not None])

@@ -1,0 +1,55 @@
+"""Which figures a site has and what their files are called. Pages and figures both follow it."""
+
+import re
+from pathlib import PurePosixPath
+
+from pdreport.report import NUMBER_LINE, Effect, Feature, Report
+
+MAP = "figures/map.svg"
+CALIBRATION = "figures/calibration.svg"
+CARD_FOLDER = "model-card"
+
+_SMALL_CURVES = 24
+_CARD_FINDINGS = 3
+# Past Latin, Greek, Cyrillic and common signs, matplotlib's own font has no letters.
+_BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
+
+
+def kinds(feature: Feature) -> list[str]:
+    """The figures on a feature's page, in the order of their tabs. Levels have no slopes."""
+    return ["centered", "average", "individual", "both", *["slopes"] * (feature.kind in NUMBER_LINE)]
+
+
+def source_page(feature: Feature) -> str:
+    return str(PurePosixPath(feature.page).with_suffix(".md"))
+
+
+def effect_figure(feature: Feature, effect: Effect, kind: str) -> str:
+    position = [each.output for each in feature.effects].index(effect.output)
+    return f"figures/{PurePosixPath(feature.page).stem}-{position}-{kind}.svg"
+
+
+def pair_figure(position: int) -> str:
+    return f"figures/pair-{position}.svg"
+
+
+def overlay_figure(position: int) -> str:
+    return f"figures/change-{position}.svg"
+
+
+def small_features(report: Report) -> list[Feature]:
+    """The features whose small curves are on the overview."""
+    return report.ranked[:_SMALL_CURVES]
+
+
+def card_findings(report: Report) -> list[tuple[Feature, Effect]]:
+    """The findings that the model card draws: the hidden ones, or else the strongest other."""
+    hidden = [pair for pair in report.findings if pair[1].verdict == "hidden"]
+    return hidden[:_CARD_FINDINGS] or report.findings[:1]
+
+
+def card_figure(report: Report, figure: str) -> str:
+    """PNG, which every host shows. But only SVG can leave other scripts to the reader's own fonts."""
+    drawn = [(f.grid, [group.conditions for group in e.subgroups]) for f, e in card_findings(report)]
+    words = [list(report.by_name), report.texts.labels, report.outputs, report.data.target, drawn]
+    return figure if _BEYOND_THE_FONT.search(repr(words)) else figure.removesuffix(".svg") + ".png"

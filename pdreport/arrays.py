@@ -1,4 +1,4 @@
-"""Names for the array types in signatures. Docstrings give the shapes."""
+"""The array types in signatures, whose shapes docstrings give, and one operation that NumPy lacks."""
 
 from typing import Any, TypeAlias
 
@@ -8,3 +8,11 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def widened(mask: Bools) -> Bools:
+    """A (rows, points) mask with each run grown by one point at both ends."""
+    wide = mask.copy()
+    wide[:, 1:] |= mask[:, :-1]
+    wide[:, :-1] |= mask[:, 1:]
+    return wide

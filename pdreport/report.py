@@ -118,6 +118,8 @@ class Effect:
     only_extrapolated: bool
     """The subgroups disagree only far from real rows, so the verdict leaves that out."""
     sample: Sample
+    stands_in_for: str | None = None
+    """A feature that goes closely with this one and has the same groups, larger. The finding is then that one's."""
     ale: list[float | None] | None = None
     ale_disagrees: bool = False
     evidence: Estimate | None = None

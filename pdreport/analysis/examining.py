@@ -11,9 +11,10 @@ from pdreport.arrays import Floats, Ints
 from pdreport.findings.boxes import Box
 from pdreport.findings.columns import Column
 from pdreport.findings.dependence import STRONG, Relatives, find_relatives
-from pdreport.findings.effects import Swept, describe, finding_id, slug, with_ale
+from pdreport.findings.effects import Swept, describe, slug, with_ale, with_ids
 from pdreport.findings.expectations import breaches, check
 from pdreport.findings.interactions import partners
+from pdreport.findings.stand_ins import mark_stand_ins
 from pdreport.findings.support import far_from_data
 from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Case, judge, offer_splitters
@@ -46,7 +47,10 @@ def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress)
         page = "-".join(filter(None, [f"features/{position[column.axis.columns[0]]:03d}", slug(name)]))
         examiner.add(column, store.pop(name), relatives[name], f"{page}.html")
         advance(1)
-    return examiner.found
+    features = {feature.name: feature for feature in examiner.found.features}
+    several = len(study.problem.predictor.outputs) > 1
+    marked = [with_ids(mark_stand_ins(feature, features), several) for feature in features.values()]
+    return replace(examiner.found, features=marked)
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,6 @@ class _Examiner:
             judgement = judge(case)
             effect = describe(swept, spread, judgement, study.columns, self.profiler)
             if effect.is_finding:
-                output = swept.output.name if len(predictor.outputs) > 1 else None
-                effect = replace(effect, id=finding_id(column.name, output, effect))
                 self.found.boxes[column.name, effect.output] = judgement.boxes
             effects.append(with_ale(effect, swept) if dependent else effect)
             self._note_partners(case)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from pdreport.arrays import Bools, Floats
+from pdreport.arrays import Bools, Floats, widened
 from pdreport.figures.ruler import Ruler
 from pdreport.figures.style import GREY, GROUPS, INK, PAPER, frame, set_ticks, spread_out, strokes, wrapped
 from pdreport.figures.views import View, on_line, view_of
@@ -37,13 +37,14 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
     ax.set_ylim(low - (high - low) * _STRIP / (1 - _STRIP), high)
     ax.yaxis.grid(True)
     ax.xaxis.grid(False)
-    frame(ax, top=view.title, below=ruler.name, left=view.tick(ax.yaxis), right=58, footer=footer)
+    frame(ax, top=view.title, below=ruler.name, left=view.tick(ax.yaxis), right=62, footer=footer)
     ruler.show_data(ax, 0.85 * _STRIP)
     line = np.isfinite(view.places)
     x = view.places[line]
     for group, colour in enumerate(view.colours):
         ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
-        for alpha, shown in ((_FAR, _widened(far[:, line])), (_NEAR, ~far[:, line])):
+        # A faint stretch runs on to the near points at its ends, so that the curve is unbroken.
+        for alpha, shown in ((_FAR, widened(far[:, line])), (_NEAR, ~far[:, line])):
             if shown.any():
                 curves = strokes(x, np.where(shown, ice[:, line], np.nan))
                 ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
@@ -131,14 +132,6 @@ def _dots(ax: Axes, x: Floats, y: Floats, far: Bools, colour: str, length: float
         if shown.any():
             spots = strokes(x[shown, None] + [0, length], y[shown, None])
             ax.plot(*spots, color=colour, alpha=alpha, lw=3.5, zorder=1.8, snap=False)
-
-
-def _widened(far: Bools) -> Bools:
-    """A faint stretch runs on to the near points at its ends, so that the curve is unbroken."""
-    wide = far.copy()
-    wide[:, 1:] |= far[:, :-1]
-    wide[:, :-1] |= far[:, 1:]
-    return wide
 
 
 def _jitter(count: int) -> Floats:

@@ -16,11 +16,11 @@ from pdreport.figures.style import FONT, INK, PAPER, RC, Drawing
 
 # One file serves light and dark pages. The type shrinks where the image is shown large.
 _THEME = (
-    "svg{{color:{ink};--paper:#fff}}"
-    "@media screen and (prefers-color-scheme:dark){{svg{{color:#e2e5ea;--paper:#1e2129}}}}"
-    "text{{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif;white-space:pre}}"
-    "@media (min-width:540px){{text[style*='{font:g}px']{{font-size:9px!important}}}}"
-).format(ink=INK, font=FONT)
+    f"svg{{color:{INK};--paper:#fff}}"
+    "@media screen and (prefers-color-scheme:dark){svg{color:#e2e5ea;--paper:#1e2129}}"
+    "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif;white-space:pre}"
+    f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
+)
 _ATTRIBUTE = re.compile(r'<[a-z][^>]* (?:d|style)="[^>]*>')
 _SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
 _PATH = re.compile(r' d="[^"]*"')

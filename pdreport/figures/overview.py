@@ -13,7 +13,9 @@ from pdreport.figures.style import (
     VERDICT_MARKS,
     WIDTH,
     frame,
-    outcome_ticks,
+    round_places,
+    set_ticks,
+    short,
     text_width,
     wrapped,
 )
@@ -33,24 +35,44 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     """Average effect against disagreement between rows."""
     features = sorted(voice.report.features, key=lambda feature: urgency(feature.lead))
     leads = [feature.lead for feature in features]
-    right = 1.15 * max(0.5, *(effect.average for effect in leads))
-    top = 1.25 * max(0.4, *(effect.disagreement for effect in leads))
+    # Several targets each have their own units, so they can share a map only as shares of their spreads.
+    shares = len(voice.report.outputs) > 1 and not voice.probability
+    units = [1.0 if shares else voice.report.output(effect.output).sd for effect in leads]
+    points = np.array([(effect.average, effect.disagreement) for effect in leads]) * np.array(units)[:, None]
+    unit = float(np.median(units))
+    right, top = 1.15 * max(0.5 * unit, points[:, 0].max()), 1.3 * max(0.4 * unit, points[:, 1].max())
     ax.set(xlim=(-0.03 * right, right), ylim=(-0.03 * top, top))
-    outcome_ticks(ax.xaxis, (0, right), probability=True)
-    left = outcome_ticks(ax.yaxis, (0, top), probability=True)
+    places = [round_places(0, end, 6) for end in (right, top)]
+    scale = 100 if shares or voice.probability else 1
+    set_ticks(ax.xaxis, places[0], [short(scale * place, 4, right) for place in places[0]])
+    left = set_ticks(ax.yaxis, places[1], [short(scale * place, 4, top) for place in places[1]])
     ax.grid(True)
-    below = "Average effect, as a share of the usual spread of predictions"
-    frame(ax, top="Disagreement between rows", below=below, left=left, height=_MAP_HEIGHT)
-    corner = [-0.03 * right, _CORNER_SLOPE * _CORNER_FLOOR, _CORNER_SLOPE * top, -0.03 * right]
-    ax.fill(corner, [_CORNER_FLOOR, _CORNER_FLOOR, top, top], color=GROUPS[1], alpha=0.12, lw=0, gid="corner")
+    measure = (
+        "points" if voice.probability else voice.label(leads[0].output).unit or voice.outcome(leads[0].output)
+    )
+    measure = "% of the usual spread" if shares else measure
+    frame(
+        ax,
+        top=f"Disagreement between rows ({measure})",
+        below=f"Average effect ({measure})",
+        left=left,
+        height=_MAP_HEIGHT,
+    )
+    floor = _CORNER_FLOOR * unit
+    corner = [-0.03 * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, -0.03 * right]
+    ax.fill(corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, lw=0, gid="corner")
     ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
+    verdicts = np.array([shown_verdict(effect) for effect in leads])
     for verdict, (colour, marker) in VERDICT_MARKS.items():
-        points = [(e.average, e.disagreement) for e in leads if shown_verdict(e) == verdict]
-        if points:
-            ax.plot(*zip(*points, strict=True), marker, color=colour, ms=8, mew=0, label=VERDICTS[verdict][0])
+        if verdict in verdicts:
+            ax.plot(
+                *points[verdicts == verdict].T, marker, color=colour, ms=8, mew=0, label=VERDICTS[verdict][0]
+            )
     ax.legend(loc="upper right", handletextpad=0.1, borderaxespad=0, labelspacing=0.25)
-    named = [feature for feature in features if shown_verdict(feature.lead) != "inactive"][:_NAMED]
-    _name_points(ax, voice, named, leads)
+    names = {
+        at: voice.name(features[at].name) for at in np.flatnonzero(verdicts != "inactive")[:_NAMED].tolist()
+    }
+    _name_points(ax, names, points, len(set(verdicts)))
 
 
 def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
@@ -89,23 +111,19 @@ def small_curves(voice: Voice, feature: Feature, effect: Effect) -> Floats:
     return scaled
 
 
-def _name_points(ax: Axes, voice: Voice, features: list[Feature], leads: list[Effect]) -> None:
+def _name_points(ax: Axes, names: dict[int, str], points: Floats, legend_lines: int) -> None:
     """Put each name on the first side of its point where it covers nothing. One with no room goes unnamed."""
-
-    def in_points(effect: Effect) -> tuple[float, float]:
-        x, y = (ax.transData + ax.figure.dpi_scale_trans.inverted()).transform(
-            (effect.average, effect.disagreement)
-        )
-        return 72 * x, 72 * y
-
-    taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in map(in_points, leads)]
+    spots = 72 * (ax.transData + ax.figure.dpi_scale_trans.inverted()).transform(points)
+    taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
     area = ax.get_position()
     left, bottom, top = 72 * WIDTH * area.x0, 72 * _MAP_HEIGHT * area.y0, 72 * _MAP_HEIGHT * area.y1
-    kinds = len({shown_verdict(effect) for effect in leads})
-    taken += [(72 * WIDTH - 135, top - 15 * kinds - 4, 72 * WIDTH, top), (left, top - 32, left + 80, top)]
-    for feature in features:
-        name = wrapped(voice.name(feature.name), 24)
-        (x, y), width = in_points(feature.lead), text_width(name)
+    taken += [
+        (72 * WIDTH - 135, top - 15 * legend_lines - 4, 72 * WIDTH, top),
+        (left, top - 32, left + 80, top),
+    ]
+    for at, full in names.items():
+        name = wrapped(full, 24)
+        (x, y), width = spots[at], text_width(name)
         sides = [(7, 0, 0), (-7, 0, 1), (0, 11, 0.5), (0, -11, 0.5), (5, 10, 0), (5, -10, 0), (-5, 10, 1)]
         for dx, dy, back in sides:
             box = (x + dx - back * width, y + dy - FONT / 2, x + dx + (1 - back) * width, y + dy + FONT / 2)
@@ -115,6 +133,5 @@ def _name_points(ax: Axes, voice: Voice, features: list[Feature], leads: list[Ef
             ):
                 taken.append(box)
                 align = {0: "left", 0.5: "center", 1: "right"}[back]
-                place = (feature.lead.average, feature.lead.disagreement)
-                ax.annotate(name, place, (dx, dy), textcoords="offset points", ha=align, va="center")
+                ax.annotate(name, points[at], (dx, dy), textcoords="offset points", ha=align, va="center")
                 break

@@ -26,6 +26,7 @@ VERDICT_MARKS = {
     "hidden": (GROUPS[1], "D"),
     "heterogeneous": (GROUPS[0], "s"),
     "extrapolation": (GROUPS[6], "v"),
+    "stand-in": (GROUPS[5], "^"),
     "uniform": (GROUPS[2], "o"),
     "erratic": (GROUPS[3], "X"),
     "inactive": (GREY, "."),
@@ -173,7 +174,11 @@ def wrapped(text: str, columns: int, lines: int = 1) -> str:
 
 def _columns(text: str) -> float:
     if text.isascii():
-        return len(text) + 0.2 * sum(map(str.isupper, text))
+        return (
+            len(text)
+            + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text)
+            + 0.7 * text.count("%")
+        )
     return sum(1.8 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 

@@ -61,7 +61,7 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
     title = outcome_title(voice, effect.output)
     shape: Callable[[Floats], Floats] = np.asarray
     if kind in ("centered", "slopes"):
-        unit = "percentage points" if voice.probability else voice.label(effect.output).unit
+        unit = "points" if voice.probability else voice.label(effect.output).unit
         start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
         if kind == "centered":
             against, shape = (
@@ -74,7 +74,7 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
             places, far, shape = _slopes(places, far)
         else:
             against, shape = "from the row's mean over levels", lambda y: y - y.mean(axis=1, keepdims=True)
-        title = f"Change in {voice.outcome(effect.output)} {against}" + (f", in {unit}" if unit else "")
+        title = f"Change in {voice.outcome(effect.output)}{f' ({unit})' if unit else ''} {against}"
     averages = kind != "individual"
     ice = shape(np.array(sample.ice))[: 0 if kind == "average" else None]
     means = shape(np.array([group.curve for group in effect.subgroups]))

@@ -1,6 +1,7 @@
 """A judged feature and output, summed up as the report stores it."""
 
 import hashlib
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from pdreport.findings.contrasts import choose_contrast
 from pdreport.findings.statistics import centred, estimate, group_means, margin, quantiles, size
 from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Judgement, Spread
-from pdreport.report import Effect, Output, Sample, Subgroup
+from pdreport.report import Effect, Feature, Output, Sample, Subgroup
 
 DRAWN_CURVES = 50
 _LEAST_PER_GROUP = 8
@@ -99,14 +100,21 @@ def with_ale(effect: Effect, swept: Swept) -> Effect:
     return replace(effect, ale=curve, ale_disagrees=size(ale - shape, mass) > enough)
 
 
-def finding_id(feature: str, output: str | None, effect: Effect) -> str:
-    """A name that survives retraining: it holds no threshold or size, only what the finding is about.
+def with_ids(feature: Feature, several_outputs: bool) -> Feature:
+    """Name each finding so that the name survives retraining: it holds no threshold or size.
 
     It changes when the verdict or the explanation does, because that is a new thing to review.
     """
-    verdict = "extrapolation" if effect.only_extrapolated else effect.verdict
-    digest = hashlib.sha256(repr((feature, output, effect.drivers)).encode()).hexdigest()[:6]
-    return "-".join(filter(None, [verdict, slug(feature), digest]))
+
+    def named(effect: Effect) -> Effect:
+        verdict = "extrapolation" if effect.only_extrapolated else effect.verdict
+        about = json.dumps([feature.name, effect.output if several_outputs else None, effect.drivers])
+        parts = [verdict, slug(feature.name), hashlib.sha256(about.encode()).hexdigest()[:6]]
+        return replace(effect, id="-".join(filter(None, parts)))
+
+    return replace(
+        feature, effects=[named(effect) if effect.is_finding else effect for effect in feature.effects]
+    )
 
 
 def slug(name: str) -> str:

@@ -20,6 +20,7 @@ LEAST_ROWS, LEAST_SHARE = 5, 0.01
 """The smallest group, within the half of the rows on which rules are grown."""
 
 _SHARP = 0.7
+_STRAIGHT = 0.93
 _DISPENSABLE = 0.3
 
 
@@ -148,6 +149,8 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
     one, two = boxes[first][name], boxes[second][name]
     if not isinstance(one, Span) or not isinstance(two, Span) or one.only_blank or two.only_blank:
         return True
+    if _is_trend(search, boxes[first], name):
+        return False
     cut = one.high if one.high == two.low else one.low
     distance = np.abs(search.values[name] - cut)
     near, whole = [], []
@@ -160,6 +163,19 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
         whole.append(np.average(search.target[rows], axis=0, weights=search.weights[rows]))
     gap = whole[0] - whole[1]
     return bool((near[0] - near[1]) @ gap > _SHARP * (gap @ gap))
+
+
+def _is_trend(search: Search, box: Box, name: str) -> bool:
+    """Whether a straight line in the feature explains about all that its bins do. A count has only jumps."""
+    column = search.columns[name]
+    others = {other: region for other, region in box.items() if other != name}
+    rows = holds(others, search.values, len(search.target)) & np.isfinite(column.values)
+    weights, values = search.weights[rows], column.values[rows]
+    target = search.target[rows] - np.average(search.target[rows], axis=0, weights=weights)
+    values = values - np.average(values, weights=weights)
+    by_line = (((weights * values) @ target) ** 2).sum() / (weights @ values**2 + 1e-300)
+    by_bins = _squares(group_means(target, column.codes[rows], weights)[column.codes[rows]], weights)
+    return bool(by_line > _STRAIGHT * by_bins)
 
 
 def _cosine(first: Floats, second: Floats) -> float:

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints, widened
 from pdreport.findings.columns import CURVE_BINS, VALUE_BINS, Column
 from pdreport.findings.statistics import group_means
 
@@ -46,12 +46,13 @@ def occupied(column: Column, in_rule: list[Column], member: Ints) -> Bools:
     """(groups, points): whether rows like that group's really have that value."""
     far = far_from_data(column, in_rule)
     empty: Bools = group_means(far.astype(float), member, column.weights) > 0.5
+    own = column.nearest(column.values)[:, None] == np.arange(len(column.mass))
+    empty &= group_means(own.astype(float), member, column.weights) < 0.2 * column.share + 1e-12
     if column.axis.on_line and column.present > CURVE_BINS:
         # A hole's edge is known only to within a bin, and the model's jump is often right there.
         line = empty[:, : column.present]
         for _ in range(2):
-            line[:, 1:] |= line[:, :-1].copy()
-            line[:, :-1] |= line[:, 1:].copy()
+            line[...] = widened(line)
     return ~empty
 
 

@@ -18,6 +18,10 @@ NEGLIGIBLE = 0.03
 """An effect that all rows share is negligible below this."""
 EXPLAINED = 0.5
 """The share of the disagreement that groups must explain on rows that did not choose them."""
+PER_GROUP, LARGE = 0.03, 0.3
+"""Each group after the second adds this to that share, unless the disagreement is this large."""
+FAINT, CLEAN = 0.05, 0.8
+"""A hidden effect counts from this smaller size if its groups explain this share, which noise does not."""
 CANCELLED = 0.55
 """The share of the groups' movement that must cancel out in PD for `hidden`."""
 DISTINCT = 0.15
@@ -27,6 +31,8 @@ SHARED = 1.5
 PARTNER = 0.25
 """A feature may explain another's disagreement if its own is at least this share as large."""
 MOST_SPLITTERS = 12
+
+_LEAST_OVERLAP = 0.05
 
 
 @dataclass(frozen=True)
@@ -86,18 +92,22 @@ def judge(case: Case) -> Judgement:
     weights = column.weights
     search = Search(case.residual @ column.coarsen, weights, case.splitters)
     smooth = size(search.target, np.ones(search.target.shape[1]), weights)
-    if not case.splitters or smooth < MATERIAL:
+    if not case.splitters or smooth < FAINT:
         return Judgement(_without_groups(case))
     boxes = grow(search)
     member = search.members(boxes)
     explained = search.explained_elsewhere(member) if len(boxes) > 1 else 0.0
-    strength = smooth * np.sqrt(max(explained, 0))
-    if explained < EXPLAINED or strength < MATERIAL:
+    # Enough groups explain anything, so a long rule must explain more, unless the effect is too large to lose.
+    if explained < EXPLAINED + (0 if smooth > LARGE else PER_GROUP * (len(boxes) - 2)):
         return Judgement(_without_groups(case))
+    strength = smooth * np.sqrt(explained)
     curves = case.curves @ column.coarsen
-    cancelled = _cancelled(curves, member, column)
-    hidden = cancelled > CANCELLED
-    if not hidden and strength < DISTINCT * spread.average:
+    hidden = _cancelled(curves, member, column) > CANCELLED
+    if hidden:
+        enough = FAINT if explained > CLEAN else MATERIAL
+    else:
+        enough = max(MATERIAL, DISTINCT * spread.average)
+    if strength < enough:
         return Judgement(_without_groups(case))
     boxes = shorten(search, boxes, curves, by_direction=hidden and case.bounded)
     member = search.members(boxes)
@@ -137,11 +147,12 @@ def _only_far_from_data(case: Case, boxes: list[Box], member: Ints) -> bool:
     in_rule = [splitter for splitter in case.splitters if any(splitter.name in box for box in boxes)]
     curves = local_group_curves(case.residual, case.far, member, column)
     shares = np.bincount(member, weights)
-    there = size(
-        supported_part(curves, occupied(column, in_rule, member), column.mass, shares), column.mass, shares
-    )
-    everywhere = size(group_means(case.residual, member, weights), column.mass, shares)
-    return there < min(MATERIAL, everywhere / 2) or there < everywhere / 5
+    real = occupied(column, in_rule, member)
+    overlap = float(column.mass @ (real.sum(axis=0) > 1))
+    if overlap < _LEAST_OVERLAP:
+        return True
+    there = size(supported_part(curves, real, column.mass, shares), column.mass / overlap, shares)
+    return there < min(MATERIAL, size(group_means(case.residual, member, weights), column.mass, shares) / 2)
 
 
 def _movement_near_data(case: Case) -> float:

@@ -48,7 +48,7 @@ def build_site(source: Path, out: Path) -> None:
     """The figures are being drawn at the same time, elsewhere, so links to them are not checked."""
     validation = {"links": {"not_found": "ignore"}}
     config = load_config(str(source / "mkdocs.yml"), site_dir=str(out), validation=validation, strict=False)
-    # These are a 404 page and a sitemap, both of which need to know the site's address.
+    # These are a 404 page and a sitemap, both of which would need the site's address.
     config.theme.static_templates.clear()
     config.plugins.on_startup(command="build", dirty=False)
     try:

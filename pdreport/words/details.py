@@ -1,7 +1,7 @@
 """The smaller statements around a finding: what the model is, how far to trust it, what a figure shows."""
 
 from pdreport.report import NUMBER_LINE, Effect, Estimate, Feature, Metric, Pair, Report
-from pdreport.words.numbers import count, listing, number, percent
+from pdreport.words.numbers import alike, count, listing, percent
 from pdreport.words.sentences import action
 from pdreport.words.voice import Voice
 
@@ -77,7 +77,7 @@ def trust(voice: Voice, feature: Feature, effect: Effect) -> str:
 
 def tab(kind: str) -> str:
     return {
-        "centered": "Change (centred ICE)",
+        "centered": "Change",
         "average": "Average (PD)",
         "individual": "Rows (ICE)",
         "both": "Both",
@@ -102,7 +102,7 @@ def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
         else ""
     )
     return {
-        "centered": f"{rows}, measured from its own prediction at {name} = {start}. {average}{faint}",
+        "centered": f"{rows}, measured from its prediction at {name} = {start} (centred ICE). {average}{faint}",
         "average": f"The average prediction if every row had that value of {name}. {band}{ale}",
         "individual": f"{rows}, with {name} changed and all else kept.{faint}",
         "both": f"{rows}. {average} {band}{faint}",
@@ -165,7 +165,7 @@ def metric_name(voice: Voice, metric: Metric) -> str:
 
 
 def with_interval(figure: Estimate) -> str:
-    return f"{number(figure.value)} ({number(figure.low)} to {number(figure.high)})"
+    return "{} ({} to {})".format(*alike([figure.value, figure.low, figure.high]))
 
 
 def metric_cells(columns: list[Metric], own: list[Metric]) -> list[str]:

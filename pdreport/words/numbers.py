@@ -20,6 +20,14 @@ def number(value: float, digits: int = 3) -> str:
     return _trimmed(f"{round(value, places):,.{max(places, 0)}f}").replace("-", "−")
 
 
+def alike(values: Sequence[float]) -> list[str]:
+    """Numbers to the same decimal place: the third significant digit of the largest."""
+    power = floor(log10(max(map(abs, values)) or 1))
+    if not -4 <= power < 15:
+        return [number(value) for value in values]
+    return [f"{round(value, 2 - power) + 0:,.{max(2 - power, 0)}f}".replace("-", "−") for value in values]
+
+
 def signed(text: str) -> str:
     return text if text.startswith(("−", "0 ")) or text == "0" else f"+{text}"
 

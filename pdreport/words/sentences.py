@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pdreport.report import NUMBER_LINE, Check, Effect, Feature, Report, Subgroup
-from pdreport.words.numbers import capital, count, listing, percent
+from pdreport.words.numbers import capital, count, listing, number, percent, signed
 from pdreport.words.rules import rule_text
 from pdreport.words.voice import Voice, printable
 
@@ -46,6 +46,12 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
         return (
             f"Groups of rows react differently to {name}, but only in combinations of values that the data does not "
             f"hold, where the model is guessing. {_groups(voice, feature, effect)}"
+        )
+    if effect.stands_in_for:
+        real = voice.name(effect.stands_in_for)
+        return (
+            f"The model uses {name} partly in place of {real}, which goes closely with it and has the larger effect. "
+            f"{_groups(voice, feature, effect)}"
         )
     if effect.verdict == "hidden":
         nothing = "nothing" if abs(effect.change.value) < _SLIGHT * _largest(effect) else "little"
@@ -99,9 +105,8 @@ def evidence_text(voice: Voice, effect: Effect) -> str:
         return "No labels were given, so this describes the model only. It has not been checked against real outcomes."
     if rise is None:
         return "The labels cannot test this: the model's output is a bare score, or it makes no error on these rows."
-    figures = f"{percent(abs(rise.value))} (95% interval {rise.low:+.0%} to {rise.high:+.0%})".replace(
-        "-", "−"
-    )
+    size, low, high = (f"{number(100 * end, 2)}%" for end in (abs(rise.value), rise.low, rise.high))
+    figures = f"{size} (95% interval {signed(low)} to {signed(high)})"
     without = "without the differences between these groups, the model's squared error"
     if rise.high < 0:
         return f"The labels speak against it: {without} falls by {figures}."

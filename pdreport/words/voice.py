@@ -4,17 +4,18 @@ import re
 from dataclasses import dataclass
 
 from pdreport.report import NUMBER_LINE, Effect, Estimate, Label, Report, Value
-from pdreport.words.numbers import digits_to_tell_apart, number, plain_value, signed
+from pdreport.words.numbers import alike, digits_to_tell_apart, number, plain_value, signed
 
 VERDICTS = {
     "hidden": ("Hidden", "The average looks flat because groups of rows move in opposite directions."),
     "heterogeneous": ("Differs by group", "The average shows an effect, and some groups differ from it."),
     "extrapolation": ("Extrapolation", "Groups differ only for combinations that the data does not hold."),
+    "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
     "uniform": ("Same for all", "Rows move alike, so the average is a fair summary."),
     "erratic": ("Erratic", "Rows move, but in no pattern that a short rule describes."),
     "inactive": ("No effect", "The feature barely moves any row."),
 }
-"""The label and meaning of each verdict, and of a finding that rests on extrapolation."""
+"""The label and meaning of each verdict, and of the two kinds of finding that are shown apart."""
 
 _YES = {"1", "1.0", "true", "yes", "y"}
 _UNPRINTABLE = re.compile(
@@ -34,7 +35,13 @@ def level_key(value: Value) -> str:
 
 def shown_verdict(effect: Effect) -> str:
     """The key in VERDICTS under which an effect is shown."""
-    return "extrapolation" if effect.only_extrapolated else effect.verdict
+    return (
+        "extrapolation"
+        if effect.only_extrapolated
+        else "stand-in"
+        if effect.stands_in_for
+        else effect.verdict
+    )
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,8 @@ class Voice:
         return signed(self.amount(output, change))
 
     def interval(self, output: str, change: Estimate) -> str:
-        return " to ".join(signed(self.amount(output, end, unit=False)) for end in (change.low, change.high))
+        scale = 100 if self.probability else 1
+        return " to ".join(map(signed, alike([scale * change.low, scale * change.high])))
 
     def level(self, output: str, prediction: float) -> str:
         """A prediction itself."""

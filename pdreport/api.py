@@ -79,9 +79,7 @@ def render(
     settings, written = settle(config, {**options, "out": out})
     check_destinations(replace(settings, export_rows=None), [config])
     if config and set(written.expectations) != {check.expectation for check in report.checks}:
-        progress.warn(
-            "The config's expectations differ from the stored ones. Checking them needs `pdreport build`."
-        )
+        progress.warn("The config's expectations differ from the stored ones. Checking them needs `pdreport build`.")
     texts = written.texts if config else report.texts
     report = apply_texts(report, replace(texts, title=settings.title or texts.title), progress)
     with Workers(settings.cores) as workers:

@@ -19,16 +19,17 @@ from pdreport.options import Options
 from pdreport.report import Report
 from pdreport.words.numbers import count, listing
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
 
 
-Text, Texts, Number, File = str | None, list[str] | None, int | None, Path | None
+Text = str | None
+Texts = list[str] | None
+Number = int | None
+File = Path | None
 Out = Annotated[File, _option("DIR", "The report's folder. Default: report.", "-o", "--out")]
 ConfigFile = Annotated[File, _option("FILE", f"The config file. Default: {CONFIG_NAME}, if it is here.")]
 Title = Annotated[Text, _option("TEXT", "The report's title.")]
@@ -75,19 +76,13 @@ def build(
     features: Annotated[Texts, _option("A,B", "The features to report on. Default: all.")] = None,
     pairs: Annotated[Texts, _option("A:B", "Pairs to show together, beside the strongest.")] = None,
     rows: Annotated[Text, _option("N|all", "How many rows to sample. Default: 2000.")] = None,
-    grid: Annotated[
-        Number, _option("N", "The most values to try for a numeric feature. Default: 40.")
-    ] = None,
+    grid: Annotated[Number, _option("N", "The most values to try for a numeric feature. Default: 40.")] = None,
     seed: Annotated[Number, _option("N", "The seed of the sample. Default: 0.")] = None,
     weights: Annotated[Text, _option("COL", "The column of row weights.")] = None,
     group_by: Annotated[Texts, _option("COL", "Give the metrics for each value of this column.")] = None,
     id: Annotated[Text, _option("COL", "The column that names rows. It is never published.")] = None,
-    drop: Annotated[
-        Texts, _option("A,B", "Columns that a model without feature names does not take.")
-    ] = None,
-    export_rows: Annotated[
-        File, _option("FILE", "Write each row's group and slope to this private CSV.")
-    ] = None,
+    drop: Annotated[Texts, _option("A,B", "Columns that a model without feature names does not take.")] = None,
+    export_rows: Annotated[File, _option("FILE", "Write each row's group and slope to this private CSV.")] = None,
     fail_on: FailOn = None,
     config: ConfigFile = None,
     title: Title = None,
@@ -153,9 +148,9 @@ def render(
 def compare(
     old: Annotated[Path, typer.Argument(help="The earlier report's folder.")],
     new: Annotated[Path, typer.Argument(help="The later report's folder.")],
-    out: Annotated[
-        Path, _option("DIR", "The comparison's folder. Default: comparison.", "-o", "--out")
-    ] = Path("comparison"),
+    out: Annotated[Path, _option("DIR", "The comparison's folder. Default: comparison.", "-o", "--out")] = Path(
+        "comparison"
+    ),
     fail_on: Annotated[Text, _option("hidden", "Exit 1 on a new hidden effect that is not reviewed.")] = None,
 ) -> None:
     """Write a site of what changed between two reports. It needs no model."""

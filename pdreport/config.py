@@ -52,9 +52,7 @@ def read_config(path: Path) -> Config:
         reviewed=reader.texts(reader.table(stored.get("reviewed", {}), "[reviewed]"), "[reviewed]"),
     )
     entries = stored.get("expect", [])
-    expectations = [
-        reader.expectation(entry) for entry in (entries if isinstance(entries, list) else [entries])
-    ]
+    expectations = [reader.expectation(entry) for entry in (entries if isinstance(entries, list) else [entries])]
     if reader.problems:
         raise InputError(*(f"{path}: {problem}" for problem in reader.problems))
     return Config(options, texts, expectations)
@@ -70,11 +68,7 @@ class _Reader:
         for key, value in given.items():
             name = option_name(key)
             if name not in known or isinstance(value, dict):
-                hint = (
-                    " Names and units go under [columns.NAME]."
-                    if name == "features"
-                    else did_you_mean(name, known)
-                )
+                hint = " Names and units go under [columns.NAME]." if name == "features" else did_you_mean(name, known)
                 self.problems.append(f"There is no option or section {key!r}.{hint}")
                 continue
             try:
@@ -83,9 +77,7 @@ class _Reader:
                 self.problems.extend(error.problems)
                 continue
             if name in _PATHS:
-                checked = (
-                    [folder / part for part in checked] if isinstance(checked, tuple) else folder / checked
-                )
+                checked = [folder / part for part in checked] if isinstance(checked, tuple) else folder / checked
             options[name] = checked
         return options
 
@@ -98,14 +90,8 @@ class _Reader:
         table = {key.replace("-", "_"): value for key, value in given.items()}
         for key in sorted(table.keys() - set(keys)):
             misplaced = option_name(key) in {option.name for option in fields(Options)}
-            hint = (
-                " Options go at the top of the file, before any section."
-                if misplaced
-                else did_you_mean(key, keys)
-            )
-            self.problems.append(
-                f"{where} has no key {key!r}.{hint or ' Its keys are ' + ', '.join(keys) + '.'}"
-            )
+            hint = " Options go at the top of the file, before any section." if misplaced else did_you_mean(key, keys)
+            self.problems.append(f"{where} has no key {key!r}.{hint or ' Its keys are ' + ', '.join(keys) + '.'}")
             del table[key]
         return table
 

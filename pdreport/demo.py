@@ -23,9 +23,7 @@ def write_demo(folder: Path, rows: int = 6000) -> tuple[Path, Path]:
             "tenure": np.ceil(rng.exponential(18.5, size)).clip(1, 72).astype(int),
             "discount": 5 * rng.integers(0, 7, size),
             "monthly_bill": rng.gamma(9, 7, size).round(2),
-            "contract": pd.Categorical(
-                rng.choice(["monthly", "one year", "two years"], size, p=[0.5, 0.3, 0.2])
-            ),
+            "contract": pd.Categorical(rng.choice(["monthly", "one year", "two years"], size, p=[0.5, 0.3, 0.2])),
             "support_calls": rng.poisson(1.6, size),
             "newsletter_opens": rng.poisson(4, size),
         }

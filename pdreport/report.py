@@ -169,10 +169,7 @@ class Feature:
         grid = self.grid if grid is None else grid
         if self.kind not in NUMBER_LINE:
             return [*range(len(grid))]
-        return [
-            (datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at
-            for at in grid
-        ]
+        return [(datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at for at in grid]
 
 
 @dataclass(frozen=True)
@@ -385,9 +382,7 @@ class Report:
 
     def _headline(self) -> str:
         hidden = sum(feature.lead.verdict == "hidden" for feature in self.features)
-        return (
-            f"{self.model.name} on {len(self.rows):,} rows: {hidden} of {len(self.features)} features hidden"
-        )
+        return f"{self.model.name} on {len(self.rows):,} rows: {hidden} of {len(self.features)} features hidden"
 
 
 def urgency(effect: Effect) -> tuple[int, float]:

@@ -9,14 +9,8 @@ from pdreport.errors import InputError
 
 def open_server(folder: Path, port: int) -> ThreadingHTTPServer:
     if not (folder / "index.html").is_file():
-        raise InputError(
-            f"{folder} has no index.html; expected a report's folder. `pdreport build` makes one."
-        )
+        raise InputError(f"{folder} has no index.html; expected a report's folder. `pdreport build` makes one.")
     try:
-        return ThreadingHTTPServer(
-            ("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=str(folder))
-        )
+        return ThreadingHTTPServer(("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=str(folder)))
     except OSError as error:
-        raise InputError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
-        ) from error
+        raise InputError(f"Cannot listen on port {port}: {error.strerror}. Choose another with --port.") from error

@@ -60,14 +60,10 @@ def show_report(report: Report, out: Path) -> None:
     say(headline(report))
     hidden = [effect for _, effect in report.findings if effect.verdict == "hidden"]
     for effect in hidden[:_MOST_LINES]:
-        say(
-            f"{effect.sentence} [{effect.id}{', reviewed' * (effect.id in report.texts.reviewed)}]", item=True
-        )
+        say(f"{effect.sentence} [{effect.id}{', reviewed' * (effect.id in report.texts.reviewed)}]", item=True)
     if hidden[_MOST_LINES:]:
         say(f"The report has {len(hidden) - _MOST_LINES} more.", item=True)
-    others = list(
-        dict.fromkeys(voice.name(f.name) for f, e in report.findings if e.verdict == "heterogeneous")
-    )
+    others = list(dict.fromkeys(voice.name(f.name) for f, e in report.findings if e.verdict == "heterogeneous"))
     if others:
         say(f"Effects that differ by group: {listing(others, most=8)}.")
     for check in report.checks:
@@ -91,8 +87,4 @@ def say(text: str, *, item: bool = False) -> None:
     """Lines are wrapped for a terminal, and left whole for a log."""
     width = min(shutil.get_terminal_size().columns, 110) if sys.stdout.isatty() else sys.maxsize
     first, rest = "  - " * item, "    " * item
-    print(
-        textwrap.fill(
-            printable(text), width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
-        )
-    )
+    print(textwrap.fill(printable(text), width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False))

@@ -26,9 +26,7 @@ def plain_loop(predict, X, name, grid):
     answers = []
     for value in grid:
         changed = X.copy()
-        changed[name] = pd.Series([np.nan if value is None else value] * len(X), X.index).astype(
-            X[name].dtype
-        )
+        changed[name] = pd.Series([np.nan if value is None else value] * len(X), X.index).astype(X[name].dtype)
         answers.append(np.asarray(predict(changed)))
     return np.stack(answers, axis=1)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -39,9 +40,7 @@ def evaluate(study: Study, found: Examination) -> tuple[list[Feature], Evaluatio
         member = place_rows(study, found.boxes[name, effect.output])[labelled]
         column, output = study.columns[name], predictor.outputs.index(effect.output)
         part = group_specific_part(effect, column, column.axis.encode(problem.X)[labelled], member)
-        groups = [
-            replace(g, metrics=scored.where(member == at).metrics()) for at, g in enumerate(effect.subgroups)
-        ]
+        groups = [replace(g, metrics=scored.where(member == at).metrics()) for at, g in enumerate(effect.subgroups)]
         return replace(effect, subgroups=groups, evidence=error_without(part, scored, output))
 
     evaluation = Evaluation(
@@ -57,9 +56,7 @@ def evaluate(study: Study, found: Examination) -> tuple[list[Feature], Evaluatio
             if rows.sum() >= MIN_LEVEL_ROWS
         ],
     )
-    features = [
-        replace(f, effects=[with_evidence(f.name, effect) for effect in f.effects]) for f in found.features
-    ]
+    features = [replace(f, effects=[with_evidence(f.name, effect) for effect in f.effects]) for f in found.features]
     return features, evaluation
 
 
@@ -72,22 +69,18 @@ def place_rows(study: Study, boxes: list[Box]) -> Ints:
 
 def _levels(column: pd.Series) -> Iterator[tuple[str, Bools]]:
     """A `--group-by` column's levels, or its quarters if it has many numbers. Rare levels are pooled."""
-    axis = make_axis(
-        column, _MOST_VALUES, as_levels=column.nunique() <= _MOST_VALUES, least_rows=MIN_LEVEL_ROWS
-    )
+    axis = make_axis(column, _MOST_VALUES, as_levels=column.nunique() <= _MOST_VALUES, least_rows=MIN_LEVEL_ROWS)
     values: Floats = axis.encode(column.to_frame())
     if axis.on_line:
         cuts = np.unique(np.nanquantile(values, np.arange(1, _BANDS) / _BANDS, method="lower"))
         texts = [plain_value(axis.decode(cut)) for cut in cuts]
         names = [
             f"up to {texts[0]}",
-            *(f"over {a}, up to {b}" for a, b in zip(texts, texts[1:], strict=False)),
+            *(f"over {a}, up to {b}" for a, b in pairwise(texts)),
         ]
         for band, name in enumerate([*names, f"over {texts[-1]}"]):
             yield name, (np.searchsorted(cuts, values) == band) & ~np.isnan(values)
     else:
-        yield from (
-            (plain_value(level), values == at) for at, level in enumerate(axis.grid) if level is not None
-        )
+        yield from ((plain_value(level), values == at) for at, level in enumerate(axis.grid) if level is not None)
         yield "(other levels)", values < 0
     yield plain_value(None), np.isnan(values)

@@ -72,9 +72,7 @@ class _Examiner:
             spreads = {name: each[slot] for name, each in self.sweeps.spreads.items()}
             splitters = [study.columns[name] for name in offer_splitters(column.name, spreads)]
             largest = max(each.movement for each in spreads.values())
-            case = Case(
-                column, curves, residual, far, spread, splitters, predictor.link != "identity", largest
-            )
+            case = Case(column, curves, residual, far, spread, splitters, predictor.link != "identity", largest)
             judgement = judge(case)
             effect = describe(swept, spread, judgement, study.columns, self.profiler)
             if effect.is_finding:
@@ -105,9 +103,7 @@ class _Examiner:
     def _check(self, swept: Swept, movements: dict[str, float]) -> None:
         for expectation in self.study.expectations:
             if expectation.feature == swept.column.name and expectation.output in (None, swept.output.name):
-                others = sorted(
-                    movements.keys() - {expectation.feature}, key=lambda name: (-movements[name], name)
-                )
+                others = sorted(movements.keys() - {expectation.feature}, key=lambda name: (-movements[name], name))
                 splitters = [self.study.columns[name] for name in others[:_BREAKER_SPLITTERS]]
                 worst = breaches(expectation, swept)
                 self.found.checks.append(check(expectation, swept, worst, splitters, self.profiler))

@@ -24,9 +24,7 @@ def exported_rows(study: Study, found: Examination, report: Report) -> Iterator[
     # The byte order mark makes Excel read the file as UTF-8.
     yield "\ufeff" + ",".join(columns) + "\r\n"
     for rows, cells in _blocks(study, found, report):
-        table = pd.DataFrame(
-            {"row": study.in_file(rows), **{name: _inert(value) for name, value in cells.items()}}
-        )
+        table = pd.DataFrame({"row": study.in_file(rows), **{name: _inert(value) for name, value in cells.items()}})
         if ids is not None:
             table["id"] = ids.iloc[rows].map(_inert, na_action="ignore").to_numpy()
         yield table.reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
@@ -38,9 +36,7 @@ def _blocks(study: Study, found: Examination, report: Report) -> Iterator[tuple[
         axis = study.columns[feature.name].axis
         member = place_rows(study, found.boxes[feature.name, effect.output])
         start, end = effect.contrast
-        changes = _changes(
-            study, Sweep(axis.sweep.values.iloc[[start, end]].reset_index(drop=True)), effect.output
-        )
+        changes = _changes(study, Sweep(axis.sweep.values.iloc[[start, end]].reset_index(drop=True)), effect.output)
         rules = [_inert(rule_text(voice, group.conditions)) for group in effect.subgroups]
         cells = {
             "finding": effect.id,
@@ -80,7 +76,5 @@ def _changes(study: Study, sweep: Sweep, output: str) -> Floats:
 
 def _inert(cell: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    risky = isinstance(cell, str) and (
-        cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r"))
-    )
+    risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r")))
     return f"'{cell}" if risky else cell

@@ -27,9 +27,7 @@ class Analysis:
     found: Examination
 
 
-def run_analysis(
-    model: Any, data: Any, y: Any, options: Options, config: Config, progress: Progress
-) -> Analysis:
+def run_analysis(model: Any, data: Any, y: Any, options: Options, config: Config, progress: Progress) -> Analysis:
     progress.stage("Reading the model and the table", 1)
     study = plan_study(prepare(model, data, y, options, leave_out=True), options, config.expectations)
     points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]

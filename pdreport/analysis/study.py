@@ -90,12 +90,8 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
     weights = np.ones(len(problem.X)) if problem.weights is None else problem.weights
-    rows = _draw(
-        np.flatnonzero(weights > 0), len(weights) if options.rows == "all" else options.rows, options.seed
-    )
-    return Study(
-        problem, options, plan, shown, pairs, [*expectations], rows, weights[rows] / weights[rows].mean()
-    )
+    rows = _draw(np.flatnonzero(weights > 0), len(weights) if options.rows == "all" else options.rows, options.seed)
+    return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights[rows] / weights[rows].mean())
 
 
 def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
@@ -107,9 +103,7 @@ def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
 
 
 def _draw(rows: Ints, most: int, seed: int) -> Ints:
-    return (
-        rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
-    )
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
 def _pair_texts(given: tuple[str, ...], plan: Plan) -> list[str]:
@@ -126,9 +120,7 @@ def _halves(text: str, plan: Plan) -> tuple[str, str] | None:
 def _pair(text: str, plan: Plan) -> tuple[str, str]:
     axes = plan.pick(_halves(text, plan) or tuple(text.split(":")), "--pairs")
     if len(axes) != 2:
-        raise InputError(
-            f"--pairs is {text!r}; expected two different features joined by a colon, such as age:income."
-        )
+        raise InputError(f"--pairs is {text!r}; expected two different features joined by a colon, such as age:income.")
     return axes[0].name, axes[1].name
 
 
@@ -142,9 +134,7 @@ def _expected_of(expectation: Expectation, plan: Plan, problem: Problem) -> Axis
         hint = did_you_mean(expectation.output, outputs)
         raise InputError(f"{about} names the output {expectation.output!r}; expected one of {outputs}.{hint}")
     if expectation.rule != "no-effect" and axis.kind == "categorical":
-        raise InputError(
-            f"{about} needs an order, and this feature's levels have none. Use 'no-effect' or remove it."
-        )
+        raise InputError(f"{about} needs an order, and this feature's levels have none. Use 'no-effect' or remove it.")
     if expectation.rule != "no-effect" and expectation.output is None and len(outputs) > 1:
         raise InputError(f"{about} does not say which output it means. Set its `output` to one of {outputs}.")
     return axis

@@ -38,9 +38,7 @@ def sweep_features(study: Study, store: CurveStore, progress: Progress) -> Sweep
             continue
         advance = progress.stage("Computing curves", len(columns))
         with study.engine(X) as engine:
-            for column, ice in zip(
-                columns, engine.curves([c.axis.sweep for c in columns], advance), strict=True
-            ):
+            for column, ice in zip(columns, engine.curves([c.axis.sweep for c in columns], advance), strict=True):
                 if isinstance(ice, Failure):
                     failures[column.name] = ice
                     continue

@@ -66,8 +66,4 @@ def _odd_rows(X: pd.DataFrame) -> Ints:
 
 
 def _is_odd(values: object) -> object:
-    return (
-        ~np.isfinite(values)
-        if isinstance(values, np.ndarray) and values.dtype.kind == "f"
-        else pd.isna(values)
-    )
+    return ~np.isfinite(values) if isinstance(values, np.ndarray) and values.dtype.kind == "f" else pd.isna(values)

@@ -103,7 +103,5 @@ def _connect(scheduler: str) -> Pool:
     try:
         from pdreport.engine.pools.cluster import ClusterPool
     except ImportError as error:
-        raise InputError(
-            "--scheduler needs Dask, which is not installed. Run: pip install 'pdreport[dask]'"
-        ) from error
+        raise InputError("--scheduler needs Dask, which is not installed. Run: pip install 'pdreport[dask]'") from error
     return ClusterPool(scheduler)

@@ -21,9 +21,7 @@ def attempt(compute: Callable[[Any], Floats], argument: Any) -> Floats | Failure
     if np.isfinite(values).all():
         return values
     found = "NaN" if np.isnan(values).any() else "infinity"
-    return Failure(
-        "The model answered NaN or infinity for some of the values tried.", f"It answered {found}."
-    )
+    return Failure("The model answered NaN or infinity for some of the values tried.", f"It answered {found}.")
 
 
 @contextmanager

@@ -12,9 +12,7 @@ from pdreport.inputs.problem import Problem
 from pdreport.options import MIN_LEVEL_ROWS, split_names
 from pdreport.report import Skipped, Value
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|ssn|email|index|key|no|number)$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
-)
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|email|index|key|no|number)$|^id[\W_]|^unnamed)|[a-z](Id|ID)$")
 _SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|email)$|^id[\W_])|[a-z](Id|ID)$")
 _MANY_VALUES = 20
 _IDENTIFIER = "It looks like an identifier, so its values are not published. The model still receives it."

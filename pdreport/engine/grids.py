@@ -54,7 +54,7 @@ class Axis:
             return _numbers(column)
         codes, levels = pd.factorize(column)
         place = {level: index for index, level in enumerate(self.grid)}
-        return np.array([*(place.get(_plain(level), OTHER) for level in levels), np.nan])[codes]
+        return np.array([*(place.get(_plain(level), OTHER) for level in levels), np.nan]).take(np.asarray(codes, int))
 
     def decode(self, number: float) -> Value:
         """A place on the number line, in the feature's own terms."""
@@ -77,16 +77,12 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
     chosen = distinct[_spread_points(counts, size)]
     rows = np.r_[_find(chosen, numbers), np.flatnonzero(blank)[:1]]
     whole = bool((distinct == np.round(distinct)).all())
-    return _axis(
-        column, rows, "date" if dtype.kind == "M" else "integer" if whole else "numeric", numbers[rows]
-    )
+    return _axis(column, rows, "date" if dtype.kind == "M" else "integer" if whole else "numeric", numbers[rows])
 
 
 def _axis(column: pd.Series, rows: Ints, kind: Kind, points: Floats, rare: int = 0, more: int = 0) -> Axis:
     values = pd.Series(column.array.take(rows), name=column.name, dtype=column.dtype, copy=False)
-    grid = [
-        None if np.isnan(at) else _plain(value) for value, at in zip(values.tolist(), points, strict=True)
-    ]
+    grid = [None if np.isnan(at) else _plain(value) for value, at in zip(values.tolist(), points, strict=True)]
     return Axis(str(column.name), kind, grid, points, Sweep(values.to_frame()), rare, more)
 
 
@@ -102,7 +98,8 @@ def _level_axis(column: pd.Series, size: int, least_rows: int) -> Axis:
         in_order = sorted(named, key=lambda code: natural_order(values[code]))
     kept = set(sorted(in_order, key=lambda code: -counts[code])[:size])
     chosen = [code for code in in_order if code in kept]
-    rows = np.array([np.argmax(codes == code) for code in [*chosen, -1] if code >= 0 or codes.min() < 0], int)
+    wanted = [*chosen, *[-1] * bool(codes.min() < 0)]
+    rows = np.array([np.argmax(codes == code) for code in wanted], dtype=np.intp)
     points = np.where(codes[rows] < 0, np.nan, np.arange(len(rows)))
     boolean = len(values) <= 2 and all(isinstance(value, bool | np.bool_) for value in values)
     kind: Kind = "boolean" if boolean else "ordered" if ordered else "categorical"
@@ -134,7 +131,7 @@ def _spread_points(counts: Ints, size: int) -> Ints:
         capped = np.minimum(capped, step)
     middles = np.cumsum(capped) - capped / 2
     places = np.interp(np.linspace(middles[0], middles[-1], size), middles, np.arange(len(middles)))
-    return candidates[np.unique(np.round(places).astype(int))]
+    return candidates.take(np.unique(np.round(places).astype(np.intp)))
 
 
 def _find(chosen: Floats, numbers: Floats) -> Ints:

@@ -27,9 +27,7 @@ class Pool(Protocol):
     @property
     def lanes(self) -> int: ...
 
-    def run(
-        self, calculation: Calculation, works: Sequence[Work], batch: Batch, tick: Callable[[], None]
-    ) -> None: ...
+    def run(self, calculation: Calculation, works: Sequence[Work], batch: Batch, tick: Callable[[], None]) -> None: ...
 
     def close(self) -> None: ...
 
@@ -88,9 +86,7 @@ class Job:
             return self._table, self._patches
         return lay_out(self._X, [self._sweeps[sweep] for sweep in chosen])
 
-    def _run(
-        self, route: Route, chosen: list[int], report: Callable[[float], None]
-    ) -> dict[int, Floats | Failure]:
+    def _run(self, route: Route, chosen: list[int], report: Callable[[float], None]) -> dict[int, Floats | Failure]:
         loaded, position = self._loaded[route]
         works = [replace(work, patches=tuple(work.patches[position[s]] for s in chosen)) for work in loaded]
         ahead = [replace(work, patches=work.patches[position[chosen[0]] :]) for work in loaded]

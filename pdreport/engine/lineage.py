@@ -105,9 +105,7 @@ _RULES: dict[str, Callable[[Any, Sources], Sources | None]] = {
     "OneHotEncoder": lambda step, sources: _repeat(sources, step._n_features_outs),
     "TargetEncoder": lambda step, sources: _repeat(sources, len(step.encodings_) // len(sources)),
     "SplineTransformer": lambda step, sources: _repeat(sources, step.n_features_out_ // len(sources)),
-    "KBinsDiscretizer": lambda step, sources: _repeat(
-        sources, step.n_bins_ if "onehot" in step.encode else 1
-    ),
+    "KBinsDiscretizer": lambda step, sources: _repeat(sources, step.n_bins_ if "onehot" in step.encode else 1),
     "FunctionTransformer": _function,
     "ColumnTransformer": _by_column,
     "FeatureUnion": _union,

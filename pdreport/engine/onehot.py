@@ -33,7 +33,7 @@ def find_one_hot(X: pd.DataFrame, columns: list[str]) -> list[OneHot]:
     for name in flags:
         for separator in _SEPARATOR.finditer(name, 1):
             by_prefix[name[: separator.end()]].append(name)
-    groups = []
+    groups: list[OneHot] = []
     for prefix in sorted(by_prefix, key=len):
         members = [name for name in by_prefix[prefix] if name in flags]
         if len(members) < 2:
@@ -61,9 +61,7 @@ def one_hot_axis(group: OneHot, X: pd.DataFrame, size: int, least_rows: int) -> 
     grid = [level for level in named if level in kept]
     sweep = Sweep(table.iloc[[int(rows_of[level].argmax()) for level in grid]].reset_index(drop=True))
     points = np.arange(len(grid), dtype=float)
-    return Axis(
-        group.name, "categorical", [*grid], points, sweep, len(counts) - len(named), len(named) - len(grid)
-    )
+    return Axis(group.name, "categorical", [*grid], points, sweep, len(counts) - len(named), len(named) - len(grid))
 
 
 def _as_flag(column: pd.Series) -> Bools | None:

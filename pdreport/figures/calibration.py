@@ -18,9 +18,7 @@ def draw_calibration(ax: Axes, voice: Voice, curves: list[Calibration]) -> None:
         y = np.array([[o.value, o.low, o.high] for o in curve.observed]).reshape(-1, 3)
         y = y if voice.probability else y - x[:, None]
         ax.plot(*strokes(x[:, None], y[:, 1:]), color=colour, lw=1.2, alpha=0.6)
-        ax.plot(
-            x, y[:, 0], "o-", color=colour, lw=1.5, ms=5, label=wrapped(voice.output_name(curve.output), 20)
-        )
+        ax.plot(x, y[:, 0], "o-", color=colour, lw=1.5, ms=5, label=wrapped(voice.output_name(curve.output), 20))
         reach = max(reach, float(np.abs(y).max(initial=0)), *(curve.predicted if voice.probability else []))
     if voice.probability:
         across = up = padded(0, reach, 0)

@@ -28,12 +28,8 @@ def write_figures(batch: str, report: Report, folder: Path) -> None:
 
 def write_comparison_figures(comparison: Comparison, folder: Path) -> None:
     voice = Voice(comparison.new)
-    drawings = (
-        partial(draw_overlay, voice=voice, old=shift.old, new=shift.new) for shift in comparison.drawn
-    )
-    _write(
-        ((layout.overlay_figure(index), as_svg(drawing)) for index, drawing in enumerate(drawings)), folder
-    )
+    drawings = (partial(draw_overlay, voice=voice, old=shift.old, new=shift.new) for shift in comparison.drawn)
+    _write(((layout.overlay_figure(index), as_svg(drawing)) for index, drawing in enumerate(drawings)), folder)
 
 
 def _feature_files(voice: Voice) -> Files:

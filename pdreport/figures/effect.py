@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from pdreport.arrays import Bools, Floats, widened
 from pdreport.figures.ruler import Ruler
-from pdreport.figures.style import GREY, GROUPS, INK, PAPER, frame, set_ticks, spread_out, strokes, wrapped
+from pdreport.figures.style import GREY, GROUPS, INK, PAPER, frame, set_ticks, shade, spread_out, strokes, wrapped
 from pdreport.figures.views import View, on_line, view_of
 from pdreport.report import Effect, Feature
 from pdreport.words.numbers import percent
@@ -19,9 +19,7 @@ _STRIP = 0.1
 _NEAR, _FAR = 0.5, 0.14
 
 
-def draw_effect(
-    ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0
-) -> None:
+def draw_effect(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0) -> None:
     """`footer` is room to leave at the bottom, in points."""
     view = view_of(voice, feature, effect, kind)
     if on_line(feature):
@@ -53,7 +51,7 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
             _dots(ax, spots, ice[:, -1], far[:, -1], colour, 1e-4 * (x[-1] - x[0]))
     if view.margin is not None:
         band = np.r_[(view.pd[0] - view.margin)[line], (view.pd[0] + view.margin)[line][::-1]]
-        ax.fill(np.r_[x, x[::-1]], band, color=INK, alpha=0.2, lw=0, gid="band")
+        shade(ax, np.r_[x, x[::-1]], band, color=INK, alpha=0.2, gid="band")
     summaries = _summaries(view)
     for name, colour, curve in summaries:
         ax.plot(x, curve[line], color=PAPER, lw=4.4, alpha=0.8)
@@ -62,12 +60,8 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
             ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
     if summaries:
         ends = np.array([curve[np.isfinite(curve)][-1] for _, _, curve in summaries])
-        for (name, colour, _), y in zip(
-            summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True
-        ):
-            ax.text(
-                1.0, y, name, color=colour, weight="bold", va="center", transform=ax.get_yaxis_transform()
-            )
+        for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):
+            ax.text(1.0, y, name, color=colour, weight="bold", va="center", transform=ax.get_yaxis_transform())
 
 
 def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
@@ -112,9 +106,7 @@ def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: f
         elif name == "ALE":
             ax.plot(curve, view.places + 0.25, "^", color=colour, ms=8, label=name)
         else:
-            ax.plot(
-                curve, view.places, "D", color=colour, mec=PAPER, ms=8, label=name, zorder=1.9 + (lanes == 1)
-            )
+            ax.plot(curve, view.places, "D", color=colour, mec=PAPER, ms=8, label=name, zorder=1.9 + (lanes == 1))
 
 
 def _summaries(view: View) -> list[tuple[str, str, Floats]]:

@@ -6,11 +6,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any, ClassVar
 
 from matplotlib import rc_context, rcParamsDefault
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 from pdreport.figures.style import FONT, INK, PAPER, RC, Drawing
 
@@ -27,10 +30,22 @@ _PATH = re.compile(r' d="[^"]*"')
 _FAMILY = re.compile(r"font-family: [^;\"]*;? ?")
 
 
+class _Renderer(RendererSVG):
+    """Measures each text once for all figures, and not once in each."""
+
+    _measured: ClassVar[dict[tuple[str, float, Any], tuple[float, float, float]]] = {}
+
+    def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
+        key = (s, prop.get_size_in_points(), prop.get_weight())
+        if key not in self._measured:
+            self._measured[key] = super().get_text_width_height_descent(s, prop, ismath)
+        return self._measured[key]
+
+
 @contextmanager
 def house_style() -> Iterator[None]:
     """The user's own matplotlib settings do not reach a report's figures."""
-    defaults = {key: value for key, value in dict.items(rcParamsDefault) if key != "backend"}
+    defaults: dict[Any, Any] = {key: value for key, value in dict.items(rcParamsDefault) if key != "backend"}
     with rc_context({**defaults, **RC}), warnings.catch_warnings():
         # In SVG the reader's browser draws the text, so the fonts of this machine do not matter.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
@@ -46,10 +61,8 @@ def as_svg(drawing: Drawing, *, reuse: str | None = None) -> bytes:
     try:
         drawing(ax)
         text = io.StringIO()
-        renderer = RendererSVG(
-            *ax.figure.bbox.size, text, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
-        ax.draw(renderer)
+        renderer = _Renderer(*ax.figure.bbox.size, text, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        (_draw_parts if reuse else Axes.draw)(ax, renderer)
         renderer.finalize()
     finally:
         for artist in (*ax.lines, *ax.patches, *ax.texts):
@@ -65,9 +78,7 @@ def on_white(drawing: Drawing, suffix: str) -> bytes:
     file = io.BytesIO()
     figure = ax.figure
     assert isinstance(figure, Figure)
-    figure.savefig(
-        file, format=suffix, dpi=120, metadata={"Date": None} if suffix == "svg" else {"Software": None}
-    )
+    figure.savefig(file, format=suffix, dpi=120, metadata={"Date": None} if suffix == "svg" else {"Software": None})
     return file.getvalue()
 
 
@@ -90,9 +101,18 @@ def _shared_axes(key: str) -> Axes:
     return _new_axes()
 
 
+def _draw_parts(ax: Axes, renderer: RendererSVG) -> None:
+    """What `Axes.draw` would draw of plain lines, shapes and text, without its measuring for a layout."""
+    parts: list[Artist] = [ax.spines["bottom"], ax.xaxis.label] if ax.axison else []
+    for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
+        labels = axis.get_majorticklabels()
+        parts += [*labels, *(tick.gridline for tick in axis.get_major_ticks(len(labels)))]
+    parts += [tick.tick1line for tick in ax.xaxis.get_major_ticks()] if ax.axison else []
+    for part in [*parts, *sorted([*ax.patches, *ax.lines, *ax.texts], key=Artist.get_zorder)]:
+        part.draw(renderer)
+
+
 def _tidy_tag(match: re.Match[str]) -> str:
     """Only tags are touched, never the text between them, which is the user's."""
-    tag = _PATH.sub(
-        lambda path: _SPARE_DIGITS.sub("", path[0]).replace(" \nL", "").replace(" \n", ""), match[0]
-    )
+    tag = _PATH.sub(lambda path: _SPARE_DIGITS.sub("", path[0]).replace(" \nL", "").replace(" \n", ""), match[0])
     return _FAMILY.sub("", tag).replace(INK, "currentColor").replace(PAPER, "var(--paper)")

@@ -41,9 +41,7 @@ def draw_overlay(ax: Axes, voice: Voice, old: tuple[Feature, Effect], new: tuple
             right=70,
         )
     else:
-        for (name, feature, _, colour, _, marker), own, lane in zip(
-            versions, curves, (-0.15, 0.15), strict=True
-        ):
+        for (name, feature, _, colour, _, marker), own, lane in zip(versions, curves, (-0.15, 0.15), strict=True):
             rows = np.array([grid.index(value) for value in feature.grid]) + lane
             ax.plot(own[0], rows, marker, color=colour, ms=8, label=name)
             ax.plot(own[1:].ravel(), np.tile(rows, len(own) - 1), marker, color=colour, ms=3)

@@ -15,6 +15,7 @@ from pdreport.figures.style import (
     frame,
     round_places,
     set_ticks,
+    shade,
     short,
     text_width,
     wrapped,
@@ -47,9 +48,7 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     set_ticks(ax.xaxis, places[0], [short(scale * place, 4, right) for place in places[0]])
     left = set_ticks(ax.yaxis, places[1], [short(scale * place, 4, top) for place in places[1]])
     ax.grid(True)
-    measure = (
-        "points" if voice.probability else voice.label(leads[0].output).unit or voice.outcome(leads[0].output)
-    )
+    measure = "points" if voice.probability else voice.label(leads[0].output).unit or voice.outcome(leads[0].output)
     measure = "% of the usual spread" if shares else measure
     frame(
         ax,
@@ -60,18 +59,14 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     )
     floor = _CORNER_FLOOR * unit
     corner = [-0.03 * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, -0.03 * right]
-    ax.fill(corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, lw=0, gid="corner")
+    shade(ax, corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, gid="corner")
     ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
     verdicts = np.array([shown_verdict(effect) for effect in leads])
     for verdict, (colour, marker) in VERDICT_MARKS.items():
         if verdict in verdicts:
-            ax.plot(
-                *points[verdicts == verdict].T, marker, color=colour, ms=8, mew=0, label=VERDICTS[verdict][0]
-            )
+            ax.plot(*points[verdicts == verdict].T, marker, color=colour, ms=8, mew=0, label=VERDICTS[verdict][0])
     ax.legend(loc="upper right", handletextpad=0.1, borderaxespad=0, labelspacing=0.25)
-    names = {
-        at: voice.name(features[at].name) for at in np.flatnonzero(verdicts != "inactive")[:_NAMED].tolist()
-    }
+    names = {at: voice.name(features[at].name) for at in np.flatnonzero(verdicts != "inactive")[:_NAMED].tolist()}
     _name_points(ax, names, points, len(set(verdicts)))
 
 
@@ -94,7 +89,7 @@ def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
     for colour, curve in zip(GROUPS, curves[1:], strict=False):
         ax.plot(x, curve[: len(x)], marker, color=colour, lw=1, ms=3.5, mew=0)
     ax.plot(x, curves[0][: len(x)], marker, color=INK, lw=2, ms=5.5, mew=0)
-    if len(x) < len(feature.grid):
+    if len(x) < len(feature.grid) and ruler.blank is not None:
         ax.plot(ruler.blank, curves[0][-1], "o", color=INK, ms=5.5, mew=0)
 
 
@@ -128,9 +123,7 @@ def _name_points(ax: Axes, names: dict[int, str], points: Floats, legend_lines: 
         for dx, dy, back in sides:
             box = (x + dx - back * width, y + dy - FONT / 2, x + dx + (1 - back) * width, y + dy + FONT / 2)
             inside = box[0] > left and box[2] < 72 * WIDTH and box[1] > bottom
-            if inside and not any(
-                box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken
-            ):
+            if inside and not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
                 taken.append(box)
                 align = {0: "left", 0.5: "center", 1: "right"}[back]
                 ax.annotate(name, points[at], (dx, dy), textcoords="offset points", ha=align, va="center")

@@ -29,9 +29,7 @@ def draw_pair(ax: Axes, voice: Voice, pair: Pair) -> None:
     """A line for each value of a feature with few, where the other is numeric. Otherwise a heat map."""
     features = [voice.report.by_name[name] for name in pair.features]
     grids, pd, empty = pair.grids, np.array(pair.pd), np.array(pair.empty)
-    across = [
-        (on_line(f), len(grid) if on_line(f) else -len(grid)) for f, grid in zip(features, grids, strict=True)
-    ]
+    across = [(on_line(f), len(grid) if on_line(f) else -len(grid)) for f, grid in zip(features, grids, strict=True)]
     if across[0] > across[1]:
         features, grids, pd, empty = features[::-1], grids[::-1], pd.T, empty.T
     shown = pd if empty.all() else pd[~empty]
@@ -92,9 +90,7 @@ def _draw_heat(
     left = set_ticks(ax.yaxis, np.arange(len(down), dtype=float)[::-step], down[::-step])
     room = 72 * 6 - left - 80
     across = [voice.value(features[1].name, value) for value in grids[1]]
-    step = (
-        int(np.ceil(len(across) * (max(map(text_width, across)) + 8) / room)) if on_line(features[1]) else 1
-    )
+    step = int(np.ceil(len(across) * (max(map(text_width, across)) + 8) / room)) if on_line(features[1]) else 1
     across = [wrapped(text, max(int(room / len(across) * step / 6.2), 4)) for text in across]
     set_ticks(ax.xaxis, np.arange(len(across), dtype=float)[::-step], across[::-step])
     if not on_line(features[0]):

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pdreport.arrays import Floats
-from pdreport.figures.style import GREY, round_places, set_ticks, short, text_width
+from pdreport.figures.style import GREY, round_places, set_ticks, shade, short, text_width
 from pdreport.figures.views import places_of
 from pdreport.report import Feature
 from pdreport.words.numbers import digits_to_tell_apart, plain_value
@@ -63,12 +63,9 @@ class Ruler:
     def tick(self, ax: Axes) -> None:
         places, labels = self._ticks()
         if self.blank is not None:
-            clear = [
-                place <= self.at(np.array(1.04 - text_width(labels[-1]) / 2 / _ROOM)) for place in places
-            ]
-            clear = clear if len(self.line) > 8 else [True] * len(places)
-            places = [*(place for place, keep in zip(places, clear, strict=True) if keep), self.blank]
-            labels = [*(label for label, keep in zip(labels, clear, strict=True) if keep), "missing"]
+            if len(self.line) > 8 and places[-1] > self.at(np.array(1.05 - text_width(labels[-1]) / 2 / _ROOM)):
+                del places[-1], labels[-1]
+            places, labels = [*places, self.blank], [*labels, "missing"]
         set_ticks(ax.xaxis, places, labels)
 
     def show_data(self, ax: Axes, height: float) -> None:
@@ -80,9 +77,7 @@ class Ruler:
             lefts, rights = line - half, line + half
         else:
             edges = self.at(np.linspace(0, 1, _BARS + 1))
-            middles = np.r_[
-                1.5 * line[0] - line[1] / 2, (line[1:] + line[:-1]) / 2, 1.5 * line[-1] - line[-2] / 2
-            ]
+            middles = np.r_[1.5 * line[0] - line[1] / 2, (line[1:] + line[:-1]) / 2, 1.5 * line[-1] - line[-2] / 2]
             middles[[0, -1]] = line[[0, -1]] if shares.max() > 0.1 else middles[[0, -1]]
             shares = np.diff(np.interp(edges, middles, np.r_[0, np.cumsum(shares)]))
             lefts, rights = edges[:-1], edges[1:]
@@ -91,22 +86,21 @@ class Ruler:
             lefts, rights, shares = np.r_[lefts, left], np.r_[rights, right], np.r_[shares, mass[-1]]
         tops = shares / max(shares.max(), 1e-12) * height
         x, y = np.c_[lefts, lefts, rights, rights].ravel(), np.c_[0 * tops, tops, tops, 0 * tops].ravel()
-        ax.fill(x, y, color=GREY, alpha=0.45, lw=0, transform=ax.get_xaxis_transform(), gid="data")
+        shade(ax, x, y, color=GREY, alpha=0.45, transform=ax.get_xaxis_transform(), gid="data")
 
     def _ticks(self) -> tuple[list[float], list[str]]:
         feature, line = self.feature, self.line
         low, high = map(float, self.at(np.array([-0.03, 1.03])))
-        own = [self.voice.value(feature.name, value) for value in feature.grid[: len(line)]]
-        if len(line) <= 12 and np.diff(line).min() / np.ptp(line) * _ROOM > max(map(text_width, own)) + 6:
-            return line.tolist(), own
+        if len(line) <= 12:
+            own = [self.voice.value(feature.name, value) for value in feature.grid[: len(line)]]
+            if np.diff(line).min() / np.ptp(line) * _ROOM > max(map(text_width, own)) + 6:
+                return line.tolist(), own
         if feature.kind == "date":
             from matplotlib.dates import AutoDateLocator, num2date
 
             days = AutoDateLocator(UTC, minticks=2, maxticks=5).tick_values(num2date(low), num2date(high))
             places = [float(day) for day in days if low <= day <= high]
-            return places, [
-                f"{num2date(day):{'%Y-%m-%d' if high - low > 4 else '%m-%d %H:%M'}}" for day in places
-            ]
+            return places, [f"{num2date(day):{'%Y-%m-%d' if high - low > 4 else '%m-%d %H:%M'}}" for day in places]
         if self.bend:
             powers = 10.0 ** np.arange(np.ceil(np.log10(self.bend)), np.log10(high) + 1)
             marks = np.outer(powers, [1, 3] if len(powers) < 4 else [1]).ravel()
@@ -115,6 +109,4 @@ class Ruler:
         digits = digits_to_tell_apart([low, high]) + 1
         most = int(min(6, _ROOM / (text_width(short(high, digits - 2, high - low)) + 22)))
         places = round_places(low, high, most, whole=feature.kind == "integer")
-        return places, [
-            plain_value(p, digits) if abs(p) < 1e4 else short(p, digits, high - low) for p in places
-        ]
+        return places, [plain_value(p, digits) if abs(p) < 1e4 else short(p, digits, high - low) for p in places]

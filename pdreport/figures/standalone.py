@@ -30,10 +30,8 @@ def feature_figure(report: Report, name: str, kind: str, output: str | None) -> 
     if output is not None and output not in effects:
         raise InputError(f"output is {output!r}; expected one of {', '.join(effects)}.")
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    with rc_context(
-        {**RC, "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)]}
-    ):
-        figure = Figure(layout="none")
+    with rc_context({**RC, "font.family": ["DejaVu Sans", *(font for font in _WIDE_FONTS if font in installed)]}):
+        figure = Figure()
         effect = feature.lead if output is None else effects[output]
         draw_with_key(figure.add_axes((0, 0, 1, 1)), Voice(report), feature, effect, kind)
     return figure

@@ -9,7 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.patches import Polygon
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
+from numpy.typing import ArrayLike
 
 from pdreport.arrays import Floats
 from pdreport.words.numbers import digits_to_tell_apart, number
@@ -51,6 +53,8 @@ RC: dict[Any, Any] = {
     "ytick.major.pad": 1,
     "legend.frameon": False,
     "lines.solid_capstyle": "round",
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "pdreport",
     **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
@@ -87,13 +91,14 @@ def frame(
 
 def set_ticks(axis: Axis, places: Sequence[float] | Floats, labels: Sequence[str]) -> float:
     """Returns the margin that the labels need beside a vertical axis, in points."""
-    axis.set_ticks(places, labels, parse_math=False)
+    axis.set_major_locator(FixedLocator([*places]))
+    axis.set_major_formatter(FixedFormatter(labels))
+    for tick in axis.get_major_ticks(len(labels)):
+        tick.label1.set_parse_math(False)
     return 8 + max(map(text_width, labels), default=0)
 
 
-def outcome_ticks(
-    axis: Axis, limits: tuple[float, float], *, probability: bool, change: bool = False
-) -> float:
+def outcome_ticks(axis: Axis, limits: tuple[float, float], *, probability: bool, change: bool = False) -> float:
     """Round ticks for a prediction or a change in it. A probability is shown in per cent, or in points."""
     share = probability and not change
     low, high = (max(limits[0], 0), limits[1]) if share else limits
@@ -109,11 +114,7 @@ def outcome_ticks(
 def round_places(low: float, high: float, most: int, *, whole: bool = False) -> list[float]:
     places = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3).tick_values(low, high)
     slack = 1e-9 * (high - low)
-    return [
-        0.0 if abs(place) < slack else float(place)
-        for place in places
-        if low - slack <= place <= high + slack
-    ]
+    return [0.0 if abs(place) < slack else float(place) for place in places if low - slack <= place <= high + slack]
 
 
 def short(value: float, digits: int, span: float) -> str:
@@ -124,9 +125,7 @@ def short(value: float, digits: int, span: float) -> str:
     return number(value, digits)
 
 
-def padded(
-    low: float, high: float, least: float, bounds: tuple[float, float] | None = None
-) -> tuple[float, float]:
+def padded(low: float, high: float, least: float, bounds: tuple[float, float] | None = None) -> tuple[float, float]:
     """Limits at least `least` apart, so that a negligible effect looks negligible."""
     half = max(high - low, least) / 2
     middle = (low + high) / 2
@@ -141,6 +140,11 @@ def strokes(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     x, y = np.broadcast_arrays(x, y)
     gap = np.full((len(y), 1), np.nan)
     return np.hstack([x, gap]).ravel(), np.hstack([y, gap]).ravel()
+
+
+def shade(ax: Axes, x: ArrayLike, y: ArrayLike, **style: Any) -> None:
+    """A filled shape. `Axes.fill` would spend far longer measuring it for limits that are already set."""
+    ax.add_artist(Polygon(np.column_stack([x, y]), linewidth=0, **style))
 
 
 def spread_out(places: Floats, gap: float, low: float, high: float) -> Floats:
@@ -174,11 +178,7 @@ def wrapped(text: str, columns: int, lines: int = 1) -> str:
 
 def _columns(text: str) -> float:
     if text.isascii():
-        return (
-            len(text)
-            + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text)
-            + 0.7 * text.count("%")
-        )
+        return len(text) + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text) + 0.7 * text.count("%")
     return sum(1.8 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 

@@ -70,7 +70,7 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
             )
         elif on_line(feature):
             against = "per day" if feature.kind == "date" else f"per unit of {voice.name(feature.name)}"
-            least *= 2 / (np.nanmax(places) - np.nanmin(places))
+            least *= 2 / float(np.nanmax(places) - np.nanmin(places))
             places, far, shape = _slopes(places, far)
         else:
             against, shape = "from the row's mean over levels", lambda y: y - y.mean(axis=1, keepdims=True)

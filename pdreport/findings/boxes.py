@@ -113,11 +113,7 @@ def _conditions(region: Region, column: Column) -> list[Condition]:
         levels = list(enumerate(axis.grid[: column.present]))
         # Levels that are off the grid cannot be named, so their group says what it is not.
         if OTHER in region.codes and (axis.rare_levels or axis.more_levels):
-            return [
-                Condition(
-                    name, "not in", [value for code, value in levels if code not in region.codes], blank
-                )
-            ]
+            return [Condition(name, "not in", [value for code, value in levels if code not in region.codes], blank)]
         return [Condition(name, "in", [value for code, value in levels if code in region.codes], blank)]
     if region.only_blank:
         return [Condition(name, "in", [], True)]

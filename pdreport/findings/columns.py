@@ -59,7 +59,8 @@ class Column:
         if np.count_nonzero(mass) < 2:
             # The sample missed the rarer values, but the table holds them.
             mass += 1 / len(self.values)
-        return mass / mass.sum()
+        mass /= mass.sum()
+        return mass
 
     @cached_property
     def coarsen(self) -> Floats:
@@ -80,13 +81,13 @@ class Column:
         if not self.axis.on_line:
             return np.arange(-1.0, self.present - 1)
         known = np.isfinite(self.values)
-        distinct = np.unique(self.values[known])
+        distinct: Floats = np.unique(self.values[known])
         if len(distinct) > VALUE_BINS:
             ends = quantiles(self.values[known], self.weights[known], np.arange(1, VALUE_BINS) / VALUE_BINS)
             # A common value also gets a cut just below it, so that it can stand alone.
             common = np.searchsorted(distinct, ends[1:][ends[1:] == ends[:-1]])
             ends = np.union1d(ends, distinct[common[common > 0] - 1])
-            return ends[ends < distinct[-1]]
+            return ends.compress(ends < distinct[-1])
         return distinct[:-1]
 
     @property

@@ -72,8 +72,7 @@ class Comparison:
     @property
     def metrics(self) -> list[tuple[Metric | None, Metric | None]]:
         old, new = (
-            {(m.key, m.output): m for m in r.evaluation.metrics} if r.evaluation else {}
-            for r in (self.old, self.new)
+            {(m.key, m.output): m for m in r.evaluation.metrics} if r.evaluation else {} for r in (self.old, self.new)
         )
         return [(old.get(key), new.get(key)) for key in {**new, **old}]
 
@@ -84,12 +83,8 @@ class Comparison:
 def compare_reports(old: Report, new: Report) -> Comparison:
     # A lone numeric output is named after the target, which one of the builds may not have been given.
     lone = all(len(report.outputs) == 1 and not report.model.gives_probability for report in (old, new))
-    before, after = (
-        {(f.name, None if lone else e.output): (f, e) for f, e in r.effects()} for r in (old, new)
-    )
-    changes = [
-        change for key in {**after, **before} if (change := _change(new, before.get(key), after.get(key)))
-    ]
+    before, after = ({(f.name, None if lone else e.output): (f, e) for f, e in r.effects()} for r in (old, new))
+    changes = [change for key in {**after, **before} if (change := _change(new, before.get(key), after.get(key)))]
     shifts = [_shift(old, new, before[key], after[key]) for key in after if key in before]
     shifts.sort(key=lambda shift: -np.inf if shift.size is None else -shift.size / _unit(new, shift.new[1]))
     return Comparison(old, new, sorted(changes, key=lambda change: urgency(change.latest[1])), shifts)
@@ -116,8 +111,7 @@ def _change(new: Report, before: Found | None, after: Found | None) -> Change | 
 def _shift(old: Report, new: Report, before: Found, after: Found) -> Shift:
     gap = _gap(before[0], before[1].pd, after[0], after[1].pd)
     spreads = [
-        effect.disagreement * report.output(effect.output).sd
-        for report, (_, effect) in ((old, before), (new, after))
+        effect.disagreement * report.output(effect.output).sd for report, (_, effect) in ((old, before), (new, after))
     ]
     return Shift(before, after, None if gap is None else float(np.hypot(gap, spreads[1] - spreads[0])))
 

@@ -43,9 +43,7 @@ def find_relatives(columns: list[Column], wanted: set[str]) -> dict[str, Relativ
             of_this = np.add.reduceat(shares[index] @ squares, starts)
             of_other = np.add.reduceat(squares.sum(axis=0) * share, starts)
             freedom = widths[index] * widths
-            surprise = (
-                rows * np.add.reduceat(squares.sum(axis=0), starts) - freedom - 4 * np.sqrt(2 * freedom) - 8
-            )
+            surprise = rows * np.add.reduceat(squares.sum(axis=0), starts) - freedom - 4 * np.sqrt(2 * freedom) - 8
             strength = np.sqrt(np.maximum(of_this, of_other).clip(max=1))
             related = [int(other) for other in np.flatnonzero(surprise > 0) if other != index]
             related.sort(key=lambda other: (-round(float(strength[other]), 4), columns[other].name))

@@ -14,7 +14,7 @@ from pdreport.engine.ale import accumulated_local_effects
 from pdreport.findings.boxes import Box, conditions, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast
-from pdreport.findings.statistics import centred, estimate, group_means, margin, quantiles, size
+from pdreport.findings.statistics import centred, estimate, group_means, group_shares, margin, quantiles, size
 from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Judgement, Spread
 from pdreport.report import Effect, Feature, Output, Sample, Subgroup
@@ -42,7 +42,7 @@ def describe(
     member = membership(judgement.boxes, {name: other.values for name, other in columns.items()}, len(ice))
     pd = weights @ ice / weights.sum()
     means = group_means(ice, member, weights)
-    shares = np.bincount(member, weights) / weights.sum()
+    shares = group_shares(member, weights)
     if len(means) > 1:
         start, end = choose_contrast(column, means if judgement.verdict == "hidden" else means - pd, shares)
     elif judgement.verdict == "erratic":
@@ -91,9 +91,7 @@ def with_ale(effect: Effect, swept: Swept) -> Effect:
         return effect
     mass = mass / mass.sum()
     pd = np.array(effect.pd[line])
-    ale = accumulated_local_effects(
-        swept.ice[:, line], column.axis.points[line], column.values, column.weights
-    )
+    ale = accumulated_local_effects(swept.ice[:, line], column.axis.points[line], column.values, column.weights)
     ale, shape = centred(ale, mass), centred(pd, mass)
     enough = max(_ALE_GAP * swept.output.sd, _ALE_SHARE * max(size(ale, mass), size(shape, mass)))
     curve = [*(ale + pd @ mass).tolist(), *[None] * column.has_blanks]
@@ -112,9 +110,7 @@ def with_ids(feature: Feature, several_outputs: bool) -> Feature:
         parts = [verdict, slug(feature.name), hashlib.sha256(about.encode()).hexdigest()[:6]]
         return replace(effect, id="-".join(filter(None, parts)))
 
-    return replace(
-        feature, effects=[named(effect) if effect.is_finding else effect for effect in feature.effects]
-    )
+    return replace(feature, effects=[named(effect) if effect.is_finding else effect for effect in feature.effects])
 
 
 def slug(name: str) -> str:

@@ -6,7 +6,7 @@ from pdreport.arrays import Bools, Floats
 from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept
-from pdreport.findings.statistics import group_means
+from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
 from pdreport.findings.traits import Profiler
 from pdreport.report import Breakers, Check, Expectation
@@ -26,9 +26,7 @@ def breaches(expectation: Expectation, swept: Swept) -> Floats:
     return np.where(worst > expectation.tolerance + _ROUNDING * swept.output.sd, worst, 0.0)
 
 
-def check(
-    expectation: Expectation, swept: Swept, worst: Floats, splitters: list[Column], profiler: Profiler
-) -> Check:
+def check(expectation: Expectation, swept: Swept, worst: Floats, splitters: list[Column], profiler: Profiler) -> Check:
     """Sum up the rows' breaches, and say who they are."""
     broken, weights = worst > 0, swept.column.weights
     return Check(
@@ -52,7 +50,7 @@ def _where(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Brea
     boxes = shorten(search, boxes, search.target, by_direction=True)
     member = search.members(boxes)
     rates = group_means(broken[:, None].astype(float), member, weights)[:, 0]
-    shares = np.bincount(member, weights) / weights.sum()
+    shares = group_shares(member, weights)
     return [
         Breakers(conditions(boxes[index], search.columns), float(shares[index]), float(rates[index]))
         for index in np.argsort(-rates)

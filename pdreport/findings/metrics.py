@@ -23,9 +23,7 @@ class Scored:
     weights: Floats
 
     def where(self, rows: Bools) -> "Scored":
-        return replace(
-            self, predicted=self.predicted[rows], truth=self.truth[rows], weights=self.weights[rows]
-        )
+        return replace(self, predicted=self.predicted[rows], truth=self.truth[rows], weights=self.weights[rows])
 
     def metrics(self) -> list[Metric]:
         """The usual metrics for the task. Those that these rows cannot define are left out."""
@@ -54,9 +52,7 @@ class Scored:
     def calibration(self, output: int) -> Calibration:
         predicted, truth, weights = self.predicted[:, output], self.truth[:, output], self.weights
         count = min(_BINS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
-        bins = np.searchsorted(
-            np.unique(quantiles(predicted, weights, np.arange(1, count) / count)), predicted
-        )
+        bins = np.searchsorted(np.unique(quantiles(predicted, weights, np.arange(1, count) / count)), predicted)
         parts = [rows for index in np.unique(bins) if (rows := bins == index).sum() >= MIN_LEVEL_ROWS]
         observe = estimate if self.task == "regression" else _proportion
         return Calibration(
@@ -85,9 +81,7 @@ def _regression(predicted: Floats, truth: Floats, weights: Floats) -> list[Metri
 
 def _ranking(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
     per_row = _auc_by_row(predicted, truth, weights)
-    return (
-        [] if per_row is None else [Metric("roc_auc", "ROC AUC", _bounded(estimate(per_row, weights), 0, 1))]
-    )
+    return [] if per_row is None else [Metric("roc_auc", "ROC AUC", _bounded(estimate(per_row, weights), 0, 1))]
 
 
 def _binary(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:

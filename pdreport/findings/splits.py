@@ -53,7 +53,7 @@ def best_split(node: Node, splitters: list[Column], most: int) -> Split | None:
 def bin_totals(column: Column, rows: Ints, summands: Floats) -> Floats:
     """(bins, k): the sums of (k, rows) summands within each bin of a feature."""
     codes = column.codes[rows]
-    return np.array([np.bincount(codes, part, column.blank_bin + 1) for part in summands]).T
+    return np.array([np.bincount(codes, part, column.blank_bin + 1) for part in summands], dtype=float).T
 
 
 def _best_bands(

@@ -25,9 +25,7 @@ def quantiles(values: Floats, weights: Floats, shares: Floats | list[float]) -> 
     """Weighted quantiles, each of them one of the values."""
     order = np.argsort(values)
     reached = np.cumsum(weights[order])
-    found: Floats = values[
-        order[np.searchsorted(reached, np.multiply(shares, reached[-1])).clip(max=len(order) - 1)]
-    ]
+    found: Floats = values[order[np.searchsorted(reached, np.multiply(shares, reached[-1])).clip(max=len(order) - 1)]]
     return found
 
 
@@ -47,3 +45,9 @@ def group_means(curves: Floats, member: Ints, weights: Floats, groups: int | Non
     inside = (member == np.arange(groups or member.max() + 1)[:, None]) * weights
     means: Floats = inside @ curves / (inside.sum(axis=1, keepdims=True) + 1e-300)
     return means
+
+
+def group_shares(member: Ints, weights: Floats) -> Floats:
+    """(groups,), summing to 1."""
+    shares: Floats = np.bincount(member, weights) / weights.sum()
+    return shares

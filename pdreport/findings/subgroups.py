@@ -80,9 +80,7 @@ def grow(search: Search, most: int = MOST_GROUPS) -> list[Box]:
         rows = half[holds(box, search.values, len(search.target))[half]]
         node = Node(box, rows, search.target[rows], search.weights[rows], price, search.least)
         mean = np.average(node.target, axis=0, weights=node.weights)
-        hopeless = (
-            room < 2 or len(rows) < 2 * node.least or _squares(node.target - mean, node.weights) <= price
-        )
+        hopeless = room < 2 or len(rows) < 2 * node.least or _squares(node.target - mean, node.weights) <= price
         return node, None if hopeless else best_split(node, search.splitters, room)
 
     leaves = [leaf({}, most)]
@@ -131,12 +129,7 @@ def drivers(search: Search, boxes: list[Box]) -> list[str]:
     whole = search.explained(search.members(boxes))
 
     def without(name: str) -> float:
-        tests = [
-            region.holds(search.values[other])
-            for box in boxes
-            for other, region in box.items()
-            if other != name
-        ]
+        tests = [region.holds(search.values[other]) for box in boxes for other, region in box.items() if other != name]
         if not tests:
             return 0.0
         return search.explained(np.unique(np.packbits(tests, axis=0), axis=1, return_inverse=True)[1].ravel())

@@ -64,18 +64,15 @@ def local_group_curves(curves: Floats, far: Bools, member: Ints, column: Column)
         # Where every row is far, all count alike.
         near = ~(far[:, line][:, 1:] | far[:, line][:, :-1]) + 1e-6
         steps = group_means(np.diff(curves[:, line]) * near, member, column.weights)
-        means[:, 1 : column.present] = means[:, :1] + np.cumsum(
-            steps / group_means(near, member, column.weights), 1
-        )
+        means[:, 1 : column.present] = means[:, :1] + np.cumsum(steps / group_means(near, member, column.weights), 1)
     return means
 
 
 def empty_cells(first: Column, second: Column, first_points: Ints, second_points: Ints) -> Bools:
     """(first points, second points): whether those two grid values fall in a hole together."""
     holes = _holes(first.codes, first.blank_bin + 1, first.axis.on_line, second)
-    return holes[
-        np.ix_(first.bins(first.axis.points[first_points]), second.bins(second.axis.points[second_points]))
-    ]
+    down, across = first.bins(first.axis.points[first_points]), second.bins(second.axis.points[second_points])
+    return holes.take(down, axis=0).take(across, axis=1)
 
 
 def supported_part(curves: Floats, near: Bools, mass: Floats, weights: Floats) -> Floats:
@@ -89,11 +86,7 @@ def supported_part(curves: Floats, near: Bools, mass: Floats, weights: Floats) -
 
 
 def _coarse(column: Column) -> Ints:
-    return (
-        ((column.ranks + 0.5) * 4).astype(int)
-        if column.axis.on_line and column.blank_bin > 4
-        else column.codes
-    )
+    return ((column.ranks + 0.5) * 4).astype(int) if column.axis.on_line and column.blank_bin > 4 else column.codes
 
 
 def _holes(codes: Ints, bins: int, ordered: bool, column: Column) -> Bools:

@@ -23,12 +23,7 @@ def tune_cuts(
     rounded: bool,
 ) -> list[Box]:
     """Move each cut to its best place, given the others. Boxes that share a cut keep sharing it."""
-    cuts = [
-        (name, r.high)
-        for box in boxes
-        for name, r in box.items()
-        if isinstance(r, Span) and -inf < r.high < inf
-    ]
+    cuts = [(name, r.high) for box in boxes for name, r in box.items() if isinstance(r, Span) and -inf < r.high < inf]
     summands = np.column_stack([np.ones(len(target)), weights, target * weights[:, None]])
     total = float(weights @ (target**2).sum(axis=1))
     for name, cut in dict.fromkeys(cuts):

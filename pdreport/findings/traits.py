@@ -44,9 +44,7 @@ class Profiler:
             return []
         keys, scores = self._scores
         weights = self.columns[0].weights
-        here, there = (
-            scores @ (weights * side / (weights @ side)).astype(np.float32) for side in (inside, ~inside)
-        )
+        here, there = (scores @ (weights * side / (weights @ side)).astype(np.float32) for side in (inside, ~inside))
         gaps = np.abs(here - there).round(4)
         found: dict[str, Trait] = {}
         for index in np.lexsort((here < there, -gaps)):

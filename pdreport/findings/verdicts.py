@@ -7,7 +7,7 @@ import numpy as np
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.boxes import Box
 from pdreport.findings.columns import Column
-from pdreport.findings.statistics import centred, group_means, size
+from pdreport.findings.statistics import centred, group_means, group_shares, size
 from pdreport.findings.subgroups import Search, drivers, grow, shorten
 from pdreport.findings.support import local_group_curves, occupied, supported_part
 from pdreport.report import Verdict
@@ -103,11 +103,8 @@ def judge(case: Case) -> Judgement:
     strength = smooth * np.sqrt(explained)
     curves = case.curves @ column.coarsen
     hidden = _cancelled(curves, member, column) > CANCELLED
-    if hidden:
-        enough = FAINT if explained > CLEAN else MATERIAL
-    else:
-        enough = max(MATERIAL, DISTINCT * spread.average)
-    if strength < enough:
+    least_hidden = FAINT if explained > CLEAN else MATERIAL
+    if strength < (least_hidden if hidden else max(MATERIAL, DISTINCT * spread.average)):
         return Judgement(_without_groups(case))
     boxes = shorten(search, boxes, curves, by_direction=hidden and case.bounded)
     member = search.members(boxes)
@@ -134,7 +131,7 @@ def _cancelled(curves: Floats, member: Ints, column: Column) -> float:
     """1 - mean|PD| / mean|group curve|."""
     # The coarse curves carry the root of each bin's mass, so one more root weights them by the mass.
     roots = column.coarsen.sum(axis=0)
-    share = np.bincount(member, column.weights) / column.weights.sum()
+    share = group_shares(member, column.weights)
     means = group_means(curves, member, column.weights)
     return float(1 - np.abs(share @ means) @ roots / (share @ np.abs(means) @ roots))
 
@@ -146,7 +143,7 @@ def _only_far_from_data(case: Case, boxes: list[Box], member: Ints) -> bool:
     column, weights = case.column, case.column.weights
     in_rule = [splitter for splitter in case.splitters if any(splitter.name in box for box in boxes)]
     curves = local_group_curves(case.residual, case.far, member, column)
-    shares = np.bincount(member, weights)
+    shares = group_shares(member, weights)
     real = occupied(column, in_rule, member)
     overlap = float(column.mass @ (real.sum(axis=0) > 1))
     if overlap < _LEAST_OVERLAP:

@@ -15,9 +15,7 @@ from pdreport.inputs.trial import Refused, Trial, check_repeatable, run_trial, s
 
 
 def try_model(loaded: Loaded, signature: Signature, answer: Answer, gathered: Gathered) -> Trial:
-    callers = [
-        _caller(loaded.model, answer, signature, gathered, names) for names in _namings(signature, gathered)
-    ]
+    callers = [_caller(loaded.model, answer, signature, gathered, names) for names in _namings(signature, gathered)]
     try:
         trial = run_trial(callers, gathered.columns)
     except Refused as failure:

@@ -57,9 +57,7 @@ def tidy(text: object) -> str:
 def _distinct(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's position in a list of tidied texts. The last text is empty, for rows that are missing."""
     codes, distinct = pd.factorize(cells)
-    texts = [
-        "" if text in NUMBER_BLANKS or _SHEET_ERROR.fullmatch(text) else text for text in map(tidy, distinct)
-    ]
+    texts = ["" if text in NUMBER_BLANKS or _SHEET_ERROR.fullmatch(text) else text for text in map(tidy, distinct)]
     return codes, [*texts, ""]
 
 
@@ -119,10 +117,7 @@ def _decimal_mark(cells: pd.Series, codes: np.ndarray, texts: list[str], marks: 
 
 def _not_numbers(cells: pd.Series, codes: np.ndarray, texts: list[str]) -> str:
     bad = min(
-        (
-            np.array([bool(text) and not pattern.fullmatch(text) for text in texts])
-            for pattern in _NUMBER.values()
-        ),
+        (np.array([bool(text) and not pattern.fullmatch(text) for text in texts]) for pattern in _NUMBER.values()),
         key=np.count_nonzero,
     )
     rows = np.flatnonzero(bad[codes])
@@ -150,19 +145,13 @@ def to_booleans(cells: pd.Series) -> pd.Series | None:
 
 def to_dates(cells: pd.Series, order: str | None) -> pd.Series | None:
     """Dates and times, or None if the column holds something else."""
-    if not (
-        fitting := _texts_if(
-            cells, lambda text: _CLEAR_DATE.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text)
-        )
-    ):
+    if not (fitting := _texts_if(cells, lambda text: _CLEAR_DATE.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text))):
         return None
     codes, texts = fitting
     present = [text for text in texts if text]
     numeric = [(int(found[1]), int(found[2])) for found in map(_DAY_AND_MONTH.fullmatch, present) if found]
     # An order is possible if what it takes for the month is never over 12.
-    possible = [
-        name for name, month in (("day-first", 1), ("month-first", 0)) if all(p[month] <= 12 for p in numeric)
-    ]
+    possible = [name for name, month in (("day-first", 1), ("month-first", 0)) if all(p[month] <= 12 for p in numeric)]
     possible = [name for name in possible if order in (name, None)]
     if not possible or (len(possible) == 2 and any(first != second for first, second in numeric)):
         fault = "may be day-first or month-first" if possible else f"are not all {order or 'in one order'}"

@@ -148,9 +148,7 @@ def _levels(cells: pd.Series, need: Need, writing: Writing) -> Column:
     return replace(column, unseen=unseen if unseen.any() else None, notes=tuple(filter(None, notes)))
 
 
-def _level_values(
-    cells: pd.Series, positions: np.ndarray, new: pd.Index, need: Need, writing: Writing
-) -> pd.Series:
+def _level_values(cells: pd.Series, positions: np.ndarray, new: pd.Index, need: Need, writing: Writing) -> pd.Series:
     levels = need.levels
     assert levels is not None
     numeric = levels.dtype.kind in "iuf"

@@ -62,9 +62,7 @@ class Gathered:
         )
 
 
-def gather(
-    loaded: Loaded, signature: Signature, table: Table, given: list[pd.Series], options: Options
-) -> Gathered:
+def gather(loaded: Loaded, signature: Signature, table: Table, given: list[pd.Series], options: Options) -> Gathered:
     """`given` has the targets that came from Python and not from the table."""
     problems = Problems()
     table = matching.with_model_names(table, signature)
@@ -84,9 +82,7 @@ def gather(
     writing = Writing(table.typed, table.marks, options.date_order)
     columns = {name: problems.attempt(_column, frame[name], one, writing) for name, one in present.items()}
     weights = problems.attempt(weights_of, frame[roles.weights[0]], writing) if roles.weights else None
-    groups = {
-        name: problems.attempt(infer, frame[name], writing) for name in roles.group_by if name not in present
-    }
+    groups = {name: problems.attempt(infer, frame[name], writing) for name in roles.group_by if name not in present}
     problems.check()
     return Gathered(
         inputs=inputs,
@@ -103,19 +99,13 @@ def gather(
     )
 
 
-def _in_order(
-    loaded: Loaded, signature: Signature, table: Table, roles: Roles, given: list[pd.Series]
-) -> list[str]:
+def _in_order(loaded: Loaded, signature: Signature, table: Table, roles: Roles, given: list[pd.Series]) -> list[str]:
     # A target given in Python may also be a column of the table, and is then no input.
     twins = tuple(str(target.name) for target in given if target.name in table.names)
-    return matching.in_order(
-        signature, later_names(loaded.model), table, replace(roles, drop=roles.drop + twins)
-    )
+    return matching.in_order(signature, later_names(loaded.model), table, replace(roles, drop=roles.drop + twins))
 
 
-def _inputs(
-    model: Any, signature: Signature, table: Table, columns: list[str | None], roles: Roles
-) -> list[Input]:
+def _inputs(model: Any, signature: Signature, table: Table, columns: list[str | None], roles: Roles) -> list[Input]:
     if not columns:
         return []
     labels = signature.names or columns

@@ -42,9 +42,7 @@ class Loaded:
             raise
         except Exception as error:
             advice = self.advice or " It must be fitted, with the library version that is installed."
-            raise InputError(
-                f"The model's inputs cannot be read from it ({cause(error)}).{advice}"
-            ) from error
+            raise InputError(f"The model's inputs cannot be read from it ({cause(error)}).{advice}") from error
 
 
 def load_model(source: Any, options: Options) -> Loaded:
@@ -54,9 +52,7 @@ def load_model(source: Any, options: Options) -> Loaded:
     head = first_bytes(path, "model")
     differing = mismatches(_content(path, head))
     if unsafe := [mismatch.advice for mismatch in differing if mismatch.unsafe]:
-        raise InputError(
-            *(f"{advice} This version could predict wrongly with no error." for advice in unsafe)
-        )
+        raise InputError(*(f"{advice} This version could predict wrongly with no error." for advice in unsafe))
     with imported(options.imports):
         try:
             return Loaded(_open(path, head, options), differing)
@@ -89,9 +85,7 @@ def _is_table(path: Path, head: bytes) -> bool:
 def _open_skops(path: Path, options: Options) -> Any:
     with zipfile.ZipFile(path) as archive:
         if "schema.json" not in archive.namelist():
-            raise InputError(
-                f"The model file {path} is an archive or a workbook; expected {_FORMATS}. {SWAPPED}"
-            )
+            raise InputError(f"The model file {path} is an archive or a workbook; expected {_FORMATS}. {SWAPPED}")
     import skops.io
 
     trusted = split_names(options.trust, ())
@@ -142,6 +136,4 @@ def _explain(error: Exception, path: Path, head: bytes, advice: str) -> str:
         return f"{start} ({cause(error)}).{advice}"
     if isinstance(error, AttributeError | ImportError | TypeError) and head.startswith(b"\x80"):
         return f"{start} ({cause(error)}). Run pdreport with the Python and libraries that saved it."
-    return (
-        f"{start} ({cause(error)}). It is cut short, damaged, or not {_FORMATS}. Save or download it again."
-    )
+    return f"{start} ({cause(error)}). It is cut short, damaged, or not {_FORMATS}. Save or download it again."

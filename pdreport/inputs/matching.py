@@ -68,9 +68,7 @@ def by_name(signature: Signature, table: Table) -> list[str | None] | None:
 def in_order(signature: Signature, later: tuple[str, ...], table: Table, roles: Roles) -> list[str]:
     """The inputs of a model without names. `later` has the names that a later step knows, if any."""
     aside = roles.aside
-    columns = [
-        name for name in table.names if name not in aside and not re.fullmatch(r"Unnamed: 0(\.\d+)?", name)
-    ]
+    columns = [name for name in table.names if name not in aside and not re.fullmatch(r"Unnamed: 0(\.\d+)?", name)]
     if signature.intercept is not None and len(columns) - 1 == signature.count:
         ones = pd.to_numeric(table.sample[columns[signature.intercept]], errors="coerce") == 1
         if ones.all():
@@ -78,11 +76,7 @@ def in_order(signature: Signature, later: tuple[str, ...], table: Table, roles: 
     check_features(signature.count or len(columns))
     if not columns or signature.count not in (None, len(columns)):
         takes = f"takes {counted(signature.count, 'column')}" if signature.count else "takes columns"
-        fix = (
-            _SET_ASIDE
-            if len(columns) > (signature.count or 0)
-            else "Give the columns that it was trained on."
-        )
+        fix = _SET_ASIDE if len(columns) > (signature.count or 0) else "Give the columns that it was trained on."
         raise InputError(
             f"The model {takes} in order, with no names to match, but the table offers {len(columns):,}: "
             f"{listing(columns, 60) or 'none'}. {fix}"

@@ -23,7 +23,5 @@ def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[str | None]
         open_names = [name for name in wanted if name not in found]
         # Matching both ways keeps only the pairs that are unique on both sides.
         forth, back = match(open_names, free, [key]), match(free, open_names, [key])
-        found |= {
-            name: free[at] for name, at in zip(open_names, forth, strict=True) if at >= 0 and back[at] >= 0
-        }
+        found |= {name: free[at] for name, at in zip(open_names, forth, strict=True) if at >= 0 and back[at] >= 0}
     return [found.get(name) for name in wanted]

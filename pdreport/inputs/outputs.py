@@ -49,9 +49,7 @@ class Outputs:
 
     def predictor(self, caller: Predictor, chosen: Sequence[Output]) -> Predictor:
         names, keep = tuple(output.name for output in chosen), tuple(output.column for output in chosen)
-        return replace(
-            caller, task=self.task, link=self.link, outputs=names, keep=keep, opposite=chosen[0].opposite
-        )
+        return replace(caller, task=self.task, link=self.link, outputs=names, keep=keep, opposite=chosen[0].opposite)
 
 
 def name_outputs(answer: Answer, result: Any, values: Floats, targets: Sequence[str]) -> Outputs:
@@ -81,11 +79,7 @@ def _target_names(targets: Sequence[str], count: int, result: Any = None, stem: 
         return list(targets)
     if count == 1:
         return [stem]
-    if (
-        isinstance(result, pd.DataFrame)
-        and result.columns.inferred_type == "string"
-        and result.columns.is_unique
-    ):
+    if isinstance(result, pd.DataFrame) and result.columns.inferred_type == "string" and result.columns.is_unique:
         return list(result.columns)
     return [f"{stem} {number}" for number in range(1, count + 1)]
 
@@ -97,9 +91,7 @@ def _per_target(answer: Answer, widths: list[int], targets: Sequence[str]) -> Ou
     for target, (name, labels) in enumerate(zip(_target_names(targets, len(widths)), classes, strict=True)):
         for label in [1] if len(labels) == 2 else range(len(labels)):
             flag = len(labels) == 2 and labels[1] == 1 and labels[0] == 0
-            offered.append(
-                Output(name if flag else f"{name} = {labels[label]}", start + label, target, label)
-            )
+            offered.append(Output(name if flag else f"{name} = {labels[label]}", start + label, target, label))
         start += len(labels)
     return Outputs("multilabel", "logit", tuple(offered), classes)
 
@@ -113,9 +105,7 @@ def _classes(answer: Answer, values: Floats, targets: Sequence[str]) -> Outputs:
     link: Link = "identity" if scores or answer.kind == "label" else "logit"
     if answer.pairwise and len(labels) > 2:
         pairs = enumerate(combinations(labels, 2))
-        return Outputs(
-            "score", link, tuple(Output(f"{one} against {other}", at, None) for at, (one, other) in pairs)
-        )
+        return Outputs("score", link, tuple(Output(f"{one} against {other}", at, None) for at, (one, other) in pairs))
     if len(labels) == 2 and width <= 2 and (exclusive or scores) and len(targets) < 2:
         first = Output(str(labels[0]), 0, label=0, opposite=width == 1 or scores)
         second = Output(str(labels[1]), width - 1, label=1)
@@ -129,16 +119,12 @@ def _classes(answer: Answer, values: Floats, targets: Sequence[str]) -> Outputs:
             f"The model lists {len(labels)} classes, but {answer.method} returns {counted(width, 'column')}. "
             "From Python, pass a function that returns one number for each row."
         )
-    task: Task = (
-        "score" if scores else "binary" if width == 1 else "multiclass" if exclusive else "multilabel"
-    )
+    task: Task = "score" if scores else "binary" if width == 1 else "multiclass" if exclusive else "multilabel"
     offered = tuple(Output(str(label), at, label=at) for at, label in enumerate(labels))
     return Outputs(task, "softmax" if task == "multiclass" and link == "logit" else link, offered, (labels,))
 
 
-def choose(
-    outputs: Outputs, asked: Sequence[str], aliases: dict[str, int]
-) -> tuple[list[Output], tuple[int, ...]]:
+def choose(outputs: Outputs, asked: Sequence[str], aliases: dict[str, int]) -> tuple[list[Output], tuple[int, ...]]:
     """The predictor's outputs, and the positions among them to report.
 
     `aliases` has the table's own words for the classes of a single target.

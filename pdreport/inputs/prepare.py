@@ -79,9 +79,7 @@ def _usable(gathered: Gathered, trial: Trial, leave_out: bool) -> tuple[Gathered
     positions = np.flatnonzero(usable)
     gathered = replace(gathered.take(positions), notes=[*gathered.notes, note])
     if gathered.weights is not None and not gathered.weights.any():
-        raise InputError(
-            "The weights are 0 in every row that the model can take. Give some a weight above 0."
-        )
+        raise InputError("The weights are 0 in every row that the model can take. Give some a weight above 0.")
     return gathered, positions
 
 
@@ -114,9 +112,7 @@ def _problem(loaded: Loaded, answer: Answer, gathered: Gathered, trial: Trial, o
         weights=gathered.weights,
         ids=gathered.ids,
         id_input=next((name for name in gathered.roles.id if name in columns), None),
-        group_by={
-            name: X[name] if name in columns else gathered.groups[name] for name in gathered.roles.group_by
-        },
+        group_by={name: X[name] if name in columns else gathered.groups[name] for name in gathered.roles.group_by},
         ignored=gathered.ignored,
         notes=tuple(notes),
         model=describe(loaded.model),

@@ -41,9 +41,7 @@ class _Tracer:
         if source not in self._imputed:
             return need
         marker = self._imputed[source]
-        return replace(
-            need, saw_blank=True, blank=marker if marker is None or isinstance(marker, str) else np.nan
-        )
+        return replace(need, saw_blank=True, blank=marker if marker is None or isinstance(marker, str) else np.nan)
 
     def follow(self, step: Any, sources: Sources, guessed: bool) -> Sources | None:
         """Note what a step needs. Returns the sources of its output, or None if they cannot be known."""

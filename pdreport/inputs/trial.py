@@ -91,9 +91,7 @@ def _readings(columns: Columns) -> Iterator[Columns]:
     dates = {name: other for name, other in others.items() if _is_date(other)}
     likelier = {name: other for name, other in others.items() if other.prevails}
     singles = [{name: other} for name, other in list(others.items())[:_SINGLE_ROWS]]
-    for changed in {
-        tuple(change): change for change in (dates, likelier, *singles, others) if change
-    }.values():
+    for changed in {tuple(change): change for change in (dates, likelier, *singles, others) if change}.values():
         yield columns | changed
 
 
@@ -146,9 +144,7 @@ def _sample(usable: Bools, oddities: Sequence[Oddity]) -> Ints:
 
 def _attempt(caller: Predictor, columns: Columns) -> Trial:
     spellings = enumerate(column.blank for column in columns.values())
-    predictor = replace(
-        caller, blanks=tuple((at, one) for at, one in spellings if not isinstance(one, float))
-    )
+    predictor = replace(caller, blanks=tuple((at, one) for at, one in spellings if not isinstance(one, float)))
     oddities = _oddities(columns)
     count = len(next(iter(columns.values())).values)
     rows = _sample(np.ones(count, dtype=bool), oddities)
@@ -167,9 +163,7 @@ def _refused(predictor: Predictor, columns: Columns, oddities: list[Oddity]) -> 
     """The oddities that each spoil a row for which the model does predict."""
     if not oddities:
         return []
-    plainest = np.argsort(sum(oddity.rows.astype(np.int32) for oddity in oddities), kind="stable")[
-        :_SINGLE_ROWS
-    ]
+    plainest = np.argsort(sum(oddity.rows.astype(np.int32) for oddity in oddities), kind="stable")[:_SINGLE_ROWS]
     pairs = (frame_of(columns, np.array([row, row])) for row in plainest)
     good = next((pair for pair in pairs if _values(predictor, pair) is not None), None)
     if good is None:
@@ -177,9 +171,7 @@ def _refused(predictor: Predictor, columns: Columns, oddities: list[Oddity]) -> 
     refused = []
     for oddity in oddities:
         spoiled = good.copy()
-        spoiled[oddity.column] = (
-            columns[oddity.column].values.take([np.argmax(oddity.rows)] * 2).set_axis([0, 1])
-        )
+        spoiled[oddity.column] = columns[oddity.column].values.take([np.argmax(oddity.rows)] * 2).set_axis([0, 1])
         if _values(predictor, spoiled) is None:
             refused.append(oddity)
     return refused
@@ -219,9 +211,7 @@ def _settle_doubts(trial: Trial) -> Trial:
                 f"The model does not say what type {name!r} had in training, and it matters. "
                 f"The column was read as {_type_name(column)}; a Parquet file would keep its type."
             )
-            trial = replace(
-                trial, columns=trial.columns | {name: replace(column, notes=(*column.notes, note))}
-            )
+            trial = replace(trial, columns=trial.columns | {name: replace(column, notes=(*column.notes, note))})
     return trial
 
 

@@ -46,9 +46,7 @@ def given_targets(y: Any) -> list[pd.Series]:
         columns = [column for _, column in pd.DataFrame(y).items()]
     else:
         raise InputError(f"y is a {type(y).__name__}. Expected a column's name, or one value for each row.")
-    return [
-        one.reset_index(drop=True).rename(one.name if isinstance(one.name, str) else None) for one in columns
-    ]
+    return [one.reset_index(drop=True).rename(one.name if isinstance(one.name, str) else None) for one in columns]
 
 
 def match_classes(cells: pd.Series, classes: Sequence[Any], chances: Chances | None) -> Labelled:
@@ -77,9 +75,7 @@ def match_classes(cells: pd.Series, classes: Sequence[Any], chances: Chances | N
     return Labelled(np.append(found, -1)[codes], aliases, notes)
 
 
-def _pairing_note(
-    subject: str, labels: list[Any], rows: Ints, paired: list[int], classes: Sequence[Any]
-) -> str:
+def _pairing_note(subject: str, labels: list[Any], rows: Ints, paired: list[int], classes: Sequence[Any]) -> str:
     pairs = [
         f"{repr(str(label)) if count >= MIN_LEVEL_ROWS else 'a rare label'} as {classes[at]}"
         for at, count, label in sorted(zip(paired, rows, map(str, labels), strict=True))
@@ -141,26 +137,18 @@ def _amounts(cells: pd.Series, writing: Writing) -> Floats:
         # A function or a regressor may well predict the chance of a "Yes".
         meanings = {label: _YES_OR_NO.get(tidy(label).lower()) for label in cells.dropna().unique()[:20]}
         words = {label: meaning for label, meaning in meanings.items() if tidy(label) not in BLANKS}
-        if (
-            len(words) == 2
-            and set(words.values()) == {False, True}
-            and not any(tidy(w)[-1].isdigit() for w in words)
-        ):
+        if len(words) == 2 and set(words.values()) == {False, True} and not any(tidy(w)[-1].isdigit() for w in words):
             return np.asarray(cells.astype(object).map(words), dtype=np.float64)
     values = numbers(cells, writing)
     if values.dtype.kind not in "biuf":
-        raise InputError(
-            f"The target {cells.name!r} holds dates, but the model predicts numbers. Name another."
-        )
+        raise InputError(f"The target {cells.name!r} holds dates, but the model predicts numbers. Name another.")
     amounts = values.to_numpy(np.float64)
     return np.where(np.isfinite(amounts), amounts, np.nan)
 
 
 def weights_of(cells: pd.Series, writing: Writing) -> Floats:
     values = numbers(cells, writing)
-    weights = np.array(
-        values if values.dtype.kind in "biuf" else np.full(len(values), np.nan), dtype=np.float64
-    )
+    weights = np.array(values if values.dtype.kind in "biuf" else np.full(len(values), np.nan), dtype=np.float64)
     bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(bad):
         raise InputError(

@@ -17,12 +17,7 @@ _MARK = "__pdreport_import__"
 @contextmanager
 def imported(paths: Iterable[Path]) -> Iterator[None]:
     """Import each file, and meanwhile lend its names to `__main__`, where a notebook's pickle looks."""
-    lent = {
-        name: value
-        for path in paths
-        for name, value in vars(_import(path)).items()
-        if not name.startswith("__")
-    }
+    lent = {name: value for path in paths for name, value in vars(_import(path)).items() if not name.startswith("__")}
     main = vars(sys.modules["__main__"])
     covered = {name: main[name] for name in lent if name in main}
     main.update(lent)

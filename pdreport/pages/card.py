@@ -43,9 +43,7 @@ def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
         "voice": Voice(report),
         "card": card,
         "figure": figure,
-        "told": [
-            pair for at, pair in enumerate(report.findings) if at < _TOLD or pair[1].verdict == "hidden"
-        ],
+        "told": [pair for at, pair in enumerate(report.findings) if at < _TOLD or pair[1].verdict == "hidden"],
         "drawn": [effect.id for _, effect in layout.card_findings(report)],
         "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
         "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),
@@ -62,9 +60,7 @@ def _metadata(report: Report) -> dict[str, Any]:
         "license": card.get("license"),
         "library_name": model.library,
         "pipeline_tag": known_task,
-        "tags": list(
-            dict.fromkeys(filter(None, [model.library, "tabular", "partial-dependence", *own_tags]))
-        ),
+        "tags": list(dict.fromkeys(filter(None, [model.library, "tabular", "partial-dependence", *own_tags]))),
     }
     if report.evaluation and report.evaluation.metrics and known_task:
         dataset = card.get("dataset") or report.data.file or "evaluation data"

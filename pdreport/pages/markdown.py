@@ -68,9 +68,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(
-        layout=layout, details=details, rules=rules, sentences=sentences, VERDICTS=VERDICTS
-    )
+    templates.globals.update(layout=layout, details=details, rules=rules, sentences=sentences, VERDICTS=VERDICTS)
     templates.tests["some"] = any
     templates.filters.update(
         ours=Markup,

@@ -2,28 +2,30 @@
 
 import json
 import shutil
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import yaml
+from jinja2 import Environment, FileSystemLoader
 from markdown import Markdown
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
+from mkdocs.config.defaults import MkDocsConfig
 
 from pdreport.bundled import BUNDLE
 from pdreport.pages.markdown import as_html, environment
 from pdreport.pages.sites import Site
 
+_THEME_PARTS = ("nav", "nav-item", "header", "footer", "toc", "toc-item", "content", "language", "languages/en")
 _WORKER_SHIM = "assets/iframe-worker.js"
 
 
 def write_source(site: Site, folder: Path) -> None:
     """`mkdocs.yml` and `docs/`, with no hook or theme override, so that other builders can take them."""
     docs = folder / "docs"
-    shutil.copytree(
-        BUNDLE / "site_src" / "assets", docs / "assets", copy_function=shutil.copyfile, dirs_exist_ok=True
-    )
+    shutil.copytree(BUNDLE / "site_src" / "assets", docs / "assets", copy_function=shutil.copyfile, dirs_exist_ok=True)
     (docs / "assets").chmod(0o755)
     shutil.copyfile(BUNDLE / "site_src" / "guide.md", docs / "guide.md")
     (docs / _WORKER_SHIM).write_text(_worker_shim(), encoding="utf-8")
@@ -39,9 +41,7 @@ def write_source(site: Site, folder: Path) -> None:
     }
     settings["plugins"].append("offline")
     settings["extra"]["polyfills"] = [_WORKER_SHIM]
-    (folder / "mkdocs.yml").write_text(
-        yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8"
-    )
+    (folder / "mkdocs.yml").write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
 
 
 def build_site(source: Path, out: Path) -> None:
@@ -50,6 +50,7 @@ def build_site(source: Path, out: Path) -> None:
     config = load_config(str(source / "mkdocs.yml"), site_dir=str(out), validation=validation, strict=False)
     # These are a 404 page and a sitemap, both of which would need the site's address.
     config.theme.static_templates.clear()
+    config.theme.get_env = _theme_templates  # type: ignore[method-assign]
     config.plugins.on_startup(command="build", dirty=False)
     try:
         build(config)
@@ -59,10 +60,28 @@ def build_site(source: Path, out: Path) -> None:
 
 def rehearse() -> None:
     """Load the theme, the plugins, the Markdown extensions and the templates ahead of need."""
-    config = load_config(str(BUNDLE / "mkdocs.yml"))
+    config = _base_config()
     Markdown(extensions=config.markdown_extensions, extension_configs=config.mdx_configs).convert("*a*")
+    for name in ("main", "base", *(f"partials/{part}" for part in _THEME_PARTS)):
+        _theme_templates().get_template(f"{name}.html")
     for name in environment().list_templates(extensions=["md"]):
         environment().get_template(name)
+
+
+@cache
+def _base_config() -> MkDocsConfig:
+    return load_config(str(BUNDLE / "mkdocs.yml"))
+
+
+@cache
+def _theme_templates() -> Environment:
+    """Compiled once. MkDocs also lists the theme's files through this, and need not see its 14,000 icons."""
+    theme = _base_config().theme
+    templates = theme.get_env()
+    assets = FileSystemLoader([Path(folder) / "assets" for folder in theme.dirs]).list_templates()
+    names = [f"assets/{name}" for name in assets]
+    templates.list_templates = lambda *, filter_func: [*filter(filter_func, names)]  # type: ignore[method-assign,assignment,misc]
+    return templates
 
 
 def _worker_shim() -> str:

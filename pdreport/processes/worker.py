@@ -1,5 +1,6 @@
 """The script that a `Process` runs. It calls each function that it is sent, and ends when its input closes."""
 
+import gc
 import os
 import pickle
 import queue
@@ -28,6 +29,7 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(source, messages), daemon=True).start()
 
     answer: tuple[Any, Exception | None]
+    gc.set_threshold(100_000)
     sys.path[:] = pickle.loads(messages.get())
     while True:
         try:

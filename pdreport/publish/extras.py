@@ -22,9 +22,7 @@ def check_destinations(options: Options, inputs: list[Any], *, site: bool = True
         if folder:
             check_replaceable(folder, kind)
     if len(places) == 2 and (places[0].is_relative_to(places[1]) or places[1].is_relative_to(places[0])):
-        raise InputError(
-            f"--source {options.source} overlaps the report {options.out}. Give each its own folder."
-        )
+        raise InputError(f"--source {options.source} overlaps the report {options.out}. Give each its own folder.")
     read = {Path(each).resolve() for each in inputs if isinstance(each, str | PathLike)}
     for option, path in (("--export-rows", options.export_rows), ("--summary", options.summary)):
         if path and (path.resolve() in read or path.is_dir()):

@@ -25,9 +25,7 @@ def check_replaceable(out: Path, kind: str) -> None:
         raise InputError(
             f"{out} holds a pdreport {earlier[0]}, which a {kind} must not replace. Choose another folder."
         )
-    strangers = (
-        [] if earlier or not out.exists() else sorted(p.name for p in out.iterdir() if p.name[0] != ".")
-    )
+    strangers = [] if earlier or not out.exists() else sorted(p.name for p in out.iterdir() if p.name[0] != ".")
     if strangers:
         raise InputError(
             f"{out} is not empty (it holds {strangers[0]!r}) and is not a pdreport {kind}, so it was left alone. "
@@ -54,9 +52,7 @@ def replacing(out: Path, kind: str) -> Iterator[tuple[Path, Path]]:
             new.mkdir()
             scratch.mkdir()
             yield new, scratch
-            (new / MANIFEST).write_text(
-                json.dumps({"kind": kind, "files": sorted(_files(new))}), encoding="utf-8"
-            )
+            (new / MANIFEST).write_text(json.dumps({"kind": kind, "files": sorted(_files(new))}), encoding="utf-8")
             if out.exists():
                 _carry_over(out, new)
                 standing_in = Path.cwd() == out
@@ -101,9 +97,7 @@ def _alone(work: Path, out: Path) -> Iterator[None]:
     try:
         lock = FileLock(work / "lock").acquire(timeout=0)
     except Timeout:
-        raise InputError(
-            f"Another build is writing {out}. Wait for it to end, or choose another folder."
-        ) from None
+        raise InputError(f"Another build is writing {out}. Wait for it to end, or choose another folder.") from None
     try:
         with lock:
             yield
@@ -148,8 +142,4 @@ def _carry_over(out: Path, new: Path) -> None:
 
 
 def _files(folder: Path) -> set[str]:
-    return {
-        path.relative_to(folder).as_posix()
-        for path in folder.rglob("*")
-        if path.is_symlink() or not path.is_dir()
-    }
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}

@@ -25,9 +25,7 @@ def publish_report(report: Report, options: Options, workers: Workers, progress:
         source, drawn = scratch / "source", scratch / "drawn"
         # A job is sent only what it needs, since a report of many features is large.
         bare = replace(report, rows=[], skipped=[], pairs=[], checks=[], evaluation=None)
-        figures = [
-            partial(jobs.figures, "features", replace(bare, features=[f]), drawn) for f in report.features
-        ]
+        figures = [partial(jobs.figures, "features", replace(bare, features=[f]), drawn) for f in report.features]
         shared = [partial(jobs.figures, batch, report, drawn) for batch in ("overview", "card")]
         advance = progress.stage("Drawing and writing the site", len(figures) + len(shared) + 1)
         effects = len(report.features) * len(report.outputs)

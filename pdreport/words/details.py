@@ -34,10 +34,7 @@ def predicts(voice: Voice) -> str:
         classes = listing([voice.output_name(output.name) for output in outputs], most=6)
         return f"the chance of each {voice.name(target) if target else 'class'} ({classes})"
     if report.model.task == "regression":
-        return (
-            listing([voice.name(out.name) for out in outputs if out.name != "prediction"], most=6)
-            or "a number"
-        )
+        return listing([voice.name(out.name) for out in outputs if out.name != "prediction"], most=6) or "a number"
     return "the " + listing([voice.outcome(output.name) for output in outputs], most=6)
 
 
@@ -69,9 +66,7 @@ def trust(voice: Voice, feature: Feature, effect: Effect) -> str:
         unsure = "Real outcomes agree, but the model may have been trained on them."
         parts.append("Held-out outcomes bear it out." if evaluation.held_out else unsure)
     else:
-        parts.append(
-            "Real outcomes speak against it." if rise.high < 0 else "Real outcomes do not settle it."
-        )
+        parts.append("Real outcomes speak against it." if rise.high < 0 else "Real outcomes do not settle it.")
     return " ".join(parts)
 
 
@@ -92,15 +87,13 @@ def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
     bold = "bold line" if line else "diamond"
     average = f"The {bold} is the average of all rows."
     if effect.is_finding:
-        average = f"Letters mark each group's average, and the {'line named Average' if line else bold} is that of all rows."
+        average = (
+            f"Letters mark each group's average, and the {'line named Average' if line else bold} is that of all rows."
+        )
     band = "Shading is the 95% margin of error of the average's shape."
     faint = " Faint parts are far from any real row." if any("1" in far for far in effect.sample.far) else ""
     data = " The grey bars show where the data lies." if line else ""
-    ale = (
-        f" {'The dashed line' if line else 'The triangle'} (ALE) uses only realistic changes."
-        if effect.ale
-        else ""
-    )
+    ale = f" {'The dashed line' if line else 'The triangle'} (ALE) uses only realistic changes." if effect.ale else ""
     return {
         "centered": f"{rows}, measured from its prediction at {name} = {start} (centred ICE). {average}{faint}",
         "average": f"The average prediction if every row had that value of {name}. {band}{ale}",
@@ -119,7 +112,9 @@ def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
         return f"Chart of {subject}, on average. It runs between {low} and {high}."
     low, high = (voice.change(effect.output, end) for end in effect.change_range)
     what = "slopes" if kind == "slopes" else "curves"
-    return f"Chart of single rows' {what} for {subject}. For most, {action(voice, feature, effect)} gives {low} to {high}."
+    return (
+        f"Chart of single rows' {what} for {subject}. For most, {action(voice, feature, effect)} gives {low} to {high}."
+    )
 
 
 def link_text(report: Report) -> str:
@@ -135,9 +130,7 @@ def link_text(report: Report) -> str:
 
 
 def dependence_text(voice: Voice, feature: Feature) -> str:
-    others = listing(
-        [f"{voice.name(other.feature)} ({other.strength:.2f})" for other in feature.dependent[:4]]
-    )
+    others = listing([f"{voice.name(other.feature)} ({other.strength:.2f})" for other in feature.dependent[:4]])
     return f"{voice.name(feature.name)} goes closely with {others}, where 1 means that one fixes the other."
 
 
@@ -176,9 +169,5 @@ def metric_cells(columns: list[Metric], own: list[Metric]) -> list[str]:
 
 def main_error(report: Report, effect: Effect) -> list[Metric]:
     """The one metric that stands beside each group of a finding, if there are labels."""
-    metrics = [
-        m
-        for m in (report.evaluation.metrics if report.evaluation else [])
-        if m.output in (None, effect.output)
-    ]
+    metrics = [m for m in (report.evaluation.metrics if report.evaluation else []) if m.output in (None, effect.output)]
     return [metric for key in _MAIN_ERROR for metric in metrics if metric.key == key][:1]

@@ -29,9 +29,7 @@ def traits_text(voice: Voice, traits: list[Trait]) -> str:
 def _trait_text(voice: Voice, trait: Trait) -> str:
     name = voice.name(trait.feature)
     if trait.statistic == "median":
-        inside, outside = (
-            voice.value(trait.feature, value, unit=True) for value in (trait.inside, trait.outside)
-        )
+        inside, outside = (voice.value(trait.feature, value, unit=True) for value in (trait.inside, trait.outside))
         return f"typical {name} is {inside} against {outside}"
     shares = " against ".join(percent(float(share or 0)) for share in (trait.inside, trait.outside))
     return f"{name} is {voice.value(trait.feature, trait.level)} for {shares}"
@@ -59,11 +57,7 @@ def _range(voice: Voice, feature: str, low: Value, high: Value) -> str:
 
     if known and known.kind == "integer":
         if isinstance(low, int) and isinstance(high, int):
-            return (
-                f"{name} is {show(high)}"
-                if high == low + 1
-                else f"{name} is {show(low + 1, False)} to {show(high)}"
-            )
+            return f"{name} is {show(high)}" if high == low + 1 else f"{name} is {show(low + 1, False)} to {show(high)}"
         if {value for value in known.grid if value is not None} == {0, 1} and 0 in (low, high):
             return f"{name} is {show(int(high is None))}"
     if low is None:

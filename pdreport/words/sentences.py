@@ -31,9 +31,7 @@ def comparison_headline(comparison: "Comparison") -> str:
     hidden = sum(change.latest[1].verdict == "hidden" for change in comparison.with_status("new"))
     if not new + changed + gone:
         return "No finding is new, changed or gone."
-    return (
-        f"{count(new, 'new finding')}{f' ({hidden} hidden)' if new else ''}, {changed} changed, {gone} gone."
-    )
+    return f"{count(new, 'new finding')}{f' ({hidden} hidden)' if new else ''}, {changed} changed, {gone} gone."
 
 
 def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -70,18 +68,14 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
         if effect.movement < 1e-6:
             return f"Changing {name} does not change the {outcome} for any row that was tried."
         return f"Changing {name} barely matters: it moves the {outcome} of a typical row by about {typical}."
-    spread = (
-        "That holds for every row." if low == high else f"For nine rows in ten the change is {low} to {high}."
-    )
+    spread = "That holds for every row." if low == high else f"For nine rows in ten the change is {low} to {high}."
     return f"{capital(act)} {average}{'' if low == high else ' on average'}. {spread}"
 
 
 def action(voice: Voice, feature: Feature, effect: Effect, subject: str | None = None) -> str:
     """Such as "raising discount from 0 to 30"."""
     start, end = (feature.grid[at] for at in effect.contrast)
-    rises = (
-        feature.kind in NUMBER_LINE and feature.kind != "date" and end is not None and len(feature.grid) > 2
-    )
+    rises = feature.kind in NUMBER_LINE and feature.kind != "date" and end is not None and len(feature.grid) > 2
     ends = voice.value(feature.name, start), voice.value(feature.name, end, unit=True)
     return f"{'raising' if rises else 'changing'} {subject or voice.name(feature.name)} from {ends[0]} to {ends[1]}"
 
@@ -140,15 +134,13 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = Fal
     elif len(groups) == 2:
         # A clearly smaller group is the one that is named.
         groups = sorted(groups, key=lambda group: round(group.share, 1) > 0.5)
-    clauses = []
+    clauses: list[str] = []
     for group in groups:
         where = f"where {rule_text(voice, group.conditions)} ({percent(group.share)} of rows),"
         where = "elsewhere" if clauses and len(effect.subgroups) == 2 else where
         change = group.change.value
         if again:
-            clauses.append(
-                f"{where} {'it' if clauses else 'the change'} is {voice.change(effect.output, change)}"
-            )
+            clauses.append(f"{where} {'it' if clauses else 'the change'} is {voice.change(effect.output, change)}")
         elif clauses:
             clauses.append(f"{where} it {_moves(voice, effect, change, 'it')}")
         else:

@@ -24,9 +24,7 @@ def apply_texts(report: Report, texts: Texts, progress: Progress) -> Report:
             progress.warn(
                 f"The config signs off {name!r}, which is not a finding of this report.{did_you_mean(name, ids)}"
             )
-    labels = {
-        name: _shown_part(report, name, label) for name, label in texts.labels.items() if name in columns
-    }
+    labels = {name: _shown_part(report, name, label) for name, label in texts.labels.items() if name in columns}
     reviewed = {name: note for name, note in texts.reviewed.items() if name in ids}
     voice = Voice(replace(report, texts=replace(texts, labels=labels, reviewed=reviewed)))
     features = [
@@ -40,7 +38,5 @@ def _shown_part(report: Report, name: str, label: Label) -> Label:
     """A display name for a rare level would publish that level, so only those that the report shows are kept."""
     shown = {level_key(value) for value in report.by_name[name].grid} if name in report.by_name else set()
     shown |= {output.name for output in report.outputs}
-    shown |= {
-        part.level for part in (report.evaluation.slices if report.evaluation else []) if part.column == name
-    }
+    shown |= {part.level for part in (report.evaluation.slices if report.evaluation else []) if part.column == name}
     return replace(label, levels={key: text for key, text in label.levels.items() if key in shown})

@@ -18,9 +18,7 @@ VERDICTS = {
 """The label and meaning of each verdict, and of the two kinds of finding that are shown apart."""
 
 _YES = {"1", "1.0", "true", "yes", "y"}
-_UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -35,13 +33,7 @@ def level_key(value: Value) -> str:
 
 def shown_verdict(effect: Effect) -> str:
     """The key in VERDICTS under which an effect is shown."""
-    return (
-        "extrapolation"
-        if effect.only_extrapolated
-        else "stand-in"
-        if effect.stands_in_for
-        else effect.verdict
-    )
+    return "extrapolation" if effect.only_extrapolated else "stand-in" if effect.stands_in_for else effect.verdict
 
 
 @dataclass(frozen=True)
@@ -55,9 +47,7 @@ class Voice:
     @property
     def title(self) -> str:
         target = self.report.data.target
-        return self.report.texts.title or (
-            f"Model of {self.name(target)}" if target else self.report.model.name
-        )
+        return self.report.texts.title or (f"Model of {self.name(target)}" if target else self.report.model.name)
 
     def label(self, column: str | None) -> Label:
         return self.report.texts.labels.get(column or "", Label())
@@ -102,9 +92,7 @@ class Voice:
     def amount(self, output: str, change: float, *, unit: bool = True) -> str:
         """A difference between predictions: in percentage points, or in the target's unit."""
         if not self.probability:
-            return _with_unit(
-                number(change, 2 if abs(change) < 100 else 3), self.label(output).unit if unit else None
-            )
+            return _with_unit(number(change, 2 if abs(change) < 100 else 3), self.label(output).unit if unit else None)
         text = number(round(100 * change, 4), 2)
         return f"{text} point{'' if text.lstrip('−') == '1' else 's'}" if unit else text
 

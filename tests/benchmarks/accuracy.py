@@ -97,11 +97,7 @@ def setup(kind, name, seed):
 
 
 def label(kind):
-    return (
-        f"{kind[0].stem} ({'hidden' if kind[1] else 'additive'})"
-        if isinstance(kind, tuple)
-        else kind.__name__
-    )
+    return f"{kind[0].stem} ({'hidden' if kind[1] else 'additive'})" if isinstance(kind, tuple) else kind.__name__
 
 
 def score(case, model, seed=0):
@@ -144,18 +140,14 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
-    trials = (
-        delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS
-    )
+    trials = (delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS)
     results = pd.DataFrame(Parallel(given.jobs)(trials))
     for by in ("case", "learner", "rows"):
         print(
             results.groupby(by, sort=by == "rows")[["planted", "found", "exact", "others", "false"]].sum(),
             "\n",
         )
-    print(
-        f"{len(results)} models:", ", ".join(f"{name} {value:.4f}" for name, value in totals(results).items())
-    )
+    print(f"{len(results)} models:", ", ".join(f"{name} {value:.4f}" for name, value in totals(results).items()))
 
 
 if __name__ == "__main__":

@@ -173,9 +173,7 @@ def on_real_columns(path, rng, rows, hide):
     """A made-up target on a real table's columns, with their skew, ties and dependence."""
     X = pd.read_csv(path, sep=";" if "wine" in path.name else ",")[REAL[path.name]]
     X = X.sample(min(rows, len(X)), random_state=rng.integers(2**31)).reset_index(drop=True)
-    ranks = X.apply(
-        lambda c: c.rank(pct=True) if c.dtype.kind in "if" else c.factorize(sort=True)[0] / c.nunique()
-    )
+    ranks = X.apply(lambda c: c.rank(pct=True) if c.dtype.kind in "if" else c.factorize(sort=True)[0] / c.nunique())
     first, second, third, fourth = rng.permutation(X.columns)[:4]
     rest = 1.5 * ranks[third] + np.sin(4 * ranks[fourth])
     if not hide:

@@ -46,9 +46,7 @@ def scikit_learn_ice(fitted: Fitted, curves: dict) -> list:
     levels = list(fitted.X.select_dtypes(exclude="number")) or None
     ask = partial(partial_dependence, fitted.model, fitted.X, kind="individual", categorical_features=levels)
     with warnings.catch_warnings(action="ignore"):
-        return [
-            ask([name], custom_values={name: list(ours.grid)})["individual"] for name, ours in curves.items()
-        ]
+        return [ask([name], custom_values={name: list(ours.grid)})["individual"] for name, ours in curves.items()]
 
 
 def ice(settings: argparse.Namespace) -> None:
@@ -72,9 +70,7 @@ def ice(settings: argparse.Namespace) -> None:
 
 def command(settings: argparse.Namespace) -> None:
     script = Path(__file__).with_name("speed_rivals.py")
-    has_effector = not subprocess.run(
-        [settings.effector, "-c", "import effector"], capture_output=True
-    ).returncode
+    has_effector = not subprocess.run([settings.effector, "-c", "import effector"], capture_output=True).returncode
     usual, first = [], []
 
     def rows():
@@ -194,9 +190,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=2000, help="the larger tables are multiples of this")
     parser.add_argument("--features", type=int, default=500, help="of the wide report")
     parser.add_argument("--repeats", type=int, default=5, help="of pdreport.ice, whose median is taken")
-    parser.add_argument(
-        "--effector", default=sys.executable, metavar="PYTHON", help="an interpreter that has it"
-    )
+    parser.add_argument("--effector", default=sys.executable, metavar="PYTHON", help="an interpreter that has it")
     settings = parser.parse_args()
     print(describe(settings.rows))
     with tempfile.TemporaryDirectory() as folder:

@@ -128,9 +128,7 @@ CASES = {
         on_friedman(from_library("lightgbm", "LGBMRegressor", verbose=-1)),
         whole_command=False,
     ),
-    "xgboost": Case(
-        "XGBoost, 10 features", on_friedman(from_library("xgboost", "XGBRegressor")), whole_command=False
-    ),
+    "xgboost": Case("XGBoost, 10 features", on_friedman(from_library("xgboost", "XGBRegressor")), whole_command=False),
     "catboost": Case(
         "CatBoost, 10 features",
         on_friedman(from_library("catboost", "CatBoostRegressor", verbose=0, allow_writing_files=False)),

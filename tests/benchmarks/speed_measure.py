@@ -37,15 +37,11 @@ def timed(call: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return statistics.median(seconds), result
 
 
-def run(
-    command: Sequence[object], *, limit: float | None = None, memory: bool = False, **settings: str
-) -> Usage:
+def run(command: Sequence[object], *, limit: float | None = None, memory: bool = False, **settings: str) -> Usage:
     """Run a process to its end. Memory is the largest sum over it and its children, sampled every 50 ms."""
     with tempfile.TemporaryFile() as output:
         started, peak = time.perf_counter(), 0
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, env=os.environ | settings
-        )
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=os.environ | settings)
         try:
             while memory and process.poll() is None:
                 peak = max(peak, _resident(process.pid))

@@ -47,9 +47,7 @@ def explain(model, X, out, grid):
             frame[name] = known[frame[name].round().astype(int)]
         return model.predict_proba(frame)[:, -1] if hasattr(model, "predict_proba") else model.predict(frame)
 
-    report = effector.explain(
-        matrix, predict, schema=schema, top_k=X.shape[1], coverage=1.0, heter_threshold=0
-    )
+    report = effector.explain(matrix, predict, schema=schema, top_k=X.shape[1], coverage=1.0, heter_threshold=0)
     report.to_html(str(out / "report.html"))
 
 

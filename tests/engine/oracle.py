@@ -19,9 +19,7 @@ def predictor_for(model, X, method=None, *, named=True, keep=None):
         m for m in ("predict_proba", "decision_function", "predict", "__call__") if hasattr(model, m)
     )
     with warnings.catch_warnings(action="ignore"):
-        answer = np.asarray(
-            getattr(model, method)(X.head(2).copy() if named else X.head(2).to_numpy(copy=True))
-        )
+        answer = np.asarray(getattr(model, method)(X.head(2).copy() if named else X.head(2).to_numpy(copy=True)))
     columns = answer.size // 2
     keep = keep or ((1,) if method == "predict_proba" and columns == 2 else tuple(range(columns)))
     names = tuple(X.columns) if named else None
@@ -62,9 +60,7 @@ def assert_matches(predictor, X, sweeps, name, tolerance=1e-11, **options):
     for one, found in zip(sweeps, results, strict=True):
         expected = plain_loop(predictor, X, one)
         assert found.dtype == np.float64
-        np.testing.assert_allclose(
-            found, expected, rtol=0, atol=tolerance * max(np.abs(expected).max(), 1e-3)
-        )
+        np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * max(np.abs(expected).max(), 1e-3))
     assert engine.name == name
     return results
 

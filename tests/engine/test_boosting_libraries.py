@@ -175,9 +175,7 @@ def test_catboost_is_called_for_columns_that_a_split_combines():
 @pytest.mark.parametrize(("make", "tolerance"), [(lightgbm_model, 1e-11), (xgboost_model, SINGLE)])
 def test_sparse_one_hot_input(make, tolerance):
     X, y = mixed_table(levels=object)
-    encoder = make_column_transformer(
-        (OneHotEncoder(), ["city", "plan"]), remainder="passthrough", sparse_threshold=1
-    )
+    encoder = make_column_transformer((OneHotEncoder(), ["city", "plan"]), remainder="passthrough", sparse_threshold=1)
     model = fitted(make_pipeline(encoder, make("real")), X, y)
     assert_matches(predictor_for(model, X), X, sweeps_for(X, 9), TREE_WALK, tolerance)
 

@@ -62,9 +62,7 @@ def test_the_walk_gives_the_same_bits_as_here_and_leaves_nothing_behind(cluster)
     X, y = numeric_table(rows=300)
     predictor = predictor_for(RandomForestRegressor(3, random_state=0).fit(X, y), X)
     here = assert_matches(predictor, X, sweeps_for(X), TREE_WALK)
-    there = assert_matches(
-        predictor, X, sweeps_for(X), TREE_WALK + REMOTE, scheduler=cluster.scheduler_address
-    )
+    there = assert_matches(predictor, X, sweeps_for(X), TREE_WALK + REMOTE, scheduler=cluster.scheduler_address)
     assert [curves.tolist() for curves in here] == [curves.tolist() for curves in there]
     assert not [name for name in cluster.scheduler.worker_plugins if name.startswith("pdreport")]
 

@@ -229,9 +229,7 @@ def test_means_are_the_weighted_means_of_the_curves(monkeypatch, cells, weighted
 def test_curves_stream_in_bounded_memory(monkeypatch):
     monkeypatch.setattr(engine_module, "BATCH_CELLS", 100_000)
     X = pd.DataFrame(np.random.default_rng(0).random((2000, 60)))
-    predictor = predictor_for(
-        RandomForestRegressor(2, random_state=0, max_depth=3).fit(X[:100], X[0][:100]), X
-    )
+    predictor = predictor_for(RandomForestRegressor(2, random_state=0, max_depth=3).fit(X[:100], X[0][:100]), X)
     sweeps = [Sweep(X[[column]].head(40)) for column in X]
     curves(predictor, X, sweeps[:1])
     tracemalloc.start()

@@ -69,7 +69,5 @@ def test_only_a_large_job_loads_the_kernel(monkeypatch, rows, name):
 
 def test_importing_the_engine_imports_no_optional_library():
     script = "import json, sys, pdreport.engine.engine; print(json.dumps(list(sys.modules)))"
-    modules = json.loads(
-        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
-    )
+    modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
     assert not {"numba", "llvmlite", "sklearn", "lightgbm", "xgboost", "catboost", "dask"} & set(modules)

@@ -214,11 +214,7 @@ def test_classes_of_several_targets(wrap):
 
 def test_an_input_that_the_table_lacks_and_the_score_of_the_other_class():
     X, y = numeric_table()
-    model = make_pipeline(make_column_transformer(("drop", ["b"]), remainder="passthrough"), SVC()).fit(
-        X, y > 0
-    )
+    model = make_pipeline(make_column_transformer(("drop", ["b"]), remainder="passthrough"), SVC()).fit(X, y > 0)
     given = X.drop(columns="b")
-    predictor = replace(
-        predictor_for(model, X), names=tuple(given), constants=((1, "b", np.nan),), opposite=True
-    )
+    predictor = replace(predictor_for(model, X), names=tuple(given), constants=((1, "b", np.nan),), opposite=True)
     assert_matches(predictor, given, sweeps_for(given), "exact kernel factorisation")

@@ -85,11 +85,7 @@ def test_points_on_and_beside_thresholds_in_any_order(seed, rows, points, histog
         model = e.RandomForestRegressor(3, random_state=seed).fit(X, y * scale)
         cuts = np.concatenate([tree.tree_.threshold for tree in model])
     cuts = cuts[np.isfinite(cuts)]
-    near = [
-        np.nextafter(cuts.astype(kind), kind(side))
-        for kind in (np.float32, np.float64)
-        for side in (-1e30, 1e30)
-    ]
+    near = [np.nextafter(cuts.astype(kind), kind(side)) for kind in (np.float32, np.float64) for side in (-1e30, 1e30)]
     values, rng = np.concatenate([cuts, *near, [np.nan] * 20]), np.random.default_rng(seed)
     X = pd.DataFrame(rng.choice(values, (rows, 4)), columns=X.columns)
     sweeps = [sweep(X, **{name: rng.choice(values, points)}) for name in X]

@@ -109,9 +109,7 @@ def has_ended(process):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_a_busy_worker_ends_with_its_parent(tmp_path, name):
     root = Path(__file__).parents[2]
-    parent = psutil.Popen(
-        [sys.executable, "-c", STUCK, tmp_path / "busy"], cwd=root, stderr=subprocess.DEVNULL
-    )
+    parent = psutil.Popen([sys.executable, "-c", STUCK, tmp_path / "busy"], cwd=root, stderr=subprocess.DEVNULL)
     try:
         assert wait_until((tmp_path / "busy").exists)
         (worker,) = workers_of(parent)

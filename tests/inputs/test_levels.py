@@ -30,9 +30,7 @@ LEVELS = {
 
 def table(levels, rows=160):
     codes = np.arange(rows) % len(levels)
-    X = pd.DataFrame(
-        {"x": np.random.default_rng(0).normal(size=rows), "kind": pd.Series(levels).take(codes).values}
-    )
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(size=rows), "kind": pd.Series(levels).take(codes).values})
     return X, 10.0 * codes + X["x"]
 
 
@@ -46,9 +44,7 @@ def fit(library, X, y):
     if library in ("hgb", "lightgbm", "xgboost"):
         X = X.astype({"kind": "category"})
     if library == "lightgbm":
-        model = pytest.importorskip("lightgbm").LGBMRegressor(
-            n_estimators=5, min_data_per_group=1, verbose=-1
-        )
+        model = pytest.importorskip("lightgbm").LGBMRegressor(n_estimators=5, min_data_per_group=1, verbose=-1)
     elif library == "xgboost":
         model = pytest.importorskip("xgboost", "3.1").XGBRegressor(n_estimators=5, enable_categorical=True)
     elif library == "catboost":
@@ -164,9 +160,7 @@ def test_none_as_a_level(round_trip):
 
 def test_an_imputers_own_marker(round_trip):
     X, y = table(["a", "b", "b", "?"])
-    model = encoded(
-        make_pipeline(SimpleImputer(missing_values="?", strategy="most_frequent"), OneHotEncoder())
-    )
+    model = encoded(make_pipeline(SimpleImputer(missing_values="?", strategy="most_frequent"), OneHotEncoder()))
     round_trip(model.fit(X, y), X, model.predict(X))
 
 
@@ -175,10 +169,7 @@ def test_unseen_levels_are_counted_and_rare_ones_not_named(run, save, library):
     model, X = fit(library, *table(LEVELS["words"]))
     new = X.assign(kind=["plum"] * 6 + ["secret"] * 4 + list(X["kind"][10:]))
     problem = run(model, save(new))
-    assert (
-        "In 10 rows, 'kind' has a level that the model never saw: 'plum' (6 rows), 1 other"
-        in problem.notes[0]
-    )
+    assert "In 10 rows, 'kind' has a level that the model never saw: 'plum' (6 rows), 1 other" in problem.notes[0]
     assert "secret" not in str(problem.notes)
     expected = model.predict(new if library == "one-hot" else new.astype({"kind": "category"}))
     np.testing.assert_array_equal(problem.predictor(problem.X)[:, 0], expected)
@@ -217,26 +208,18 @@ def test_stray_spaces_and_capitals_match_their_level(run, save):
     assert "In 40 rows" in problem.notes[0]
 
 
-AWKWARD = st.sampled_from(
-    ["NA", "na", "None", "01", "1", "1.0", "True", "a,b", 'say "x"', " a", "a", "é", "?"]
-)
+AWKWARD = st.sampled_from(["NA", "na", "None", "01", "1", "1.0", "True", "a,b", 'say "x"', " a", "a", "é", "?"])
 
 
-@settings(
-    max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
+@settings(max_examples=25, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(
-    levels=st.lists(
-        AWKWARD | st.text("abAB01 ;-", min_size=1, max_size=3), min_size=2, max_size=5, unique=True
-    ),
+    levels=st.lists(AWKWARD | st.text("abAB01 ;-", min_size=1, max_size=3), min_size=2, max_size=5, unique=True),
     name=st.text("ab ,;\"'<>|한", min_size=1, max_size=6).filter(str.strip),
     scale=st.floats(1e-9, 1e9),
 )
 def test_saving_and_reloading_changes_no_prediction(round_trip, levels, name, scale):
     X, y = table(levels, rows=30)
     X = X.assign(x=X["x"] * scale).rename(columns={"x": name})
-    columns = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), ["kind"]), remainder="passthrough"
-    )
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kind"]), remainder="passthrough")
     model = make_pipeline(columns, LinearRegression()).fit(X, y)
     round_trip(model, X, model.predict(X))

@@ -19,9 +19,7 @@ def estimator(library, kind, **settings):
 
 
 def assert_predicts(problem, expected):
-    np.testing.assert_allclose(
-        problem.predictor(problem.X), np.reshape(expected, (len(problem.X), -1)), atol=1e-6
-    )
+    np.testing.assert_allclose(problem.predictor(problem.X), np.reshape(expected, (len(problem.X), -1)), atol=1e-6)
 
 
 FILES = [
@@ -43,13 +41,9 @@ def test_own_files_predict_as_the_estimator_did(run, save, tmp_path, numbers, li
         model = estimator(library, "Regressor", objective=objective).fit(X, y / 10)
         expected = model.predict(X)
     else:
-        model = estimator(library, "Classifier").fit(
-            X, pd.qcut(y, 2 if task == "binary" else 3, labels=False)
-        )
+        model = estimator(library, "Classifier").fit(X, pd.qcut(y, 2 if task == "binary" else 3, labels=False))
         expected = model.predict_proba(X)[:, 1 if task == "binary" else 0 :]
-    getattr(model, "booster_", model).save_model(
-        str(path), **({"format": suffix} if library == "catboost" else {})
-    )
+    getattr(model, "booster_", model).save_model(str(path), **({"format": suffix} if library == "catboost" else {}))
     for source in (model, path):
         problem = run(source, save(X.iloc[:, ::-1].assign(other=1)))
         assert_predicts(problem, expected)

@@ -48,9 +48,7 @@ def weekday(X):
 
 
 def coded():
-    columns = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore"), ["code"]), remainder="passthrough"
-    )
+    columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["code"]), remainder="passthrough")
     return make_pipeline(columns, LogisticRegression())
 
 
@@ -228,12 +226,8 @@ def test_several_targets(run, numbers):
 def test_the_link_is_log_only_where_declared(run, numbers):
     X, y = numbers
     logged = TransformedTargetRegressor(Ridge(), func=np.log1p, inverse_func=np.expm1)
-    scaled = TransformedTargetRegressor(
-        PoissonRegressor(), transformer=FunctionTransformer(np.sqrt, np.square)
-    )
-    links = [
-        run(model.fit(X, y), X).predictor.link for model in (PoissonRegressor(), logged, scaled, Ridge())
-    ]
+    scaled = TransformedTargetRegressor(PoissonRegressor(), transformer=FunctionTransformer(np.sqrt, np.square))
+    links = [run(model.fit(X, y), X).predictor.link for model in (PoissonRegressor(), logged, scaled, Ridge())]
     assert links == ["log", "log", "identity", "identity"]
 
 
@@ -307,9 +301,7 @@ def test_the_description_holds_no_secret_path_or_level(run, numbers):
     tree = DecisionTreeClassifier(
         criterion="entropy", max_depth=2, class_weight={"rare": 2}, random_state=np.random.RandomState(0)
     )
-    model = GridSearchCV(make_pipeline(StandardScaler(), tree), {}, cv=2).fit(
-        X, np.where(y > 24, "rare", "b")
-    )
+    model = GridSearchCV(make_pipeline(StandardScaler(), tree), {}, cv=2).fit(X, np.where(y > 24, "rare", "b"))
     described = run(model, X).model
     assert (described.name, described.wrappers) == ("DecisionTreeClassifier", ("GridSearchCV", "Pipeline"))
     assert described.parameters == {"criterion": "entropy", "max_depth": "2"}

@@ -111,9 +111,7 @@ def test_blanks_among_numbers(run, save, monkeypatch, blank, row):
     frame = pd.DataFrame({"a": np.random.default_rng(0).normal(size=3000), "b": range(3000)})
     model = DecisionTreeRegressor(max_depth=1).fit(frame, frame["b"])
     problem = run(model, save(frame.assign(a=frame["a"].astype(object).mask(frame.index == row, blank))))
-    pd.testing.assert_frame_equal(
-        problem.X, frame.assign(a=frame["a"].mask(frame.index == row)), check_exact=True
-    )
+    pd.testing.assert_frame_equal(problem.X, frame.assign(a=frame["a"].mask(frame.index == row)), check_exact=True)
 
 
 def test_an_ambiguous_mark_needs_the_option(run, save):
@@ -174,9 +172,7 @@ def test_columns_with_a_role(run, save, model):
     problem = run(model, save(frame), "y", id="key", weights="w", group_by="team,n")
     assert list(problem.ids) == list(frame["key"])
     assert list(problem.weights) == [1, 0, 2, 3]
-    assert {name: list(cells) for name, cells in problem.group_by.items()} == frame[["team", "n"]].to_dict(
-        "list"
-    )
+    assert {name: list(cells) for name, cells in problem.group_by.items()} == frame[["team", "n"]].to_dict("list")
     np.testing.assert_array_equal(problem.truth[:, 0], frame["y"])
     assert (problem.ignored, problem.id_input) == (("key", "w", "team", "y"), None)
     assert run(model, frame, id="city").id_input == "city"

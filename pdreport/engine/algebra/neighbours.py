@@ -55,9 +55,7 @@ class Neighbours(Scorer):
         by_anchor, pending = np.ascontiguousarray(swept.T), np.arange(len(rest))
         for listed in (16 + 8 * self.model.n_neighbors) * np.array([1, 4, 16]):
             unbounded = []
-            for rows in np.array_split(
-                pending, min(len(pending), len(pending) * listed * len(swept) // _CELLS + 1)
-            ):
+            for rows in np.array_split(pending, min(len(pending), len(pending) * listed * len(swept) // _CELLS + 1)):
                 result[rows], bounded, clear = self._among_nearest(rest[rows], by_anchor, listed, extent)
                 settled[rows] = bounded & clear
                 unbounded.append(rows[~bounded.all(axis=1)])
@@ -86,9 +84,7 @@ class Neighbours(Scorer):
 
     def prepare(self, table: Table) -> Table:
         # The model is asked about ties, and may break them differently in another precision.
-        single = all(
-            dtype == np.float32 for dtype in getattr(table, "dtypes", [getattr(table, "dtype", None)])
-        )
+        single = all(dtype == np.float32 for dtype in getattr(table, "dtypes", [getattr(table, "dtype", None)]))
         return numbers(table, np.float32 if single else np.float64)
 
     def _ask_model(self, work: Work, patch: Patch, rows: Ints, points: Ints) -> Floats:
@@ -104,9 +100,7 @@ def _read(model: Any, method: str) -> Scorer | None:
     euclidean = model.effective_metric_ == "euclidean" and not model.metric_params
     # In few dimensions the model's own search tree beats looking at every stored row.
     worthwhile = model._fit_method == "brute" or stored <= 100 * 2**columns
-    if not (
-        euclidean and worthwhile and model.n_neighbors < stored <= MOST_STORED_CELLS / max(columns, classes)
-    ):
+    if not (euclidean and worthwhile and model.n_neighbors < stored <= MOST_STORED_CELLS / max(columns, classes)):
         return None
     if model.weights not in ("uniform", "distance") or method != ("predict_proba" if classes else "predict"):
         return None

@@ -87,9 +87,7 @@ def _machine(model: Any, method: str) -> Scorer | None:
 
 def _machine_link(model: Any, method: str) -> Link | None:
     if not hasattr(model, "classes_"):
-        return (
-            identity if method == ("decision_function" if hasattr(model, "offset_") else "predict") else None
-        )
+        return identity if method == ("decision_function" if hasattr(model, "offset_") else "predict") else None
     classes = len(model.classes_)
     if method == "predict_proba":
         return partial(coupled_probabilities, classes, model._probA, model._probB)
@@ -105,9 +103,7 @@ def _kernel_ridge(model: Any, method: str) -> Scorer | None:
         return None
     weights = dense(model.dual_coef_).reshape(vectors.shape[0], -1).T
     gamma = 1 / vectors.shape[1] if model.gamma is None else model.gamma
-    return Radial(
-        list(_tiles(vectors, weights, range(len(weights)))), gamma, np.zeros(len(weights)), identity
-    )
+    return Radial(list(_tiles(vectors, weights, range(len(weights)))), gamma, np.zeros(len(weights)), identity)
 
 
 READERS: dict[str, Reader] = {

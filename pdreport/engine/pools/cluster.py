@@ -72,9 +72,7 @@ class ClusterPool:
         """Two for each worker thread, so that none idles while its next task travels."""
         return min(2 * max(self._threads(), 1), _MOST_LANES)
 
-    def run(
-        self, calculation: Calculation, works: Sequence[Work], batch: Batch, tick: Callable[[], None]
-    ) -> None:
+    def run(self, calculation: Calculation, works: Sequence[Work], batch: Batch, tick: Callable[[], None]) -> None:
         """Finish the batch. Dask gives the tasks of a worker that dies to the others."""
         name, run = self._send(calculation, works), Run(batch)
         try:
@@ -149,6 +147,4 @@ class ClusterPool:
         if isinstance(error, OSError) or self._client.status != "running":
             return InputError(f"The Dask cluster at {self._address!r} was lost. Restart it and try again.")
         found = f"{type(error).__name__}: {error}"
-        return InputError(
-            f"The Dask cluster at {self._address!r} cannot run the model ({found}). {_SAME_SETUP}"
-        )
+        return InputError(f"The Dask cluster at {self._address!r} cannot run the model ({found}). {_SAME_SETUP}")

@@ -29,9 +29,7 @@ class LocalPool:
         self._workers: list[Worker] = []
         self._hired_for: Calculation | None = None
 
-    def run(
-        self, calculation: Calculation, works: Sequence[Work], batch: Batch, tick: Callable[[], None]
-    ) -> None:
+    def run(self, calculation: Calculation, works: Sequence[Work], batch: Batch, tick: Callable[[], None]) -> None:
         """Finish the batch. `works` holds all sweeps still to do, beginning with the batch's own."""
         lane = partial(attempt, calculation)
         with ExitStack() as limits:

@@ -64,9 +64,7 @@ def _read(model: Any, method: str) -> Forest | None:
     )
     read = partial(_with_derived, model, tests, splits, sizes) if model.get_cat_feature_indices() else None
     baseline = np.zeros(outputs) + bias
-    return Forest(
-        nodes, counts, np.zeros_like(counts), baseline, link, read or single_precision, derived=tests.derived
-    )
+    return Forest(nodes, counts, np.zeros_like(counts), baseline, link, read or single_precision, derived=tests.derived)
 
 
 def _link(model: Any, method: str) -> Link | None:

@@ -20,9 +20,7 @@ _LINKS: dict[str, Link] = {
     "HalfLogitLink": partial(logistic, slope=2.0),
     "MultinomialLogit": softmax,
 }
-_TREES = [
-    f"sklearn.{family}Tree{task}" for family in ("Decision", "Extra") for task in ("Regressor", "Classifier")
-]
+_TREES = [f"sklearn.{family}Tree{task}" for family in ("Decision", "Extra") for task in ("Regressor", "Classifier")]
 
 
 def _sum_of(members: Sequence[Any], values: Sequence[Floats], columns: Any = None) -> Forest:

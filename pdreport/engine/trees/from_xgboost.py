@@ -49,9 +49,7 @@ def _read(model: Any, method: str) -> Forest | None:
     weights = np.array(weights if isinstance(weights, list) else joined([weights]), dtype=float)
     first_output = np.array(stored["tree_info"][: len(trees)])
     link, to_raw = _OBJECTIVES.get(learner["objective"]["name"], (identity, identity))
-    intercept = np.array(
-        learner["learner_model_param"]["base_score"].strip("[]").split(","), dtype=np.float32
-    )
+    intercept = np.array(learner["learner_model_param"]["base_score"].strip("[]").split(","), dtype=np.float32)
     return Forest(
         _nodes(trees, weights[: len(trees)].repeat(sizes)),
         sizes,

@@ -36,9 +36,7 @@ def _test(nodes: Nodes, walk: Walk, node: int, listed: Any, start: int, stop: in
     """A node's test as `table[line + row] <= threshold`, for the listed rows and for all points."""
     length, table, chosen = walk.rows + MASK_BITS, walk.table, nodes.category_set[node]
     if chosen < 0:
-        return (nodes.column[node] + nodes.missing_left[node] * walk.low_blanks) * length, nodes.threshold[
-            node
-        ]
+        return (nodes.column[node] + nodes.missing_left[node] * walk.low_blanks) * length, nodes.threshold[node]
     first = nodes.set_starts[chosen]
     codes = 32 * (nodes.set_starts[chosen + 1] - first)
     for at in range(start, stop + MASK_BITS):
@@ -203,10 +201,7 @@ def _walk(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
     scale = walk.scale[0]
     for tree in range(walk.trees):
         root = int64(walk.roots[tree])
-        if not (
-            _follow_rows(nodes, walk, scratch, root, scale)
-            and _follow_points(nodes, walk, scratch, root, scale)
-        ):
+        if not (_follow_rows(nodes, walk, scratch, root, scale) and _follow_points(nodes, walk, scratch, root, scale)):
             return 0
     # A run that ends with its sweep is taken off at the next sweep's first point, so one sum serves all.
     rows, width, points, unit = walk.rows, walk.width, walk.first_point[walk.sweeps], 1.0 / scale

@@ -56,9 +56,7 @@ def _load() -> tuple[Any, Any]:
     target = llvm.Target.from_triple(llvm.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
     machine = target.create_target_machine(reloc=reloc, codemodel="jitdefault", jit=True)
-    sources = [
-        Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "layout.py", "native.py")
-    ]
+    sources = [Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "layout.py", "native.py")]
     key = hashlib.sha256(repr([sources, target.triple, llvmlite.__version__]).encode()).hexdigest()
     paths = [folder / f"pdreport-walk-{key[:24]}.bin" for folder in _cache_folders()]
 
@@ -86,9 +84,7 @@ def _cache_folders() -> list[Path]:
         return [Path(chosen)]
     folders = [Path(__file__).with_name("__pycache__")]
     with suppress(RuntimeError):  # There may be no home folder.
-        personal = (
-            os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-        )
+        personal = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
         folders.append(Path(personal, "pdreport"))
     return folders
 

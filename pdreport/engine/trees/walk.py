@@ -43,9 +43,7 @@ class TreeWalk(Scorer):
         self._forest = forest
         self.tolerance = forest.tolerance
         roots = starts(forest.sizes).astype(np.int32)
-        self._roots = {
-            int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)
-        }
+        self._roots = {int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)}
         values = forest.nodes.value
         bound = np.maximum.reduceat(np.abs(values).ravel(), roots.astype(int) * values.shape[1]).sum()
         if not np.isfinite(bound):

@@ -74,9 +74,7 @@ class Library:
         """The hyperparameters that differ from their defaults."""
         if not hasattr(model, "get_params"):
             return {}
-        constructors = [
-            vars(cls)["__init__"] for cls in type(model).__mro__[-2::-1] if "__init__" in vars(cls)
-        ]
+        constructors = [vars(cls)["__init__"] for cls in type(model).__mro__[-2::-1] if "__init__" in vars(cls)]
         defaults = {
             name: parameter.default
             for constructor in constructors
@@ -108,9 +106,7 @@ def is_a(model: Any, *class_names: str) -> bool:
 
 
 def _no_method(model: Any) -> str:
-    found = (
-        f"The model is a {type(model).__name__}, which has no predict, predict_proba or decision_function."
-    )
+    found = f"The model is a {type(model).__name__}, which has no predict, predict_proba or decision_function."
     if isinstance(model, dict | list | tuple):
         return f"{found} Save the model alone, or with its preprocessing as one Pipeline."
     if isinstance(model, pd.DataFrame | np.ndarray):

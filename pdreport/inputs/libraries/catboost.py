@@ -110,9 +110,7 @@ def _learn_levels(model: Any, position: int, cells: pd.Series) -> Need:
     # "NA" is a level only if the model knows it. If not, it stands for a blank.
     probes = list(dict.fromkeys([*_FILLERS, *(level for level in levels if level in BLANKS)]))
     known = [probe for probe, yes in zip(probes, _recognised(model, position, probes), strict=True) if yes]
-    fillers = [filler for filler in known if filler not in texts] or [
-        text for text in known if text in BLANKS
-    ]
+    fillers = [filler for filler in known if filler not in texts] or [text for text in known if text in BLANKS]
     need = levels_need(sorted({level for level in levels if level in known or level not in BLANKS}))
     if len(fillers) != 1:
         # With no filler to go by, "NA" is passed as typed and a true blank is left for the model to refuse.

@@ -10,9 +10,7 @@ import pandas as pd
 from pdreport.inputs.libraries.base import Library, is_a
 from pdreport.inputs.schema import ANY, NUMBER, Answer, Need, levels_need
 
-_SAVED_VERSION = re.compile(
-    rb"_sklearn_version[\s\S]{1,160}?(\d+\.\d+(?:\.\d+|\.dev\d+)(?:rc\d+|\.post\d+)?)"
-)
+_SAVED_VERSION = re.compile(rb"_sklearn_version[\s\S]{1,160}?(\d+\.\d+(?:\.\d+|\.dev\d+)(?:rc\d+|\.post\d+)?)")
 
 
 class ScikitLearn(Library):
@@ -45,9 +43,7 @@ class ScikitLearn(Library):
         needs = [NUMBER] * width
         if getattr(model, "is_categorical_", None) is not None:
             encoder = model._preprocessor.named_transformers_["encoder"]
-            for position, levels in zip(
-                np.flatnonzero(model.is_categorical_), encoder.categories_, strict=True
-            ):
+            for position, levels in zip(np.flatnonzero(model.is_categorical_), encoder.categories_, strict=True):
                 need = levels_need(levels)
                 needs[position] = replace(need, category=need.form == "text", saw_blank=True)
         return needs

@@ -38,9 +38,7 @@ class Statsmodels(Library):
         if not formula:
             return [NUMBER] * sample.shape[1]
         as_levels = {
-            name
-            for term in re.findall(r"\bC\((Q\(.+?\)|[^,()]+)\s*[,)]", formula)
-            for name in _variables(term)
+            name for term in re.findall(r"\bC\((Q\(.+?\)|[^,()]+)\s*[,)]", formula) for name in _variables(term)
         }
         frame = _inner(model).data.frame
         return [_need(frame[name], name in as_levels) for name in self.signature(model).names or ()]
@@ -70,9 +68,7 @@ class Statsmodels(Library):
 
 def _inner(results: Any) -> Any:
     if not hasattr(results, "model"):
-        raise InputError(
-            f"The statsmodels {type(results).__name__} has no coefficients. Give what fit() returns."
-        )
+        raise InputError(f"The statsmodels {type(results).__name__} has no coefficients. Give what fit() returns.")
     return results.model
 
 

@@ -16,9 +16,7 @@ from pdreport.inputs.cells import is_blank
 from pdreport.inputs.libraries.base import Library, is_a, signature_of
 from pdreport.inputs.schema import CODES, NUMBER, Answer, Need, Signature, levels_need
 
-_SAVED_VERSION = re.compile(
-    rb'version\[#L\0{7}\x03i(.)i(.)i(.)|"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)', re.S
-)
+_SAVED_VERSION = re.compile(rb'version\[#L\0{7}\x03i(.)i(.)i(.)|"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)', re.S)
 
 # XGBoost's codes for the dtype of numeric levels. It refuses a column of another width.
 _LEVEL_DTYPES = dict(enumerate(["f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=7))
@@ -77,11 +75,7 @@ class XGBoost(Library):
 
     def signature(self, model: Any) -> Signature:
         booster = _booster(model)
-        return (
-            signature_of(booster.feature_names)
-            if booster.feature_names
-            else Signature(count=booster.num_features())
-        )
+        return signature_of(booster.feature_names) if booster.feature_names else Signature(count=booster.num_features())
 
     def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
         booster = _booster(model)
@@ -90,9 +84,7 @@ class XGBoost(Library):
             return [CODES if kind == "c" else NUMBER for kind in types]
         trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]
         stored = trees.get("gbtree", trees)["model"].get("cats", {}).get("enc") or [{}] * len(types)
-        return [
-            _category(levels) if kind == "c" else NUMBER for kind, levels in zip(types, stored, strict=True)
-        ]
+        return [_category(levels) if kind == "c" else NUMBER for kind, levels in zip(types, stored, strict=True)]
 
     def answer(self, model: Any, final: Any) -> Answer:
         objective = _objective(_booster(final))
@@ -153,14 +145,10 @@ def _levels_from_dtype(cells: pd.Series) -> Need:
 def _levels_from_remains(content: bytes, offsets: list[int], cells: pd.Series) -> Need:
     """XGBoost 3.2 measures levels in characters but stores bytes, so it keeps their lengths and a prefix."""
     typed = isinstance(cells.dtype, pd.CategoricalDtype)
-    levels = (
-        list(map(str, cells.cat.categories)) if typed else sorted(map(str, cells[~is_blank(cells)].unique()))
-    )
+    levels = list(map(str, cells.cat.categories)) if typed else sorted(map(str, cells[~is_blank(cells)].unique()))
     if list(map(len, levels)) == np.diff(offsets).tolist() and "".join(levels).encode().startswith(content):
         note = "The model holds only part of the levels of {}. They were taken to be in sorted order."
-        return replace(
-            levels_need(levels, category=True), note="" if typed else note.format(repr(cells.name))
-        )
+        return replace(levels_need(levels, category=True), note="" if typed else note.format(repr(cells.name)))
     whole = _cut(content, offsets)
     if set(levels) <= set(whole) and not "".join(levels).isascii():
         return levels_need(whole, category=True)

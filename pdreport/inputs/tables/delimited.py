@@ -93,9 +93,7 @@ class _Text:
             self._text = io.TextIOWrapper(stream, encoding=encoding, newline=None)
         except LookupError as error:
             stream.close()
-            raise InputError(
-                f"--encoding {encoding} is unknown. Try utf-8, cp1252, cp949 or cp1251."
-            ) from error
+            raise InputError(f"--encoding {encoding} is unknown. Try utf-8, cp1252, cp949 or cp1251.") from error
 
     def __enter__(self) -> io.TextIOWrapper:
         return self._text
@@ -210,9 +208,7 @@ class _Reader:
         with _Text(self.opener, self.encoding) as text:
             rows = records(islice(text, self.layout.skip, None), self.layout.separator, self.layout.padded)
             try:
-                odd = next(
-                    ((n, row) for n, row in rows if len(row) < width or "".join(row[width:]).strip()), None
-                )
+                odd = next(((n, row) for n, row in rows if len(row) < width or "".join(row[width:]).strip()), None)
             except csv.Error:
                 return
         if odd:
@@ -228,9 +224,7 @@ class _Reader:
             )
 
 
-def _data_rows(
-    filled: np.ndarray, first: pd.Series, columns: list[pd.Series]
-) -> tuple[np.ndarray, list[str]]:
+def _data_rows(filled: np.ndarray, first: pd.Series, columns: list[pd.Series]) -> tuple[np.ndarray, list[str]]:
     """Which rows are data, rather than spacing or a total."""
     rows = filled.copy()
     notes: list[str] = []
@@ -241,9 +235,7 @@ def _data_rows(
     if not filled.all() and (len(columns) == 1 or all(is_blank(cells)[filled].any() for cells in columns)):
         rows[:last] = True
     if skipped := int(np.count_nonzero(~rows[:last])):
-        notes.append(
-            f"{counted(skipped, 'empty row')} in the table {'is' if skipped == 1 else 'are'} not counted."
-        )
+        notes.append(f"{counted(skipped, 'empty row')} in the table {'is' if skipped == 1 else 'are'} not counted.")
     if _TOTAL.fullmatch(str(first[last])) and (first == first[last]).sum() == 1:
         rows[last] = False
         notes.append("The table's last row is a total, and was left out.")

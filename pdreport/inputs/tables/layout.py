@@ -59,9 +59,7 @@ def find_layout(head: str, wanted: Collection[str], separators: Collection[str] 
         raise InputError("The table has no lines of values. Expected a header, then one row on each line.")
     _, at, separator, rows = max(candidates, key=lambda candidate: candidate[0])
     later = rows[at][1][1:]
-    padded = (
-        all(cell[:1] in " " for cell in later) and any(later) and not any(name[:1] == " " for name in wanted)
-    )
+    padded = all(cell[:1] in " " for cell in later) and any(later) and not any(name[:1] == " " for name in wanted)
     if padded:
         rows = _first_rows(head, separator, padded)
     line, header = rows[at]
@@ -73,9 +71,7 @@ def find_layout(head: str, wanted: Collection[str], separators: Collection[str] 
 
 
 def _first_rows(head: str, separator: str, padded: bool) -> list[tuple[int, Row]]:
-    return list(
-        islice(records(io.StringIO(head, newline=""), separator, padded), _HEADER_WITHIN + SAMPLE_ROWS)
-    )
+    return list(islice(records(io.StringIO(head, newline=""), separator, padded), _HEADER_WITHIN + SAMPLE_ROWS))
 
 
 def _header_row(rows: list[tuple[int, Row]], keys: set[str]) -> tuple[tuple[int, bool, int], int]:
@@ -117,9 +113,7 @@ def _is_data(first: Row, body: list[Row]) -> bool:
 
 def _whole_header(header: Row, body: list[Row]) -> Row:
     """Without the empty names that trailing separators leave, and with one for row names as R writes them."""
-    while not header[-1].strip() and not any(
-        row[len(header) - 1 : len(header)] not in ([], [""]) for row in body
-    ):
+    while not header[-1].strip() and not any(row[len(header) - 1 : len(header)] not in ([], [""]) for row in body):
         header = header[:-1]
     one_longer = all(len(row) == len(header) + 1 for row in body) and any(row[-1].strip() for row in body)
     return ["", *header] if one_longer and len({row[0] for row in body}) == len(body) else header

@@ -47,9 +47,7 @@ def open_table(source: Any, wanted: Collection[str], options: Options) -> Table:
     except InputError:
         raise
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"Reading {path.name} needs another package. Run `pip install {error.name}`."
-        ) from error
+        raise InputError(f"Reading {path.name} needs another package. Run `pip install {error.name}`.") from error
     except _DAMAGE as error:
         raise InputError(
             f"The data file {path} cannot be read ({cause(error)}). It is cut short or damaged. "
@@ -67,11 +65,7 @@ def _open_file(path: Path, head: bytes, wanted: Collection[str], options: Option
     with open_unpacked(path) as stream:
         head = stream.read(len(head))
     pickled = head[0:1] == b"\x80" and head[1:2] < b"\x06"
-    if (
-        pickled
-        or head[:2] in (b"x\x01", b"x^", b"x\x9c", b"x\xda")
-        or any(one.opens(head) for one in LIBRARIES)
-    ):
+    if pickled or head[:2] in (b"x\x01", b"x^", b"x\x9c", b"x\xda") or any(one.opens(head) for one in LIBRARIES):
         raise InputError(f"The data file {path} is a pickle or a model; expected {_FORMATS}. {SWAPPED}")
     check_table_size(path.stat().st_size)
     return open_delimited(partial(open_unpacked, path), wanted, options)
@@ -83,9 +77,7 @@ def _open_archive(path: Path, wanted: Collection[str], options: Options) -> Tabl
         if any(member.filename.startswith("xl/") for member in members):
             return open_workbook(path, wanted, options)
         if len(members) != 1 or members[0].filename == "schema.json":
-            raise InputError(
-                f"The data file {path} is a model or holds several files; expected {_FORMATS}. {SWAPPED}"
-            )
+            raise InputError(f"The data file {path} is a model or holds several files; expected {_FORMATS}. {SWAPPED}")
         check_table_size(members[0].file_size)
         return open_delimited(partial(io.BytesIO, archive.read(members[0])), wanted, options)
 
@@ -115,9 +107,7 @@ def _in_memory(data: Any, wanted: Collection[str], options: Options) -> Table:
     # Renaming a shallow copy leaves the caller's frame as it is, without copying its values.
     frame = data.copy(deep=False)
     frame.columns, frame.index = names, pd.RangeIndex(len(frame))
-    return Table(
-        frame.head(SAMPLE_ROWS), lambda _: (frame, []), repeated, typed=True, marks=options.decimal or ""
-    )
+    return Table(frame.head(SAMPLE_ROWS), lambda _: (frame, []), repeated, typed=True, marks=options.decimal or "")
 
 
 def _array_as_frame(data: Any) -> pd.DataFrame:

@@ -50,9 +50,7 @@ def _sheet_with_table(sheets: dict[str, Any], wanted: Collection[str]) -> str:
 def _as_csv(sheet: Any, limit: int | None, mark: str | None) -> str:
     # The size that a file declares can be wrong, and would then cut rows off.
     sheet.reset_dimensions()
-    rows = [
-        [_written(cell, mark) for cell in row] for row in sheet.iter_rows(max_row=limit, values_only=True)
-    ]
+    rows = [[_written(cell, mark) for cell in row] for row in sheet.iter_rows(max_row=limit, values_only=True)]
     width = max(map(len, rows), default=0)
     margin = min((next(at for at, cell in enumerate(row) if cell) for row in rows if any(row)), default=0)
     text = io.StringIO()

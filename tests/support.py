@@ -51,3 +51,49 @@ def published_text(folder):
     """Everything in an output folder that pdreport wrote from its inputs, as one string."""
     files = [path for path in Path(folder).rglob("*") if path.is_file() and "assets" not in path.parts]
     return "\n".join(f"{path.name}\n{path.read_bytes().decode(errors='ignore')}" for path in files)
+
+
+def churn_table(rows=800, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "tenure": rng.integers(1, 25, rows),
+            "discount": rng.integers(0, 31, rows),
+            "monthly_bill": np.where(rng.random(rows) < 0.1, np.nan, rng.gamma(9, 7, rows)),
+            "plan": rng.choice(["basic", "plus", "pro"], rows),
+            "opens": rng.normal(size=rows),
+        }
+    )
+    return table.assign(spend=churn_model(table) + rng.normal(0, 2, rows))
+
+
+def churn_model(X):
+    """`discount` is hidden by `tenure`, `opens` does nothing, and the rest is additive."""
+    slope = np.where(X.tenure <= 12, -0.5, 0.5)
+    return (slope * X.discount + 0.2 * X.monthly_bill.fillna(20) + 5 * (X.plan == "pro") + 50).to_numpy()
+
+
+def saved_inputs(folder, rows=400, seed=0, hidden=True):
+    """A fitted model and its table as files, in which x0 is hidden by x1 or else is additive."""
+    import joblib
+    from sklearn.tree import DecisionTreeRegressor
+
+    X = uniform_table(rows, 3, seed)
+    y = np.sign(X.x0) * (np.sign(X.x1) if hidden else 1) + 3 * (X.x1 > 0)
+    joblib.dump(DecisionTreeRegressor(max_depth=4, random_state=0).fit(X, y), folder / "model.pkl")
+    X.assign(y=y, ref=[f"=row{i}" for i in range(rows)]).to_csv(folder / "data.csv", index=False)
+    return folder / "model.pkl", folder / "data.csv"
+
+
+def practical_pipeline(estimator):
+    from sklearn.compose import make_column_selector, make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+    columns = make_column_transformer(
+        (numbers, make_column_selector(dtype_include="number")),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), make_column_selector(dtype_exclude="number")),
+    )
+    return make_pipeline(columns, estimator)

@@ -1,34 +1,12 @@
 """Two-way partial dependence."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Floats
 from pdreport.engine.engine import Engine
-from pdreport.engine.grids import Axis
+from pdreport.engine.surfaces import Side, Surface
 from pdreport.engine.sweep import Failure, Sweep
-
-
-@dataclass(frozen=True)
-class Side:
-    """One feature of a pair, and the positions on its grid that the pair uses."""
-
-    axis: Axis
-    points: Ints
-
-    def values(self, order: Ints) -> pd.DataFrame:
-        return self.axis.sweep.values.iloc[self.points[order]].reset_index(drop=True)
-
-
-@dataclass(frozen=True)
-class Surface:
-    """Means over the same rows: `joint` is (outputs, first, second), and each margin is (outputs, points)."""
-
-    joint: Floats
-    first: Floats
-    second: Floats
 
 
 def two_way(engine: Engine, pairs: list[tuple[Side, Side]], weights: Floats) -> list[Surface | Failure]:

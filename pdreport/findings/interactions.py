@@ -3,7 +3,7 @@
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.engine.pairs import Side, Surface
+from pdreport.engine.surfaces import Side, Surface
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import bin_totals
 from pdreport.findings.verdicts import Case

@@ -8,14 +8,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.optimize import linear_sum_assignment
 from sklearn import ensemble, neural_network, svm
-from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import pdreport
 from tests.benchmarks import planted
-from tests.support import rows_matching
+from tests.support import practical_pipeline, rows_matching
 
 LEARNERS = ["forest", "xgboost", "lightgbm", "mlp", "svm"]
 SIZES = [(300, 5), (1000, 5), (1000, 10), (3000, 8), (3000, 20), (5000, 60), (20_000, 10)]
@@ -52,12 +48,7 @@ def fitted(case, name, rng):
         y = (rng.random(len(case.X)) < 1 / (1 + np.exp(-case.signal))).astype(int)
     else:
         y = (case.signal - case.signal.mean()) / case.signal.std() + rng.normal(0, case.noise, len(case.X))
-    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
-    columns = make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")),
-        (OneHotEncoder(sparse_output=False), make_column_selector(dtype_exclude="number")),
-    )
-    model = make_pipeline(columns, learner(name, case.classify, int(rng.integers(2**31))))
+    model = practical_pipeline(learner(name, case.classify, int(rng.integers(2**31))))
     rows = 3000 if name == "svm" else len(y)
     return model.fit(case.X[:rows], y[:rows])
 

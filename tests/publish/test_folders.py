@@ -1,0 +1,118 @@
+import errno
+import json
+from pathlib import Path
+
+import pytest
+
+import pdreport
+from pdreport.publish import jobs
+from pdreport.publish.folders import replacing
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def write(out, **files):
+    with replacing(out, "report") as (folder, _):
+        for name, text in files.items():
+            (folder / name).write_text(text)
+
+
+def test_a_strangers_folder_is_refused_and_left_alone(churn_report, tmp_path):
+    (tmp_path / "report.json").write_text('{"format_version": 1}')
+    before = contents(tmp_path)
+    with pytest.raises(pdreport.InputError, match="not a pdreport report"):
+        pdreport.render(churn_report, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_rebuild_drops_its_own_old_files_and_keeps_everyone_elses(tmp_path):
+    out = tmp_path / "r"
+    write(out, old="1")
+    (out / ".git/refs").mkdir(parents=True)
+    (out / "CNAME").write_text("mine")
+    write(out, new="2")
+    assert sorted(path.name for path in out.rglob("*")) == [".git", ".pdreport", "CNAME", "new", "refs"]
+    assert list(tmp_path.iterdir()) == [out]
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(OSError(errno.ENOSPC, "No space left on device"), pdreport.InputError), (KeyboardInterrupt(), KeyboardInterrupt)],
+)
+def test_a_failed_build_leaves_the_previous_report_whole(churn_report, tmp_path, monkeypatch, fault, raised):
+    write(tmp_path / "r", page="previous")
+    before = contents(tmp_path)
+
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr(jobs, "figures", fail)
+    with pytest.raises(raised):
+        pdreport.render(churn_report, tmp_path / "r", jobs=1)
+    assert contents(tmp_path) == before
+
+
+def test_a_swap_that_was_killed_halfway_is_undone(tmp_path):
+    write(tmp_path / "r", page="previous")
+    (tmp_path / ".r.pdreport").mkdir()
+    (tmp_path / "r").rename(tmp_path / ".r.pdreport/old")
+    with pytest.raises(ZeroDivisionError), replacing(tmp_path / "r", "report"):
+        raise ZeroDivisionError
+    assert (tmp_path / "r/page").read_text() == "previous"
+
+
+def test_a_second_build_into_one_folder_is_turned_away(tmp_path):
+    with replacing(tmp_path / "r", "report") as (folder, _):
+        with pytest.raises(pdreport.InputError, match="Another build"):
+            write(tmp_path / "r", page="second")
+        (folder / "page").write_text("first")
+    assert (tmp_path / "r/page").read_text() == "first"
+
+
+def test_a_place_that_cannot_be_written_is_named(churn_report, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(pdreport.InputError, match="not a writable folder"):
+        pdreport.render(churn_report, tmp_path / "file/r")
+
+
+def test_a_comparison_never_replaces_a_report(churn_site):
+    with pytest.raises(pdreport.InputError, match="must not replace"):
+        pdreport.compare(churn_site, churn_site, churn_site)
+
+
+@pytest.mark.parametrize(("name", "message"), [("r/rows.csv", "gets published"), ("data.csv", "an input")])
+def test_exported_rows_go_neither_into_the_site_nor_over_an_input(tmp_path, name, message):
+    with pytest.raises(pdreport.InputError, match=message):
+        pdreport.build(tmp_path / "model.pkl", tmp_path / "data.csv", tmp_path / "r", export_rows=tmp_path / name)
+
+
+def test_a_report_survives_its_json_and_renders_the_same(churn_report, churn_site, tmp_path):
+    assert pdreport.load(churn_site) == churn_report
+    assert contents(pdreport.render(churn_site, tmp_path / "again").parent) == contents(churn_site)
+
+
+def test_the_stored_version_1_report_opens_whole(tmp_path):
+    """Never regenerate that file: it stands for what users have stored."""
+    file = Path(__file__).parent.parent / "stored" / "report-v1.json"
+
+    def holds(now, then):
+        if isinstance(then, dict):
+            return all(key == "format_version" or holds(now[key], part) for key, part in then.items())
+        if isinstance(then, list):
+            return all(holds(*pair) for pair in zip(now, then, strict=True))
+        return now == then
+
+    assert holds(pdreport.load(file).to_dict(), json.loads(file.read_bytes()))
+    page = pdreport.render(file, tmp_path / "r", config=file.with_name("pdreport-v1.toml"), jobs=1)
+    assert "hides two groups" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [('{"format_version": 2}', "Upgrade pdreport"), ("{", "damaged"), ("[]", "damaged")]
+)
+def test_a_newer_or_damaged_report_is_refused(tmp_path, text, message):
+    (tmp_path / "report.json").write_text(text)
+    with pytest.raises(pdreport.InputError, match=message):
+        pdreport.load(tmp_path)

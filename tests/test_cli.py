@@ -1,0 +1,125 @@
+"""The command, run as a user runs it."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import fields
+from inspect import signature
+from urllib.request import urlopen
+
+import psutil
+import pytest
+
+import pdreport
+from pdreport import cli
+from pdreport.options import Options
+from tests.support import saved_inputs
+
+
+def test_the_demo_has_one_hidden_effect_and_can_be_built_again(command, tmp_path):
+    printed = command("demo").stdout
+    first = (tmp_path / "report/report.json").read_bytes()
+    verdicts = {feature["name"]: feature["effects"][0]["verdict"] for feature in json.loads(first)["features"]}
+    assert [name for name, verdict in verdicts.items() if verdict == "hidden"] == ["discount"]
+    assert (verdicts["support_calls"], verdicts["newsletter_opens"]) == ("heterogeneous", "inactive")
+    assert "tenure ≤ 12" in printed and "index.html" in printed
+    command(*shlex.split(printed.splitlines()[0].partition(": ")[2])[1:], "--jobs", 1)
+    assert (tmp_path / "report/report.json").read_bytes() == first
+
+
+def test_sign_off_opens_the_gate_and_survives_retraining(command, tmp_path):
+    saved_inputs(tmp_path)
+    done = command("build", "model.pkl", "data.csv", "--fail-on", "hidden", "--summary", "pr.md", status=1)
+    finding = pdreport.load(tmp_path / "report").unreviewed[0][1].id
+    assert finding in done.stderr and finding in (tmp_path / "pr.md").read_text(encoding="utf-8")
+    command("init")
+    with (tmp_path / "pdreport.toml").open("a") as config:
+        config.write(f'{finding} = "Intended."\n')
+    (tmp_path / "model.pkl").unlink()
+    command("render", "report", "--fail-on", "hidden")
+    assert "Intended." in (tmp_path / "report/index.html").read_text(encoding="utf-8")
+    saved_inputs(tmp_path, seed=1)
+    assert "reviewed" in command("build", "model.pkl", "data.csv", "--fail-on", "hidden").stdout
+    assert "left alone" in command("init", status=2).stderr
+
+
+def test_the_command_line_wins_over_the_config_and_expectations_gate(command, tmp_path):
+    saved_inputs(tmp_path)
+    text = 'out = "a"\nrows = 150\ngrid = 5\nfail_on = "expectations"\n[[expect]]\nfeature = "x0"\nrule = "never-falls"'
+    (tmp_path / "pdreport.toml").write_text(text)
+    assert "1 broken expectation" in command("build", "model.pkl", "data.csv", "--rows", 200, status=1).stderr
+    report = pdreport.load(tmp_path / "a")
+    assert (len(report.rows), len(report.features[0].grid)) == (200, 5)
+
+
+def test_compare_fails_only_on_a_new_hidden_effect(command, tmp_path):
+    for name, hidden in (("old", False), ("new", True)):
+        pdreport.build(*saved_inputs(tmp_path, hidden=hidden), tmp_path / name, target="y", jobs=1)
+    assert "(1 hidden)" in command("compare", "old", "new", "-o", "c", "--fail-on", "hidden", status=1).stdout
+    assert "New findings" in (tmp_path / "c/index.html").read_text(encoding="utf-8")
+    assert "gone" in command("compare", "new", "old", "-o", "c", "--fail-on", "hidden").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["build", "nothing.pkl", "data.csv"], "nothing.pkl"),
+        (["build", "model.pkl", "data.csv", "--rows", "many"], "whole number"),
+        (["build", "model.pkl", "data.csv", "-o", "."], "left alone"),
+        (["render", "nowhere"], "Cannot read the report"),
+        (["serve", "nowhere"], "no index.html"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause_and_writes_nothing(command, tmp_path, words, cause):
+    before = set(saved_inputs(tmp_path))
+    assert cause in command(*words, status=2).stderr
+    assert set(tmp_path.iterdir()) == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
+    inputs = saved_inputs(tmp_path)
+    pdreport.build(*inputs, tmp_path / "r", title="Previous", jobs=1)
+    line = [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, **listening) as build:
+        while not (tmp_path / ".r.pdreport/scratch").exists():
+            assert build.poll() is None
+            time.sleep(0.002)
+        workers = psutil.Process(build.pid).children()
+        build.send_signal(getattr(signal, how))
+        assert "Traceback" not in build.communicate()[1]
+    assert build.returncode not in (0, 1) and workers
+    alive = psutil.wait_procs(workers, timeout=10)[1]
+    assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
+    assert pdreport.load(tmp_path / "r").texts.title == "Previous"
+    pdreport.build(*inputs, tmp_path / "r", jobs=1)
+    assert not (tmp_path / ".r.pdreport").exists()
+
+
+def test_serve_shows_the_report_on_loopback(churn_site):
+    line = [sys.executable, "-m", "pdreport", "serve", churn_site, "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[1]
+            assert address.startswith("http://127.0.0.1:") and b"discount" in urlopen(address).read()
+        finally:
+            server.terminate()
+
+
+def test_help_imports_no_numerical_library():
+    line = [sys.executable, "-X", "importtime", "-m", "pdreport", "--help"]
+    imported = {
+        row.rpartition("|")[2].strip()
+        for row in subprocess.run(line, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "typer" in imported and not imported & {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "numba"}
+
+
+def test_every_option_is_on_the_command():
+    assert set(signature(cli.build).parameters) == {"model", "data", "config", *(f.name for f in fields(Options))}

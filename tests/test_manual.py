@@ -1,0 +1,60 @@
+"""The manual's examples, run as written."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+import yaml
+from typer.main import get_command
+
+from pdreport import cli
+from pdreport.bundled import BUNDLE
+from pdreport.config import read_config
+from tests.support import saved_inputs
+
+
+def page(name):
+    return (BUNDLE / "site_src" / name).read_text(encoding="utf-8")
+
+
+def blocks(name):
+    return re.findall(r"```(\w+)\n(.*?)```", page(name), re.DOTALL)
+
+
+def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
+    for language, code in blocks("tutorial.md"):
+        if language == "python":
+            subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+        elif language == "toml":
+            (tmp_path / "pdreport.toml").write_text(code, encoding="utf-8")
+        else:
+            for line in code.splitlines():
+                assert command(*shlex.split(line)[1:]).stderr == ""
+    assert "heat draws riders" in (tmp_path / "report-2/model-card/README.md").read_text(encoding="utf-8")
+    assert (tmp_path / "temperature.png").is_file() and (tmp_path / "changes/index.html").is_file()
+
+
+@pytest.mark.parametrize("code", [code for _, code in blocks("configuration.md")])
+def test_each_config_example_is_read(code, tmp_path):
+    (tmp_path / "c.toml").write_text(code, encoding="utf-8")
+    config = read_config(tmp_path / "c.toml")
+    assert config.options or config.expectations or config.texts.card or config.texts.labels or config.texts.reviewed
+
+
+def test_the_workflows_commands_make_what_they_upload(command, tmp_path):
+    saved_inputs(tmp_path, hidden=False)[1].rename(tmp_path / "test.csv")
+    workflows = [yaml.safe_load(code) for language, code in blocks("publishing.md") if language == "yaml"]
+    for step in (step for workflow in workflows for job in workflow["jobs"].values() for step in job["steps"]):
+        if step.get("run", "").startswith("pdreport"):
+            command(*shlex.split(step["run"].replace("approved/", "report/"))[1:])
+        elif "path" in step.get("with", {}):
+            assert (tmp_path / step["with"]["path"] / "index.html").is_file()
+    assert "No hidden effect" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+def test_the_reference_names_every_command_and_option():
+    for name, command in get_command(cli.app).commands.items():
+        flags = [option.opts[-1] for option in command.params if option.opts[0].startswith("-")]
+        assert not [word for word in (f"pdreport {name}", *flags) if word not in page("reference.md")]

@@ -16,8 +16,14 @@ _BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
 
 
 def kinds(feature: Feature) -> list[str]:
-    """The figures on a feature's page, in the order of their tabs. Levels have no slopes."""
-    return ["centered", "average", "individual", "both", *["slopes"] * (feature.kind in NUMBER_LINE)]
+    """The figures on a feature's page, in the order of their tabs. Slopes need a line of several points."""
+    return [
+        "centered",
+        "average",
+        "individual",
+        "both",
+        *["slopes"] * (feature.kind in NUMBER_LINE and len(feature.grid) > 2),
+    ]
 
 
 def source_page(feature: Feature) -> str:

@@ -9,12 +9,12 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.engine.engine import Engine
-from pdreport.engine.features import Plan, plan_features
-from pdreport.engine.grids import Axis
+from pdreport.engine.features import Plan, _why_unpublished, plan_features
+from pdreport.engine.grids import Axis, make_axis
 from pdreport.errors import InputError, did_you_mean
 from pdreport.findings.columns import Column
 from pdreport.inputs.problem import Problem
-from pdreport.options import Options, split_names
+from pdreport.options import MIN_LEVEL_ROWS, Options, split_names
 from pdreport.report import Expectation, Output
 
 _CHUNK_CELLS = 5_000_000
@@ -85,6 +85,7 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     if not plan.axes:
         reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
         raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
+    _check_group_by(problem, options)
     chosen = plan.pick(options.features, "--features") or plan.axes
     pairs = [_pair(text, plan) for text in _pair_texts(options.pairs, plan)]
     expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
@@ -100,6 +101,18 @@ def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
     for start in range(0, len(X), step):
         part = slice(start, start + step)
         yield part, X.iloc[part].reset_index(drop=True)
+
+
+def _check_group_by(problem: Problem, options: Options) -> None:
+    for name, column in problem.group_by.items():
+        if problem.truth is None:
+            raise InputError("--group-by splits the metrics, and there are none without labels. Add --target.")
+        axis = make_axis(column.rename(name), options.grid, as_levels=False, least_rows=MIN_LEVEL_ROWS)
+        if name == options.id or (name not in problem.unread and _why_unpublished(axis, column, problem)):
+            raise InputError(
+                f"--group-by names {name!r}, which looks like an identifier or free text, and the report would "
+                "publish its values. Choose a column of a few groups."
+            )
 
 
 def _draw(rows: Ints, most: int, seed: int) -> Ints:

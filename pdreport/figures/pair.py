@@ -99,8 +99,11 @@ def _draw_heat(
         for row, column in zip(*np.nonzero(~np.ma.getmaskarray(pd)), strict=True):
             colour = "black" if pd[row, column] > sum(limits) / 2 else "white"
             ax.text(column, row, voice.level(output, pd[row, column]), color=colour, ha="center", va="center")
-    top = f"{outcome_title(voice, output)}, by {voice.axis_name(features[0].name)}"
+    top = f"{voice.axis_name(features[0].name)}; the colour is the {voice.outcome(output)}"
     frame(ax, top=top, below=voice.axis_name(features[1].name), left=left, right=80, height=HEIGHT + 0.4)
-    bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.035, 1)))
+    bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.035, 1)), boundaries=np.linspace(*limits, 33))
+    assert bar.solids is not None
+    bar.solids.set_edgecolor("face")
+    bar.minorticks_off()
     bar.outline.set_visible(False)
     outcome_ticks(bar.ax.yaxis, limits, probability=voice.probability)

@@ -5,8 +5,9 @@ import numpy as np
 from pdreport.arrays import Floats, Ints
 from pdreport.findings.columns import Column
 
-_CENTRAL = 0.04
+_CENTRAL = 0.015
 """The share of rows at each end that a contrast stays clear of."""
+_COMMON = 0.05
 _ENDS_SUFFICE = 0.7
 """The ends of the range are easiest to read, so they are used if they show this share of the largest change."""
 
@@ -20,7 +21,7 @@ def choose_contrast(column: Column, curves: Floats, shares: Floats) -> tuple[int
     gram = (centre.T * shares) @ centre
     change = np.sqrt((np.diag(gram)[:, None] + np.diag(gram) - 2 * gram).clip(0))
     # A rare level, or a blank, is chosen only if it shows much more.
-    common = np.minimum(1, column.share[places] / _CENTRAL) ** 0.5
+    common = np.minimum(1, column.share[places] / _COMMON) ** 0.5
     if column.axis.on_line:
         common[: len(line)] = 1
         common[len(line) :] *= 0.5

@@ -84,10 +84,10 @@ def describe(
 
 
 def with_ale(effect: Effect, swept: Swept) -> Effect:
-    """Add ALE, which needs an order, so levels get it only when there are two."""
+    """Add ALE. It needs an order, and over only two points it is PD itself."""
     column = swept.column
     line, mass = slice(column.present), column.mass[: column.present]
-    if column.present < 2 or not mass.any() or (column.axis.kind == "categorical" and column.present > 2):
+    if column.present < 3 or not mass.any() or column.axis.kind == "categorical":
         return effect
     mass = mass / mass.sum()
     pd = np.array(effect.pd[line])

@@ -33,6 +33,7 @@ PARTNER = 0.25
 MOST_SPLITTERS = 12
 
 _LEAST_OVERLAP = 0.05
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def offer_splitters(name: str, spreads: dict[str, Spread]) -> list[str]:
 
     That keeps out bystanders, which merely go with the real cause.
     """
-    enough = max(PARTNER * spreads[name].unexplained, 1e-6)
+    enough = max(PARTNER * spreads[name].unexplained, _ROUNDING)
     offered = [other for other, spread in spreads.items() if other != name and spread.unexplained >= enough]
     return sorted(offered, key=lambda other: (-round(spreads[other].unexplained, 6), other))[:MOST_SPLITTERS]
 
@@ -111,7 +112,7 @@ def judge(case: Case) -> Judgement:
     verdict: Verdict = "hidden" if hidden else "heterogeneous"
     extrapolated = _only_far_from_data(case, boxes, member)
     if extrapolated:
-        verdict = "uniform" if _movement_near_data(case) >= MATERIAL else "inactive"
+        verdict = "uniform" if max(spread.average, _movement_near_data(case)) >= MATERIAL else "inactive"
     return Judgement(verdict, boxes, search.explained(member), drivers(search, boxes), extrapolated)
 
 
@@ -120,7 +121,7 @@ def _without_groups(case: Case) -> Verdict:
     if spread.unexplained > SHARED * spread.average:
         return "erratic" if spread.unexplained > MATERIAL else "inactive"
     # Among hundreds of equal features each is small, yet none is idle.
-    if spread.average > min(NEGLIGIBLE, case.largest / 10):
+    if spread.average > np.clip(case.largest / 10, _ROUNDING, NEGLIGIBLE):
         return "uniform"
     # A rare value adds little to a size, though it may move any row far.
     reach = np.ptp(np.average(case.curves, axis=0, weights=column.weights)[column.mass > 0])

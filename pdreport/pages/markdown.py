@@ -14,8 +14,14 @@ from pdreport.bundled import BUNDLE
 from pdreport.words import details, numbers, rules, sentences
 from pdreport.words.voice import VERDICTS, printable, shown_verdict
 
-# Commas, stops, hyphens and round brackets mean something only at the start of a line or after another sign.
-_ACTIVE = re.compile(r"""[!"#$&'*+:<=>@\[\\\]^_`{|}~]|^[-(]|(?<=\d)[.)](?= |$)|-(?=-)""")
+# Signs that are harmless where they stand are left as they are, so that the Markdown itself stays readable.
+_ACTIVE = re.compile(
+    r"""["#$&*<>@\[\\\]^`{|}~]  # anywhere
+    | ^[-+=!(:] | -(?=-) | :(?!\ ) | !$ | (?<![^\W_])_ | _(?![^\W_])
+    | ^\d+[.)](?=\ |$)  # a numbered list
+    """,
+    re.VERBOSE,
+)
 
 
 class Markup(str):
@@ -26,7 +32,7 @@ def inert(value: object) -> str:
     """Any value as Markdown that shows it as typed, in a paragraph, cell, link, attribute or heading."""
     if isinstance(value, Markup):
         return value
-    return _ACTIVE.sub(lambda sign: f"&#{ord(sign[0])};", printable(str(value)).strip())
+    return _ACTIVE.sub(lambda sign: f"{sign[0][:-1]}&#{ord(sign[0][-1])};", printable(str(value)).strip())
 
 
 def paragraphs(text: str) -> Markup:

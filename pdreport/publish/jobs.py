@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,12 +10,6 @@ from pdreport.report import Report
 
 if TYPE_CHECKING:
     from pdreport.findings.comparison import Comparison
-
-
-def give_way() -> None:
-    """Loading ahead must not slow the main process, which everything waits for."""
-    if hasattr(os, "nice"):
-        os.nice(15)
 
 
 def load_page_libraries() -> None:

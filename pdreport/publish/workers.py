@@ -34,8 +34,6 @@ class Workers:
         """Start two processes loading their libraries, unless this one has them already."""
         if self._cores > 1 and "mkdocs" not in sys.modules:
             self._processes = [Process(), Process()]
-            for process in self._processes:
-                process.start(jobs.give_way)
             self._processes[0].start(jobs.load_page_libraries)
             for process in self._processes:
                 process.start(jobs.load_figure_libraries)

@@ -49,6 +49,10 @@ def about_model(voice: Voice) -> str:
     )
 
 
+def strongest(report: Report) -> list[Feature]:
+    return [feature for feature in report.ranked[:3] if feature.lead.verdict != "inactive"]
+
+
 def sized(voice: Voice, effect: Effect, size: float) -> str:
     """A size, in the output's units."""
     return voice.amount(effect.output, size * voice.report.output(effect.output).sd if size > 1e-9 else 0)
@@ -158,7 +162,7 @@ def metric_name(voice: Voice, metric: Metric) -> str:
 
 
 def with_interval(figure: Estimate) -> str:
-    return "{} ({} to {})".format(*alike([figure.value, figure.low, figure.high]))
+    return "{} ({}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{})".format(*alike([figure.value, figure.low, figure.high]))
 
 
 def metric_cells(columns: list[Metric], own: list[Metric]) -> list[str]:

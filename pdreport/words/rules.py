@@ -7,6 +7,8 @@ from pdreport.words.numbers import listing, percent
 from pdreport.words.voice import Voice
 
 _MOST_LEVELS = 6
+_FEW_BLANKS = 0.01
+"""Where a smaller share of rows is blank, a range does not say which side they are on. `report.json` does."""
 
 
 def group_letter(index: int) -> str:
@@ -46,7 +48,9 @@ def _about(voice: Voice, feature: str, conditions: list[Condition]) -> str:
         return f"{name} is not {listing(excluded, 'or', _MOST_LEVELS)}" if excluded else f"{name} is anything"
     ends: dict[str, Value] = {c.op: c.value for c in conditions if not isinstance(c.value, list)}
     text = _range(voice, feature, ends.get(">"), ends.get("<="))
-    return f"{text} or is missing" if first.missing else text
+    known = voice.report.by_name.get(feature)
+    few_blanks = known is not None and known.mass[-1] < _FEW_BLANKS
+    return f"{text} or is missing" if first.missing and not few_blanks else text
 
 
 def _range(voice: Voice, feature: str, low: Value, high: Value) -> str:

@@ -37,7 +37,8 @@ def comparison_headline(comparison: "Comparison") -> str:
 def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
     name, outcome = voice.name(feature.name), voice.outcome(effect.output)
     typical = voice.amount(effect.output, effect.movement * voice.report.output(effect.output).sd)
-    low, high = (voice.change(effect.output, end) for end in effect.change_range)
+    low, high = (signed(voice.amount(effect.output, end, unit=False)) for end in effect.change_range)
+    span = low, voice.change(effect.output, effect.change_range[1])
     act = action(voice, feature, effect)
     average = _moves(voice, effect, effect.change.value, f"the {outcome}")
     if effect.only_extrapolated:
@@ -62,13 +63,15 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
     if effect.verdict == "erratic":
         return (
             f"Changing {name} moves rows in different ways, and no short rule says which. For nine rows in ten, "
-            f"{act} changes the {outcome} by between {low} and {high}."
+            f"{act} changes the {outcome} by between {span[0]} and {span[1]}."
         )
     if effect.verdict == "inactive":
         if effect.movement < 1e-6:
             return f"Changing {name} does not change the {outcome} for any row that was tried."
         return f"Changing {name} barely matters: it moves the {outcome} of a typical row by about {typical}."
-    spread = "That holds for every row." if low == high else f"For nine rows in ten the change is {low} to {high}."
+    spread = (
+        "That holds for every row." if low == high else f"For nine rows in ten the change is {span[0]} to {span[1]}."
+    )
     return f"{capital(act)} {average}{'' if low == high else ' on average'}. {spread}"
 
 

@@ -11,7 +11,7 @@ VERDICTS = {
     "heterogeneous": ("Differs by group", "The average shows an effect, and some groups differ from it."),
     "extrapolation": ("Extrapolation", "Groups differ only for combinations that the data does not hold."),
     "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
-    "uniform": ("Same for all", "Rows move alike, so the average is a fair summary."),
+    "uniform": ("Rows agree", "Rows move alike, so the average is a fair summary."),
     "erratic": ("Erratic", "Rows move, but in no pattern that a short rule describes."),
     "inactive": ("No effect", "The feature barely moves any row."),
 }
@@ -101,7 +101,9 @@ class Voice:
 
     def interval(self, output: str, change: Estimate) -> str:
         scale = 100 if self.probability else 1
-        return " to ".join(map(signed, alike([scale * change.low, scale * change.high])))
+        return "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}".join(
+            map(signed, alike([scale * change.low, scale * change.high]))
+        )
 
     def level(self, output: str, prediction: float) -> str:
         """A prediction itself."""

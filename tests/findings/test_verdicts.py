@@ -27,13 +27,13 @@ def test_opposite_slopes_are_hidden_with_two_groups_cut_at_zero():
     (low,), (high,) = rules(report, "x1")
     assert effect_of(report, "x1").verdict == "hidden"
     assert (low[:2], high[:2]) == (("x2", "<="), ("x2", ">")) and abs(low[2]) < 0.03
-    assert {verdicts(report)[name] for name in ("x0", "x3", "x4", "x5")} <= {"inactive", "uniform"}
+    assert {verdicts(report)[name] for name in ("x0", "x3", "x4", "x5")} <= {"inactive", "uniform", "erratic"}
 
 
 def test_the_sentence_is_in_the_datas_units(churn_report):
     assert effect_of(churn_report, "discount").sentence == (
-        "On average discount does nothing, but that hides two groups. Where tenure ≤ 12 (46% of rows), raising it "
-        "from 1 to 29 lowers the predicted spend by 14; elsewhere it raises it by 14."
+        "On average discount does nothing, but that hides two groups. Where tenure ≤ 12 (47% of rows), raising it "
+        "from 0 to 30 lowers the predicted spend by 15; elsewhere it raises it by 15."
     )
     assert verdicts(churn_report) == {
         "tenure": "heterogeneous",

@@ -85,6 +85,8 @@ def test_search_finds_a_feature_from_a_file_and_under_a_sub_path(browser, base, 
         page.locator(".md-search__input").click()
         page.locator(".md-search-result__meta", has_text="Type to start").wait_for()
         page.keyboard.type(words, delay=20)
+        # The theme searches when a key is released, and letters outside the keyboard release none.
+        page.keyboard.press("End")
         page.locator(f".md-search-result__link[href*='features/{found}']").first.wait_for()
         assert page.evaluate("window.ran") is None
 

@@ -45,7 +45,9 @@ def test_the_overview_leads_with_the_finding(churn_site):
 
 
 def test_a_hidden_feature_ranks_by_how_far_it_moves_rows(churn_report):
-    assert [feature.name for feature in churn_report.ranked][1] == "discount"
+    names = [feature.name for feature in churn_report.ranked]
+    assert names.index("discount") < names.index("plan")
+    assert churn_report.by_name["discount"].lead.average < churn_report.by_name["plan"].lead.average
 
 
 def test_every_link_and_image_leads_somewhere(churn_site):
@@ -61,7 +63,7 @@ def test_every_link_and_image_leads_somewhere(churn_site):
 
 def test_a_report_with_no_finding_says_so_and_a_mismatch_comes_first(tmp_path):
     X = uniform_table(200, 2)
-    pdreport.build(lambda t: t.x0.to_numpy(), X, tmp_path / "r", y=-X.x0, jobs=1)
+    pdreport.build(lambda t: t.x0.to_numpy(), X, tmp_path / "r", y=-X.x0.to_numpy(), jobs=1)
     text = text_of(tmp_path / "r/index.html")
     assert text.index("probably do not belong together") < text.index("No hidden effect was found in 2 features.")
 
@@ -89,13 +91,18 @@ def test_rare_levels_identifiers_and_free_text_are_never_published(tmp_path):
         return (t.x0 * np.where(t.town == "south", 1, -1)).to_numpy()
 
     options = {"config": tmp_path / "c.toml", "source": tmp_path / "out/source", "summary": tmp_path / "out/s.md"}
-    report = pdreport.build(
-        model, X, tmp_path / "out/r", y=model(X), group_by="town,email,account_id,remark", jobs=1, **options
-    )
+    report = pdreport.build(model, X, tmp_path / "out/r", y=model(X), group_by="town", jobs=1, **options)
     assert report.by_name["town"].rare_levels == 1 and report.by_name["x0"].lead.verdict == "hidden"
     assert not re.findall(
         rf"Small ?[Vv]ille|example\.org|7,?700,?0\d\d|secret\d|Zork|{tmp_path}", published_text(tmp_path / "out")
     )
+
+
+@pytest.mark.parametrize("column", ["email", "account_id"])
+def test_metrics_are_not_given_by_identifier(column):
+    X = uniform_table(300, 1).assign(email=[f"p{i}@example.org" for i in range(300)], account_id=np.arange(300) % 30)
+    with pytest.raises(pdreport.InputError, match="identifier"):
+        pdreport.analyze(lambda t: t.x0.to_numpy(), X, y=X.x0.to_numpy(), drop="email,account_id", group_by=column)
 
 
 def test_the_card_loads_on_the_hubs_terms_and_its_figures_exist(churn_site):

@@ -59,7 +59,7 @@ def test_a_damaged_or_unwritable_cache_is_passed_over(tmp_path):
 @pytest.mark.parametrize(("rows", "name"), [(100, STACKED), (2000, TREE_WALK)])
 def test_only_a_large_job_loads_the_kernel(monkeypatch, rows, name):
     loads = []
-    monkeypatch.setattr(walk, "load_kernel", lambda: loads.append(True))
+    monkeypatch.setattr(walk, "load_kernel", lambda _: loads.append(True))
     X, y = numeric_table(rows)
     predictor = predictor_for(GradientBoostingRegressor(random_state=0).fit(X[:100], y[:100]), X)
     with Engine(predictor, X, cores=1) as engine:

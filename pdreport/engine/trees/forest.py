@@ -33,6 +33,11 @@ class Forest:
     derived: tuple[tuple[int, ...], ...] = ()
     """For each column that `read` appends, the input columns that it is computed from."""
     tolerance: float = DOUBLE_PRECISION
+    symmetric: bool = False
+    """A tree is then one node for each leaf, and its first nodes also hold one test each, with `left` of 0.
+
+    Going right at test d sets bit d of the leaf's number.
+    """
 
     def lineage(self, sources: Sources) -> Sources:
         return sources + [frozenset().union(*(sources[i] for i in inputs)) for inputs in self.derived]

@@ -45,7 +45,7 @@ def _read(model: Any, method: str) -> Forest | None:
         return None
     splits, sizes = stored.array(_SPLITS, "<i4"), stored.array(_SIZES, "<i4").astype(int)
     tests, steps = _tests(stored, splits), stored.array(_STEPS, "<u4").view("<u2").reshape(-1, 2)
-    if tests.derived if len(steps) else (2.0 ** (sizes + 1)).sum() > _MOST_NODES:
+    if tests.derived if len(steps) else (2.0**sizes).sum() > _MOST_NODES:
         return None
     outputs = stored.number(_OUTPUTS, "i", 0)
     if len(steps):
@@ -63,8 +63,16 @@ def _read(model: Any, method: str) -> Forest | None:
         value=(stored.array(_LEAVES, "<f8").reshape(-1, outputs) * scale).take(leaf, axis=0, mode="clip"),
     )
     read = partial(_with_derived, model, tests, splits, sizes) if model.get_cat_feature_indices() else None
-    baseline = np.zeros(outputs) + bias
-    return Forest(nodes, counts, np.zeros_like(counts), baseline, link, read or single_precision, derived=tests.derived)
+    return Forest(
+        nodes,
+        counts,
+        first_output=np.zeros_like(counts),
+        baseline=np.zeros(outputs) + bias,
+        link=link,
+        read=read or single_precision,
+        derived=tests.derived,
+        symmetric=not len(steps),
+    )
 
 
 def _link(model: Any, method: str) -> Link | None:
@@ -115,18 +123,11 @@ def _tests(stored: Record, splits: Ints) -> _Tests:
 
 def _symmetric(splits: Ints, depths: Ints) -> tuple[Any, ...]:
     """Each tree's size, then each node's test, children and leaf, for trees with one test a level."""
-    counts = 2 ** (depths + 1) - 1
-    columns = np.empty((4, counts.sum()), dtype=np.int32)
-    for depth in np.unique(depths).tolist():
-        chosen, node, first_leaf = depths == depth, np.arange(2 ** (depth + 1) - 1), 2**depth - 1
-        # Split d sets bit d of the leaf's number, so the last split goes at the root.
-        bit = np.maximum(depth - np.frexp(node + 1)[1], 0)
-        at = starts(counts)[chosen, None] + node
-        columns[0, at] = splits.take(starts(depths)[chosen, None] + bit, mode="clip")
-        columns[1, at] = np.where(node < first_leaf, 2 * node + 1, -1)
-        columns[2, at] = 2 * node + 2
-        columns[3, at] = starts(2**depths)[chosen, None] + (node - first_leaf)
-    return counts, *columns
+    counts = 2**depths
+    test, left = np.zeros(counts.sum(), dtype=np.intp), np.full(counts.sum(), -1, dtype=np.int32)
+    at = np.arange(len(splits)) + (starts(counts) - starts(depths)).repeat(depths)
+    test[at], left[at] = splits, 0
+    return counts, test, left, left, np.arange(len(test))
 
 
 def _uneven(splits: Ints, sizes: Ints, steps: Ints, leaves: Ints) -> tuple[Any, ...]:

@@ -18,6 +18,7 @@ from numba import cfunc, from_dtype, int64, njit, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, ROW_BITS, STACK_FIELDS, Nodes, Scratch, Walk
+from pdreport.engine.trees.symmetric import walk_symmetric
 
 _ROW = (1 << ROW_BITS) - 1
 _RESTORE = -1
@@ -214,10 +215,10 @@ def _walk(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
     return 1
 
 
-def compile_walk() -> Any:
-    """The walk as a C function of three pointers: to Nodes, Walk and Scratch."""
-    signature = types.int64(*(types.CPointer(_struct(fields)) for fields in (Nodes, Walk, Scratch)))
-    return cfunc(signature, error_model="numpy", _nrt=False)(_walk)
+def compile_walk(scratch: type) -> Any:
+    """The walk that takes this kind of scratch, as a C function of three pointers: to Nodes, Walk and that."""
+    signature = types.int64(*(types.CPointer(_struct(fields)) for fields in (Nodes, Walk, scratch)))
+    return cfunc(signature, error_model="numpy", _nrt=False)(_walk if scratch is Scratch else walk_symmetric)
 
 
 def _struct(fields: Any) -> Any:

@@ -89,3 +89,18 @@ class Scratch(NamedTuple):
     """(capacity, STACK_FIELDS)"""
     detours: Int32s
     """(capacity, rows + 1): the detours at each node on the stack."""
+
+
+class SymmetricScratch(NamedTuple):
+    """Memory for one walk of symmetric trees, zero at first."""
+
+    steps: Int64s
+    """(width, points, rows): how each row's sum changes from the point before, or from `own` at a sweep's first."""
+    own: Int64s
+    """(width, rows): the sum for each unchanged row."""
+    leaf: Int64s
+    """(rows + MASK_BITS,): the outcomes of the current tree's tests as bits, for each place in a line of the table."""
+    values: Int64s
+    """(leaves of the largest tree,): the current tree's leaves in fixed point."""
+    bits: Int64s
+    """(sweeps + 1,): which of the current tree's tests each sweep changes."""

@@ -16,20 +16,21 @@ from typing import Any
 
 import numpy as np
 
-from pdreport.engine.trees.layout import Nodes, Scratch, Walk
+from pdreport.engine.trees.layout import Nodes, Scratch, SymmetricScratch, Walk
 
 _ENTRY = "pdreport_walk"
+_SOURCES = ("kernel.py", "symmetric.py", "layout.py", "native.py")
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _LOADING = threading.Lock()
 
 
-def run_kernel(nodes: Nodes, walk: Walk, scratch: Scratch) -> bool:
+def run_kernel(nodes: Nodes, walk: Walk, scratch: Scratch | SymmetricScratch) -> bool:
     """Run one walk without the interpreter lock. False means that the stack was too small."""
-    return bool(load_kernel()(_pack(nodes), _pack(walk), _pack(scratch)))
+    return bool(load_kernel(type(scratch))(_pack(nodes), _pack(walk), _pack(scratch)))
 
 
-def _pack(struct: Nodes | Walk | Scratch) -> Any:
+def _pack(struct: Nodes | Walk | Scratch | SymmetricScratch) -> Any:
     words = []
     for (name, declared), field in zip(type(struct).__annotations__.items(), struct, strict=True):
         if isinstance(field, np.ndarray):
@@ -40,13 +41,14 @@ def _pack(struct: Nodes | Walk | Scratch) -> Any:
     return (ctypes.c_int64 * len(words))(*words)
 
 
-def load_kernel() -> Any:
+def load_kernel(scratch: type = Scratch) -> Any:
+    """The walk that takes this kind of scratch. Each is compiled only when a model needs it."""
     with _LOADING:
-        return _load()[0]
+        return _load(scratch)[0]
 
 
 @cache
-def _load() -> tuple[Any, Any]:
+def _load(scratch: type) -> tuple[Any, Any]:
     """The function, and the object that owns its memory."""
     llvmlite, llvm = import_module("llvmlite"), import_module("llvmlite.binding")
 
@@ -56,15 +58,15 @@ def _load() -> tuple[Any, Any]:
     target = llvm.Target.from_triple(llvm.get_process_triple())
     reloc = "static" if target.name.startswith("x86") else "default"
     machine = target.create_target_machine(reloc=reloc, codemodel="jitdefault", jit=True)
-    sources = [Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "layout.py", "native.py")]
-    key = hashlib.sha256(repr([sources, target.triple, llvmlite.__version__]).encode()).hexdigest()
+    sources = [Path(__file__).with_name(name).read_bytes() for name in _SOURCES]
+    key = hashlib.sha256(repr([sources, scratch.__name__, target.triple, llvmlite.__version__]).encode()).hexdigest()
     paths = [folder / f"pdreport-walk-{key[:24]}.bin" for folder in _cache_folders()]
 
     code = next(filter(None, map(_read, paths)), None)
     if code is None:
         from pdreport.engine.trees.kernel import compile_walk
 
-        compiled = compile_walk()
+        compiled = compile_walk(scratch)
         module = llvm.parse_assembly(compiled.inspect_llvm())
         if any(item.is_declaration and not item.name.startswith("llvm.") for item in module.functions):
             return _SIGNATURE(compiled.address), compiled  # It calls into Numba, so cannot stand alone.

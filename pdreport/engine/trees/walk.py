@@ -12,7 +12,7 @@ from pdreport.engine.links import per_output
 from pdreport.engine.scorer import Scorer
 from pdreport.engine.tables import Patch, Table, Work, dense
 from pdreport.engine.trees.forest import Forest, starts
-from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, Walk
+from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, SymmetricScratch, Walk
 from pdreport.engine.trees.native import load_kernel, run_kernel
 
 SMALL_JOB = 30_000_000
@@ -59,7 +59,7 @@ class TreeWalk(Scorer):
         # The kernel does not check its indexes.
         if self._forest.nodes.column.max() >= matrix.shape[1]:
             raise ValueError("The trees test a column that the table lacks.")
-        load_kernel()
+        load_kernel(SymmetricScratch if self._forest.symmetric else Scratch)
         return matrix
 
     def lineage(self, sources: Sources) -> Sources:
@@ -118,7 +118,15 @@ class TreeWalk(Scorer):
                 capacity *= 4
         return raw
 
-    def _scratch(self, walk: Walk, capacity: int) -> Scratch:
+    def _scratch(self, walk: Walk, capacity: int) -> Scratch | SymmetricScratch:
+        if self._forest.symmetric:
+            return SymmetricScratch(
+                steps=np.zeros(walk.result.shape, dtype=np.int64),
+                own=np.zeros((walk.width, walk.rows), dtype=np.int64),
+                leaf=np.zeros(walk.rows + MASK_BITS, dtype=np.int64),
+                values=np.zeros(self._forest.sizes.max(), dtype=np.int64),
+                bits=np.zeros(walk.sweeps + 1, dtype=np.int64),
+            )
         points: Ints = np.diff(walk.first_point)
         masks = [(1 << count) - 1 for count in points.tolist()]
         return Scratch(

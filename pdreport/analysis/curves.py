@@ -1,7 +1,7 @@
 """Bare curves for Python callers, with no findings."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from pdreport.engine.features import plan_features
 from pdreport.engine.grids import Axis
 from pdreport.engine.sweep import Failure
 from pdreport.inputs.prepare import prepare
+from pdreport.inputs.trial import Trial, check_repeatable
 from pdreport.options import Options
 from pdreport.progress import Progress
 
@@ -35,14 +36,20 @@ class Curves:
 
 def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     """Nothing here is published, so rare levels keep their points."""
-    problem = prepare(model, X, None, options)
+    trials: list[Trial] = []
+    problem = prepare(model, X, None, options, vet=trials.append)
     plan = plan_features(problem, options.grid, least_rows=1)
     axes = plan.pick(options.features, "features") or plan.axes
     outputs = tuple(problem.predictor.outputs[index] for index in problem.reported)
     picked = slice(None) if outputs == problem.predictor.outputs else [*problem.reported]
     curves = {}
     with Engine(
-        problem.predictor, problem.X, cores=options.cores, scheduler=options.scheduler, streaming=False
+        problem.predictor,
+        problem.X,
+        cores=options.cores,
+        scheduler=options.scheduler,
+        streaming=False,
+        vet=partial(check_repeatable, *trials),
     ) as engine:
         for axis, ice in zip(axes, engine.curves([axis.sweep for axis in axes]), strict=True):
             if isinstance(ice, Failure):
@@ -54,6 +61,5 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
 
 def _grid(axis: Axis) -> NDArray[Any]:
     if axis.on_line or (axis.kind == "boolean" and None not in axis.grid):
-        grid: NDArray[Any] = axis.sweep.values[axis.name].to_numpy()
-        return grid
+        return np.asarray(axis.sweep.arrays[axis.name])
     return np.array(axis.grid, dtype=object)

@@ -31,11 +31,16 @@ class Engine:
         cores: int,
         scheduler: str | None = None,
         streaming: bool = True,
+        vet: Callable[[], None] = lambda: None,
     ) -> None:
-        """A caller that keeps every result should turn `streaming` off: one large batch is quicker."""
+        """A caller that keeps every result should turn `streaming` off: one large batch is quicker.
+
+        `vet` raises if the model is random or depends on its batch. It is called once, before the first method
+        whose agreement with the model would not rule both out.
+        """
         self._predictor, self._X = predictor, X
         self._cores, self._scheduler = cores, scheduler
-        self._routes = Routes(predictor, X)
+        self._routes = Routes(predictor, X, vet)
         self._batch_cells = BATCH_CELLS if streaming else sys.maxsize
         self._pool: Pool | None = None
         self._place = ""
@@ -65,10 +70,10 @@ class Engine:
         job = Job(self._predictor, self._X, sweeps, self._routes, self._open_pool())
         start = points = 0
         for stop, sweep in enumerate(sweeps):
-            if points and points + len(sweep.values) > self._batch_points():
+            if points and points + sweep.points > self._batch_points():
                 yield from job.compute(range(start, stop), advance)
                 start, points = stop, 0
-            points += len(sweep.values)
+            points += sweep.points
         yield from job.compute(range(start, len(sweeps)), advance)
 
     def means(self, sweeps: Sequence[Sweep], weights: Floats | None = None) -> Iterator[Floats | Failure]:
@@ -76,7 +81,7 @@ class Engine:
         shares = np.ones(len(self._X)) if weights is None else np.asarray(weights, dtype=np.float64)
         step = self._batch_points()
         pieces = [
-            [Sweep(sweep.values.iloc[start : start + step]) for start in range(0, len(sweep.values), step)]
+            [Sweep(sweep.values.iloc[start : start + step]) for start in range(0, sweep.points, step)]
             for sweep in sweeps
         ]
         # Every point is summed in the same order, so points with equal curves have equal means.

@@ -1,8 +1,6 @@
-"""Turns a model's errors and non-finite answers into Failures, and keeps its warnings quiet."""
+"""Turns a model's errors and non-finite answers into Failures."""
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,11 +20,3 @@ def attempt(compute: Callable[[Any], Floats], argument: Any) -> Floats | Failure
         return values
     found = "NaN" if np.isnan(values).any() else "infinity"
     return Failure("The model answered NaN or infinity for some of the values tried.", f"It answered {found}.")
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Hide warnings in every thread."""
-    # Libraries swap the filters as they run, which threads can interleave. Recording catches what slips by.
-    with warnings.catch_warnings(record=True, action="ignore"):
-        yield

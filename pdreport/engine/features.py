@@ -43,13 +43,13 @@ class Plan:
 def plan_features(problem: Problem, size: int, *, least_rows: int = MIN_LEVEL_ROWS) -> Plan:
     """Give each input a grid or a reason. Levels with fewer than `least_rows` rows are left off grids."""
     X = problem.X
-    one_hot = find_one_hot(X, [name for name in X.columns if name not in problem.unread])
+    columns = dict(X.items())
+    one_hot = find_one_hot(columns, [name for name in columns if name not in problem.unread])
     group_of = {column: group for group in one_hot for column in group.levels}
     plan = Plan([], [])
-    for name in X.columns:
+    for name, column in columns.items():
         group = group_of.get(name)
         if group is None:
-            column = X[name]
             axis = make_axis(column, size, as_levels=name in problem.categorical, least_rows=least_rows)
             reason = _why_unpublished(axis, column, problem)
         elif name == next(iter(group.levels)):
@@ -86,10 +86,13 @@ def _why_unpublished(axis: Axis, column: pd.Series, problem: Problem) -> str | N
         return _IDENTIFIER if distinct > least else None
     if axis.on_line:
         return None
-    words = column.dropna().head(1000).astype(str).str.count(r"\s+").mean() + 1
-    if words >= 8 and _level_count(axis) > _MANY_VALUES:
+    if _level_count(axis) > _MANY_VALUES and _mean_words(column) >= 8:
         return "It looks like free text, so its values are not published. The model still receives it."
     return _IDENTIFIER if _is_identifier(axis, column.count()) else None
+
+
+def _mean_words(column: pd.Series) -> float:
+    return float(column.dropna().head(1000).astype(str).str.count(r"\s+").mean() + 1)
 
 
 def _is_identifier(axis: Axis, rows: int) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.engine.sweep import Sweep
+from pdreport.inputs.frames import array_of, is_plain
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report import EPOCH, NUMBER_LINE, Kind, Value
 
@@ -37,7 +38,7 @@ class Axis:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.sweep.values.columns)
+        return list(self.sweep.arrays)
 
     @property
     def on_line(self) -> bool:
@@ -75,15 +76,16 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
     blank = np.isnan(numbers)
     distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     chosen = distinct[_spread_points(counts, size)]
-    rows = np.r_[_find(chosen, numbers), np.flatnonzero(blank)[:1]]
+    rows = np.concatenate([_find(chosen, numbers), np.flatnonzero(blank)[:1]])
     whole = bool((distinct == np.round(distinct)).all())
     return _axis(column, rows, "date" if dtype.kind == "M" else "integer" if whole else "numeric", numbers[rows])
 
 
 def _axis(column: pd.Series, rows: Ints, kind: Kind, points: Floats, rare: int = 0, more: int = 0) -> Axis:
-    values = pd.Series(column.array.take(rows), name=column.name, dtype=column.dtype, copy=False)
-    grid = [None if np.isnan(at) else _plain(value) for value, at in zip(values.tolist(), points, strict=True)]
-    return Axis(str(column.name), kind, grid, points, Sweep(values.to_frame()), rare, more)
+    name, values = str(column.name), array_of(column).take(rows)
+    listed = values.tolist() if is_plain(values.dtype) else map(_plain, column.array.take(rows).tolist())
+    grid = [None if blank else value for value, blank in zip(listed, np.isnan(points).tolist(), strict=True)]
+    return Axis(name, kind, grid, points, Sweep({name: values}), rare, more)
 
 
 def _level_axis(column: pd.Series, size: int, least_rows: int) -> Axis:
@@ -138,7 +140,7 @@ def _find(chosen: Floats, numbers: Floats) -> Ints:
     """A row for each of the sorted `chosen` values."""
     rows = np.zeros(len(chosen), dtype=int)
     if len(chosen):
-        slot = np.searchsorted(chosen, numbers).clip(max=len(chosen) - 1)
+        slot = np.searchsorted(chosen[:-1], numbers)
         hits = np.flatnonzero(chosen[slot] == numbers)
         rows[slot[hits]] = hits
     return rows

@@ -10,12 +10,12 @@ import pandas as pd
 from pdreport.arrays import Floats
 from pdreport.engine.batch import Batch
 from pdreport.engine.check import Sample, take_samples
-from pdreport.engine.failures import quietly
 from pdreport.engine.methods import Calculation
 from pdreport.engine.repeats import Repeats
 from pdreport.engine.routes import Route, Routes
 from pdreport.engine.sweep import Failure, Sweep
 from pdreport.engine.tables import Patch, Work, lay_out
+from pdreport.inputs.messages import quietly
 from pdreport.inputs.predictor import Predictor
 
 

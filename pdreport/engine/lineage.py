@@ -30,6 +30,20 @@ def trace(steps: Iterable[Any], sources: Sources) -> Sources | None:
     return sources
 
 
+def is_row_wise(step: Any) -> bool:
+    """Whether a step and all steps inside it are known to transform each row alone, and not at random."""
+    if step is None or isinstance(step, str):
+        return True
+    name = kind(step).removeprefix("sklearn.")
+    if name == "FunctionTransformer":
+        return _function(step, []) is not None
+    if name == "FrozenEstimator":
+        return is_row_wise(step.estimator)
+    listed = {"ColumnTransformer": "transformers_", "FeatureUnion": "transformer_list", "Pipeline": "steps"}
+    inside = getattr(step, listed[name]) if name in listed else ()
+    return name in _RULES and all(is_row_wise(entry[1]) for entry in inside)
+
+
 def move_patches(patches: Sequence[Patch], sources: Sources) -> list[Patch | None]:
     """Each patch in the derived columns, or None if one of those also depends on a column outside it."""
     derived = defaultdict(list)

@@ -14,7 +14,7 @@ import pandas as pd
 from pdreport.arrays import Floats
 from pdreport.engine.algebra import neighbours, network, radial
 from pdreport.engine.kinds import is_thread_safe, kind
-from pdreport.engine.lineage import Sources, move_patches, own_sources, trace
+from pdreport.engine.lineage import Sources, is_row_wise, move_patches, own_sources, trace
 from pdreport.engine.links import every_class
 from pdreport.engine.scorer import Scorer, Stacked
 from pdreport.engine.tables import Patch, Table, Work
@@ -66,6 +66,8 @@ class Method:
     calculation: Calculation
     to_model: Callable[[pd.DataFrame], Table] | None
     """None if the scorer takes the data as it is, and so needs no check against the model."""
+    row_wise: bool = False
+    """It runs no unknown code, so a model that agrees with it is neither random nor swayed by other rows."""
 
     @property
     def name(self) -> str:
@@ -138,7 +140,9 @@ def _from_structure(predictor: Predictor, width: int) -> Method | None:
         return selector.select(values.reshape(len(values), -1).T).T.reshape(-1, *values.shape[1:])
 
     calculation = Calculation(tuple(part.scorer for part in parts), finish, thread_safe=True)
-    return Method(parts, calculation, predictor.to_model)
+    # A wrapper that combines answers may do so with any function.
+    row_wise = isinstance(combine, itemgetter) and all(map(is_row_wise, parts[0].steps))
+    return Method(parts, calculation, predictor.to_model, row_wise)
 
 
 def _take_apart(core: Core, inputs: Sources, parts: list[Part]) -> Callable[[list[Floats]], Floats] | None:

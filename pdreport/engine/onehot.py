@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,7 @@ class OneHot:
     """The level that each column stands for."""
 
 
-def find_one_hot(X: pd.DataFrame, columns: list[str]) -> list[OneHot]:
+def find_one_hot(X: Mapping[str, pd.Series], columns: list[str]) -> list[OneHot]:
     """Groups that share a prefix and are never set together, or that adjoin and have exactly one set."""
     flags = {name: ones for name in columns if (ones := _as_flag(X[name])) is not None}
     by_prefix = defaultdict(list)
@@ -38,10 +39,10 @@ def find_one_hot(X: pd.DataFrame, columns: list[str]) -> list[OneHot]:
         members = [name for name in by_prefix[prefix] if name in flags]
         if len(members) < 2:
             continue
-        count = sum((flags[name] for name in members), np.zeros(len(X), dtype=int))
+        count = sum((flags[name] for name in members[1:]), flags[members[0]].astype(int))
         stem = prefix.rstrip("_=.: [-") or prefix
         if count.max() == 1 and (count.min() == 1 or stem.casefold() not in _FLAG_WORDS):
-            taken = {*X.columns, *(group.name for group in groups)}
+            taken = {*X, *(group.name for group in groups)}
             name = f"{prefix}*" if stem in taken else stem
             groups.append(OneHot(name, {member: member[len(prefix) :] or member for member in members}))
             flags = {name: ones for name, ones in flags.items() if name not in members}

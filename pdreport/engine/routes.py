@@ -1,8 +1,9 @@
 """What an engine has learnt about each method for its model: whether it exists, holds, and how it paces."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -29,8 +30,8 @@ class Route:
 
 
 class Routes:
-    def __init__(self, predictor: Predictor, X: pd.DataFrame) -> None:
-        self._predictor, self._X = predictor, X
+    def __init__(self, predictor: Predictor, X: pd.DataFrame, vet: Callable[[], None]) -> None:
+        self._predictor, self._X, self._vet = predictor, X, cache(vet)
         self._made: dict[int, Route | None] = {}
 
     def for_job(self, predictions: int) -> Iterator[Route]:
@@ -40,6 +41,8 @@ class Routes:
                 self._made[rank] = self._make(rank)
             route = self._made[rank]
             if route and route.trusted and route.method.pays_off(predictions):
+                if not route.method.row_wise:
+                    self._vet()
                 yield route
 
     def names_used(self) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.engine.sweep import Sweep
+from pdreport.inputs.frames import all_alike, array_of, frame_from
 
 Table: TypeAlias = Any
 """A DataFrame, a 2-D array or a CSR matrix."""
@@ -54,18 +55,15 @@ class Work:
 
 def lay_out(X: pd.DataFrame, sweeps: Sequence[Sweep]) -> tuple[pd.DataFrame, list[Patch]]:
     """X with a grid below it. Sweeps that share no column share lines of the grid."""
-    positions = {name: position for position, name in enumerate(X.columns)}
-    dtypes = list(X.dtypes)
+    positions = {name: position for position, name in enumerate(X.columns.tolist())}
+    dtypes = X.dtypes.tolist()
     filled = [0] * len(dtypes)
     patches, changes = [], []
     for sweep in sweeps:
-        columns = [positions[name] for name in sweep.values.columns.tolist()]
+        columns = [positions[name] for name in sweep.arrays]
         start = max(filled[column] for column in columns)
-        stop = start + len(sweep.values)
-        # Taking a frame apart column by column is slow, and a plain numeric column does not need it.
-        plain = len(columns) == 1 and _is_plain(dtypes[columns[0]])
-        arrays = sweep.values.to_numpy().T if plain else columns_of(sweep.values)
-        for column, values in zip(columns, arrays, strict=True):
+        stop = start + sweep.points
+        for column, values in zip(columns, sweep.arrays.values(), strict=True):
             filled[column] = stop
             changes.append((column, slice(len(X) + start, len(X) + stop), _as(values, dtypes[column])))
         patches.append(Patch(np.array(columns), start, stop))
@@ -124,21 +122,12 @@ def _overwrite(table: Table, rows: Ints, changes: Iterable[Change]) -> Table:
     columns = [values.take(rows) for values in columns_of(table)]
     for column, span, values in changes:
         columns[column][span] = values
-    # pandas would infer another dtype for a bare array of objects.
-    typed = (pd.Series(values, dtype=object) if values.dtype == object else values for values in columns)
-    frame = pd.DataFrame(dict(enumerate(typed)), copy=False)
-    frame.columns = table.columns
-    return frame
+    return frame_from(columns, table.columns)
 
 
 def is_one_matrix(frame: pd.DataFrame) -> bool:
     """Whether all columns have the same plain numeric dtype, so that `to_numpy` loses nothing."""
-    first, *others = set(frame.dtypes.tolist())
-    return not others and _is_plain(first)
-
-
-def _is_plain(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+    return all_alike(frame.dtypes.tolist())
 
 
 def columns_of(table: Table) -> Any:
@@ -147,11 +136,7 @@ def columns_of(table: Table) -> Any:
         return table.T
     if is_one_matrix(table):
         return table.to_numpy().T
-    return [_array(column) for _, column in table.items()]
-
-
-def _array(column: pd.Series) -> Any:
-    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+    return [array_of(column) for _, column in table.items()]
 
 
 def take(table: Table, rows: Ints | slice) -> Table:
@@ -168,7 +153,7 @@ def numbers(table: Table, dtype: Any = np.float64) -> Table:
         return table.astype(dtype)
     if isinstance(table, pd.DataFrame) and not is_one_matrix(table):
         return table.to_numpy(dtype=dtype, na_value=np.nan)
-    return np.asarray(table, dtype=dtype)
+    return np.asarray(table.to_numpy() if isinstance(table, pd.DataFrame) else table, dtype=dtype)
 
 
 def dense(matrix: Table, absent: float = 0.0) -> Floats:

@@ -11,18 +11,16 @@ from pdreport.inputs.loading import Loaded
 from pdreport.inputs.messages import listing
 from pdreport.inputs.predictor import Predictor
 from pdreport.inputs.schema import Answer, Signature
-from pdreport.inputs.trial import Refused, Trial, check_repeatable, run_trial, suspects_in
+from pdreport.inputs.trial import Refused, Trial, run_trial, suspects_in
 
 
 def try_model(loaded: Loaded, signature: Signature, answer: Answer, gathered: Gathered) -> Trial:
     callers = [_caller(loaded.model, answer, signature, gathered, names) for names in _namings(signature, gathered)]
     try:
-        trial = run_trial(callers, gathered.columns)
+        return run_trial(callers, gathered.columns)
     except Refused as failure:
         advice = _advice(failure, loaded, signature, gathered)
         raise InputError(f"On a trial with the table's rows, the model {failure}.{advice}") from failure
-    check_repeatable(trial)
-    return trial
 
 
 def _namings(signature: Signature, gathered: Gathered) -> list[tuple[Any, ...] | None]:

@@ -1,6 +1,8 @@
-"""Pieces of error messages and notes, and gathering several problems into one error."""
+"""Pieces of error messages and notes, gathering several problems into one error, and hiding warnings."""
 
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pdreport.errors import InputError
@@ -49,3 +51,14 @@ class Problems:
     def check(self) -> None:
         if self._found:
             raise self.error()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hide warnings in every thread."""
+    # Libraries swap the filters as they run, which threads can interleave. Recording catches what slips by.
+    with warnings.catch_warnings(record=True):
+        # scikit-learn installs every filter anew for each tree of a forest, so only one is left.
+        warnings.resetwarnings()
+        warnings.simplefilter("ignore")
+        yield

@@ -1,6 +1,6 @@
 """A model and a table, from files or from memory, matched to each other."""
 
-import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,18 +17,26 @@ from pdreport.inputs.libraries import library_of
 from pdreport.inputs.limits import check_features
 from pdreport.inputs.loading import Loaded, load_model
 from pdreport.inputs.matching import named_in
-from pdreport.inputs.messages import Problems, cause, counted
+from pdreport.inputs.messages import Problems, cause, counted, quietly
 from pdreport.inputs.outputs import Outputs, choose, name_outputs
 from pdreport.inputs.predictor import Predictor
 from pdreport.inputs.problem import Origin, Problem
 from pdreport.inputs.schema import Answer, Signature
 from pdreport.inputs.tables.opening import open_table
-from pdreport.inputs.trial import Trial, frame_of, refusal, usable_rows
+from pdreport.inputs.trial import Trial, check_repeatable, frame_of, refusal, usable_rows
 from pdreport.inputs.truth import Labelled, given_targets, match_classes, truth_of
 from pdreport.options import Options
 
 
-def prepare(model: Any, data: Any, y: Any, options: Options, *, leave_out: bool = False) -> Problem:
+def prepare(
+    model: Any,
+    data: Any,
+    y: Any,
+    options: Options,
+    *,
+    leave_out: bool = False,
+    vet: Callable[[Trial], None] = check_repeatable,
+) -> Problem:
     """Load both inputs, and give the table the names, order and types that the model was trained on.
 
     `model` is a path, a fitted object or a function. `data` is a path, a DataFrame or a 2-D array. `y` is
@@ -36,12 +44,14 @@ def prepare(model: Any, data: Any, y: Any, options: Options, *, leave_out: bool 
 
     Rows that the model cannot take, for a blank or an unseen level, are an error. With `leave_out`, and if
     they are at most half of the table, they are left out and counted instead: see `Problem.positions`.
+
+    A caller that replaces `vet` must itself rule out a model that is random or depends on its batch.
     """
     if y is not None and options.target and options.target != (y if isinstance(y, str) else None,):
         raise InputError("The target is given twice, as y and as target. Give one of them.")
     options = replace(options, target=(y,)) if isinstance(y, str) else options
     given = [] if y is None or isinstance(y, str) else given_targets(y)
-    with warnings.catch_warnings(action="ignore"):
+    with quietly():
         problems = Problems()
         opened = problems.attempt(_open_model, model, options)
         wanted = [*((opened[1].names if opened else None) or ()), *named_in(options)]
@@ -51,6 +61,7 @@ def prepare(model: Any, data: Any, y: Any, options: Options, *, leave_out: bool 
         loaded, signature, answer = opened
         gathered = gather(loaded, signature, table, given, options)
         trial = try_model(loaded, signature, answer, gathered)
+        vet(trial)
         gathered, positions = _usable(replace(gathered, columns=trial.columns), trial, leave_out)
         problem = _problem(loaded, answer, gathered, trial, options)
     return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data), positions=positions)

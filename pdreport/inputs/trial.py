@@ -11,11 +11,13 @@ import pandas as pd
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError
 from pdreport.inputs.columns import Column
+from pdreport.inputs.frames import all_alike, array_of, frame_from, is_plain
 from pdreport.inputs.messages import cause, counted, listing
 from pdreport.inputs.predictor import Predictor
 
 _ROWS = 128
 _SINGLE_ROWS = 12
+_MOST_COPIED_CELLS = 5_000_000
 
 Columns = dict[str, Column]
 
@@ -52,9 +54,13 @@ class Trial:
 
 
 def frame_of(columns: Columns, rows: Ints | None = None) -> pd.DataFrame:
-    frame = pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
-    # The copy joins the columns into blocks, which a wide table needs to be quick.
-    return frame if rows is None else frame.take(rows).reset_index(drop=True).copy()
+    arrays = [array_of(column.values) for column in columns.values()]
+    if rows is not None:
+        # The copy joins the columns into blocks, which a wide table needs to be quick.
+        return frame_from([values.take(rows) for values in arrays], list(columns)).copy()
+    if len(arrays) * len(arrays[0]) <= _MOST_COPIED_CELLS and all_alike([values.dtype for values in arrays]):
+        return frame_from(arrays, list(columns))
+    return pd.DataFrame({name: column.values for name, column in columns.items()}, copy=False)
 
 
 def usable_rows(refused: Sequence[Oddity], count: int) -> Bools:
@@ -124,7 +130,10 @@ def _values(predictor: Predictor, frame: pd.DataFrame) -> Floats | None:
 def _oddities(columns: Columns) -> list[Oddity]:
     found = []
     for name, column in columns.items():
-        blank = np.asarray(pd.isna(column.values.array))
+        values = array_of(column.values)
+        if is_plain(values.dtype) and column.unseen is None and np.isfinite(values).all():
+            continue
+        blank = np.asarray(pd.isna(values))
         kinds = {"is blank": blank if column.unseen is None else blank & ~column.unseen}
         if column.unseen is not None:
             kinds["has a level that the model never saw"] = column.unseen

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pdreport.config import Config, read_config
+from pdreport.errors import InputError
 from pdreport.options import Options, read_options
 from pdreport.progress import Progress
 from pdreport.report import Report
@@ -41,7 +42,7 @@ def analyze(model: Any, X: Any, y: Any = None, *, config: AnyPath | None = None,
     settings, written = settle(config, options)
     check_destinations(settings, [model, X, config], site=False)
     analysis = run_analysis(model, X, y, settings, written, Progress())
-    write_rows(analysis, settings)
+    write_rows(analysis, settings, Progress())
     return analysis.report
 
 
@@ -52,7 +53,7 @@ def plot(report: Report, feature: str, kind: str = "both", *, output: Any = None
     """
     from pdreport.figures.standalone import feature_figure
 
-    return feature_figure(report, feature, kind, None if output is None else str(output))
+    return feature_figure(report, str(feature), kind, None if output is None else str(output))
 
 
 def render(
@@ -79,7 +80,10 @@ def render(
     settings, written = settle(config, {**options, "out": out})
     check_destinations(replace(settings, export_rows=None), [config])
     if config and set(written.expectations) != {check.expectation for check in report.checks}:
-        progress.warn("The config's expectations differ from the stored ones. Checking them needs `pdreport build`.")
+        stale = "The config's expectations differ from the stored ones. Checking them needs `pdreport build`."
+        if "expectations" in settings.fail_on:
+            raise InputError(stale)
+        progress.warn(stale)
     texts = written.texts if config else report.texts
     report = apply_texts(report, replace(texts, title=settings.title or texts.title), progress)
     with Workers(settings.cores) as workers:
@@ -104,6 +108,8 @@ def build(
     progress = progress or Progress()
     settings, written = settle(config, {**options, "out": out})
     check_destinations(settings, [model, data, config])
+    if "expectations" in settings.fail_on and not written.expectations:
+        raise InputError("--fail-on expectations has nothing to check. Add an [[expect]] section to pdreport.toml.")
     with Workers(settings.cores) as workers:
         # The workers load the drawing and site libraries while this process loads the model's.
         workers.warm_up()
@@ -111,7 +117,7 @@ def build(
         from pdreport.publish.site import publish_report
 
         analysis = run_analysis(model, data, y, settings, written, progress)
-        write_rows(analysis, settings)
+        write_rows(analysis, settings, progress)
         publish_report(analysis.report, settings, workers, progress)
     return analysis.report
 

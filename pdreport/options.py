@@ -1,6 +1,7 @@
 """The options of a build, checked once, whether they come from the command, the config file or Python."""
 
 import os
+import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral
@@ -69,9 +70,9 @@ def read_options(*layers: Mapping[str, Any]) -> Options:
                 problems.append(f"There is no option {key!r}.{did_you_mean(name, known)}")
             elif value is not None:
                 try:
-                    values[name] = _READERS.get(name, str)(value)
+                    values[name] = _READERS[name](value)
                 except ValueError as expected:
-                    problems.append(f"Option {key.replace('_', '-')} is {value!r}; expected {expected}.")
+                    problems.append(f"Option {key.replace('_', '-')} is {reprlib.repr(value)}; expected {expected}.")
     if problems:
         raise InputError(*problems)
     return Options(**values)
@@ -91,6 +92,12 @@ def split_names(given: Iterable[str], known: Iterable[str]) -> list[str]:
 
 def _many(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise ValueError("one name or text, such as a column's name")
+    return str(value)
 
 
 def _texts(value: Any) -> tuple[str, ...]:
@@ -135,6 +142,7 @@ def _path(value: Any) -> Path:
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["target", "drop", "group_by", "classes", "features", "trust"], _texts),
     **dict.fromkeys(["out", "export_rows", "source", "summary"], _path),
+    **dict.fromkeys(["id", "weights", "scheduler", "encoding", "sheet", "title"], _text),
     "pairs": _pairs,
     "held_out": _flag,
     "rows": lambda value: value if value == "all" else _whole(2, 10**9, ", or 'all'")(value),

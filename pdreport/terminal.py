@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from pdreport.progress import Progress
 from pdreport.report import Report
-from pdreport.words.numbers import listing, percent
+from pdreport.words.numbers import listing
 from pdreport.words.sentences import comparison_headline, expectation_text, headline
 from pdreport.words.voice import Voice, printable
 
@@ -68,7 +68,7 @@ def show_report(report: Report, out: Path) -> None:
         say(f"Effects that differ by group: {listing(others, most=8)}.")
     for check in report.checks:
         if not check.holds:
-            say(f"Expectation broken for {percent(check.share)} of rows: {expectation_text(voice, check)}.")
+            say(f"Expectation broken for {voice.share(check.share)}: {expectation_text(voice, check)}.")
     for note in report.data.notes[:_MOST_LINES]:
         say(f"Note: {note}")
     print(f"Open {out / 'index.html'}")

@@ -70,6 +70,7 @@ def test_compare_fails_only_on_a_new_hidden_effect(command, tmp_path):
         (["build", "nothing.pkl", "data.csv"], "nothing.pkl"),
         (["build", "model.pkl", "data.csv", "--rows", "many"], "whole number"),
         (["build", "model.pkl", "data.csv", "-o", "."], "left alone"),
+        (["build", "model.pkl", "data.csv", "--fail-on", "expectations"], "nothing to check"),
         (["render", "nowhere"], "Cannot read the report"),
         (["serve", "nowhere"], "no index.html"),
     ],

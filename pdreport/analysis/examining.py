@@ -72,7 +72,8 @@ class _Examiner:
             spreads = {name: each[slot] for name, each in self.sweeps.spreads.items()}
             splitters = [study.columns[name] for name in offer_splitters(column.name, spreads)]
             largest = max(each.movement for each in spreads.values())
-            case = Case(column, curves, residual, far, spread, splitters, predictor.link != "identity", largest)
+            close, bounded = [other.feature for other in dependent], predictor.link != "identity"
+            case = Case(column, curves, residual, far, spread, splitters, close, bounded, largest)
             judgement = judge(case)
             effect = describe(swept, spread, judgement, study.columns, self.profiler)
             if effect.is_finding:

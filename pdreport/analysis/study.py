@@ -91,6 +91,8 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
     weights = np.ones(len(problem.X)) if problem.weights is None else problem.weights
+    if np.count_nonzero(weights) < 2:
+        raise InputError("Only one row has a weight above 0; expected at least two. Check the --weights column.")
     rows = _draw(np.flatnonzero(weights > 0), len(weights) if options.rows == "all" else options.rows, options.seed)
     return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights[rows] / weights[rows].mean())
 

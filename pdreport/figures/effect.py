@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pdreport.arrays import Bools, Floats, widened
-from pdreport.figures.ruler import Ruler
+from pdreport.figures.ruler import BLANK, Ruler
 from pdreport.figures.style import GREY, GROUPS, INK, PAPER, frame, set_ticks, shade, spread_out, strokes, wrapped
 from pdreport.figures.views import View, on_line, view_of
 from pdreport.report import Effect, Feature
@@ -35,7 +35,14 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
     ax.set_ylim(low - (high - low) * _STRIP / (1 - _STRIP), high)
     ax.yaxis.grid(True)
     ax.xaxis.grid(False)
-    frame(ax, top=view.title, below=ruler.name, left=view.tick(ax.yaxis), right=62, footer=footer)
+    frame(
+        ax,
+        top=view.title,
+        below=ruler.name,
+        left=view.tick(ax.yaxis),
+        right=62 if ruler.blank is None else 12,
+        footer=footer,
+    )
     ruler.show_data(ax, 0.85 * _STRIP)
     line = np.isfinite(view.places)
     x = view.places[line]
@@ -47,7 +54,7 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
                 curves = strokes(x, np.where(shown, ice[:, line], np.nan))
                 ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
         if ruler.blank is not None and len(ice) and not line.all():
-            spots = ruler.at(1.14 + 0.03 * _jitter(len(ice)))
+            spots = ruler.at(BLANK + 0.035 * _jitter(len(ice)))
             _dots(ax, spots, ice[:, -1], far[:, -1], colour, 1e-4 * (x[-1] - x[0]))
     if view.margin is not None:
         band = np.r_[(view.pd[0] - view.margin)[line], (view.pd[0] + view.margin)[line][::-1]]
@@ -59,17 +66,18 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         if ruler.blank is not None and not line.all():
             ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
     if summaries:
-        ends = np.array([curve[np.isfinite(curve)][-1] for _, _, curve in summaries])
+        ends = np.array([curve[line][-1] for _, _, curve in summaries])
         for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):
-            ax.text(1.0, y, name, color=colour, weight="bold", va="center", transform=ax.get_yaxis_transform())
+            ax.text(float(ruler.at(np.array(1.03))), y, name, color=colour, weight="bold", va="center")
 
 
 def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
     """Each level has a band, and in it each group has a lane."""
     count, lanes = len(view.places), len(view.colours)
     pitch = max(0.36 if count > 8 else 0.55, 0.11 * lanes + 0.15)
+    whole = "weight" if voice.report.data.weights else "rows"
     labels = [
-        f"{wrapped(voice.value(feature.name, level), 22, 1 + (count <= 8))}\n{percent(share)} of rows"
+        f"{wrapped(voice.value(feature.name, level), 22, 1 + (count <= 8))}\n{percent(share)} of {whole}"
         for level, share in zip(feature.grid, feature.mass, strict=True)
     ]
     left = set_ticks(ax.yaxis, view.places, labels)

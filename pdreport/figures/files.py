@@ -38,7 +38,7 @@ class _Renderer(RendererSVG):
     def get_text_width_height_descent(self, s: str, prop: FontProperties, ismath: Any) -> tuple[float, float, float]:
         key = (s, prop.get_size_in_points(), prop.get_weight())
         if key not in self._measured:
-            self._measured[key] = super().get_text_width_height_descent(s, prop, ismath)
+            self._measured[key] = RendererSVG.get_text_width_height_descent(self, s, prop, ismath)
         return self._measured[key]
 
 

@@ -1,7 +1,10 @@
 """All features at once: the map, and the small curves."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.transforms import Affine2D
 
 from pdreport.arrays import Floats
 from pdreport.figures.ruler import Ruler
@@ -28,6 +31,14 @@ SMALL = (2.0, 1.1)
 
 _MAP_HEIGHT = 4.2
 _NAMED = 12
+_SLANTS = ((0, 0.5), (3, 0), (-3, 1))
+_LEGEND: dict[str, Any] = {
+    "ncols": 3,
+    "handletextpad": 0.1,
+    "borderaxespad": 0,
+    "labelspacing": 0.25,
+    "columnspacing": 1.2,
+}
 # The corner is a guide to the eye: where the verdict's thresholds fall if groups explain all the disagreement.
 _CORNER_FLOOR, _CORNER_SLOPE = 0.09, 0.5
 
@@ -36,6 +47,7 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     """Average effect against disagreement between rows."""
     features = sorted(voice.report.features, key=lambda feature: urgency(feature.lead))
     leads = [feature.lead for feature in features]
+    verdicts = np.array([shown_verdict(effect) for effect in leads])
     # Several targets each have their own units, so they can share a map only as shares of their spreads.
     shares = len(voice.report.outputs) > 1 and not voice.probability
     units = [1.0 if shares else voice.report.output(effect.output).sd for effect in leads]
@@ -56,18 +68,18 @@ def draw_map(ax: Axes, voice: Voice) -> None:
         below=f"Average effect ({measure})",
         left=left,
         height=_MAP_HEIGHT,
+        footer=8 + 15 * ((len(set(verdicts)) + 2) // 3),
     )
     floor = _CORNER_FLOOR * unit
     corner = [-0.03 * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, -0.03 * right]
     shade(ax, corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, gid="corner")
     ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
-    verdicts = np.array([shown_verdict(effect) for effect in leads])
     for verdict, (colour, marker) in VERDICT_MARKS.items():
         if verdict in verdicts:
             ax.plot(*points[verdicts == verdict].T, marker, color=colour, ms=8, mew=0, label=VERDICTS[verdict][0])
-    ax.legend(loc="upper right", handletextpad=0.1, borderaxespad=0, labelspacing=0.25)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 0), bbox_transform=ax.figure.transFigure, **_LEGEND)
     names = {at: voice.name(features[at].name) for at in np.flatnonzero(verdicts != "inactive")[:_NAMED].tolist()}
-    _name_points(ax, names, points, len(set(verdicts)))
+    _name_points(ax, names, points)
 
 
 def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
@@ -106,23 +118,21 @@ def small_curves(voice: Voice, feature: Feature, effect: Effect) -> Floats:
     return scaled
 
 
-def _name_points(ax: Axes, names: dict[int, str], points: Floats, legend_lines: int) -> None:
+def _name_points(ax: Axes, names: dict[int, str], points: Floats) -> None:
     """Put each name on the first side of its point where it covers nothing. One with no room goes unnamed."""
-    spots = 72 * (ax.transData + ax.figure.dpi_scale_trans.inverted()).transform(points)
+    to_points = Affine2D().scale(72 / ax.figure.dpi)
+    spots = (ax.transData + to_points).transform(points)
     taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
-    area = ax.get_position()
-    left, bottom, top = 72 * WIDTH * area.x0, 72 * _MAP_HEIGHT * area.y0, 72 * _MAP_HEIGHT * area.y1
-    taken += [
-        (72 * WIDTH - 135, top - 15 * legend_lines - 4, 72 * WIDTH, top),
-        (left, top - 32, left + 80, top),
-    ]
+    left, bottom, _, top = ax.bbox.transformed(to_points).extents
+    taken.append((left, top - 32, left + 80, top))
     for at, full in names.items():
-        name = wrapped(full, 24)
+        name = wrapped(full, 26, 2)
         (x, y), width = spots[at], text_width(name)
-        sides = [(7, 0, 0), (-7, 0, 1), (0, 11, 0.5), (0, -11, 0.5), (5, 10, 0), (5, -10, 0), (-5, 10, 1)]
+        half = 0.6 * FONT * (1 + name.count("\n"))
+        sides = [(7, 0, 0), (-7, 0, 1), *((dx, up * (half + 4), back) for dx, back in _SLANTS for up in (1, -1))]
         for dx, dy, back in sides:
-            box = (x + dx - back * width, y + dy - FONT / 2, x + dx + (1 - back) * width, y + dy + FONT / 2)
-            inside = box[0] > left and box[2] < 72 * WIDTH and box[1] > bottom
+            box = (x + dx - back * width, y + dy - half, x + dx + (1 - back) * width, y + dy + half)
+            inside = box[0] > left and box[2] < 72 * WIDTH and bottom < box[1] and box[3] < top
             if inside and not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
                 taken.append(box)
                 align = {0: "left", 0.5: "center", 1: "right"}[back]

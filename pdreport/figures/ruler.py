@@ -14,8 +14,11 @@ from pdreport.report import Feature
 from pdreport.words.numbers import digits_to_tell_apart, plain_value
 from pdreport.words.voice import Voice
 
+BLANK = 1.33
+"""How far along "missing" is drawn, where the line runs from 0 to 1. The lines' names go between."""
+
 _BARS = 30
-_ROOM = 330
+_ROOM = 280
 """About how many points of width the ticks share."""
 
 
@@ -44,7 +47,7 @@ class Ruler:
     @property
     def blank(self) -> float | None:
         """Where "missing" is drawn: clear of the line's end."""
-        return float(self.at(np.array(1.14))) if None in self.feature.grid else None
+        return float(self.at(np.array(BLANK))) if None in self.feature.grid else None
 
     def at(self, fraction: Floats) -> Floats:
         """The values at those fractions of the way along the line as drawn."""
@@ -58,13 +61,11 @@ class Ruler:
             ax.minorticks_off()
         elif ax.get_xscale() != "linear":
             ax.set_xscale("linear")
-        ax.set_xlim(*self.at(np.array([-0.03, 1.03 if self.blank is None else 1.2])))
+        ax.set_xlim(*self.at(np.array([-0.03, 1.03 if self.blank is None else BLANK + 0.09])))
 
     def tick(self, ax: Axes) -> None:
         places, labels = self._ticks()
         if self.blank is not None:
-            if len(self.line) > 8 and places[-1] > self.at(np.array(1.05 - text_width(labels[-1]) / 2 / _ROOM)):
-                del places[-1], labels[-1]
             places, labels = [*places, self.blank], [*labels, "missing"]
         set_ticks(ax.xaxis, places, labels)
 
@@ -82,7 +83,7 @@ class Ruler:
             shares = np.diff(np.interp(edges, middles, np.r_[0, np.cumsum(shares)]))
             lefts, rights = edges[:-1], edges[1:]
         if self.blank is not None:
-            left, right = self.at(np.array([1.125, 1.155]))
+            left, right = self.at(BLANK + np.array([-0.02, 0.02]))
             lefts, rights, shares = np.r_[lefts, left], np.r_[rights, right], np.r_[shares, mass[-1]]
         tops = shares / max(shares.max(), 1e-12) * height
         x, y = np.c_[lefts, lefts, rights, rights].ravel(), np.c_[0 * tops, tops, tops, 0 * tops].ravel()

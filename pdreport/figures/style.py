@@ -77,7 +77,7 @@ def frame(
     """
     figure = ax.get_figure()
     assert isinstance(figure, Figure)
-    top, below = wrapped(top, 64, 2), wrapped(below, 64, 2)
+    top, below = wrapped(top, 60, 2), wrapped(below, 56, 2)
     above, under = 28 + 13 * top.count("\n"), footer + 42 + 13 * below.count("\n")
     wide, tall = 72 * WIDTH, 72 * height + footer
     figure.set_size_inches(WIDTH, tall / 72)
@@ -160,7 +160,7 @@ def spread_out(places: Floats, gap: float, low: float, high: float) -> Floats:
 
 def text_width(text: str) -> float:
     """An estimate in points. The reader's browser chooses the font, so measuring would be no surer."""
-    return 0.56 * FONT * max(map(_columns, text.split("\n")))
+    return 0.58 * FONT * max(map(_columns, text.split("\n")))
 
 
 def wrapped(text: str, columns: int, lines: int = 1) -> str:
@@ -171,7 +171,7 @@ def wrapped(text: str, columns: int, lines: int = 1) -> str:
         return text
     parts = textwrap.wrap(text, letters)
     if len(parts) > lines:
-        last = " ".join(parts[lines - 1 :])
+        last = text[text.index(parts[lines - 1], sum(map(len, parts[: lines - 1]))) :]
         parts[lines - 1 :] = [f"{last[: letters // 2]}…{last[-(letters - 1) // 2 :]}"]
     return "\n".join(parts)
 

@@ -6,12 +6,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pdreport.arrays import Floats
+from pdreport.errors import InputError
 from pdreport.findings.statistics import centred, size
 from pdreport.report import NUMBER_LINE, Effect, Feature, Metric, Report, urgency
 
 Found: TypeAlias = tuple[Feature, Effect]
 
 _DRAWN = 60
+_NOTABLE = 0.1
 _RESIZED, _REGROUPED = 0.3, 0.1
 """A finding has changed if a group's curve moves by this share of the effect, or its share of rows by this much."""
 
@@ -21,6 +23,7 @@ class Change:
     status: Literal["new", "changed", "gone", "same"]
     old: Found | None
     new: Found | None
+    reversed: bool = False
 
     @property
     def latest(self) -> Found:
@@ -38,7 +41,7 @@ class Shift:
     """How far PD's shape and the rows' disagreement moved, in the output's units. None if the grids do not meet."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     old: Report
     new: Report
@@ -65,9 +68,15 @@ class Comparison:
 
     @property
     def new_hidden(self) -> list[Found]:
-        """Hidden effects that the old report did not have, or explained otherwise, and that are not signed off."""
+        """Hidden effects that are new or newly explained, and not signed off; and any that has been reversed."""
         known = {change.old[1].id for change in self.changes if change.old}
-        return [(feature, effect) for feature, effect in self.new.unreviewed if effect.id not in known]
+        turned = [change.latest for change in self.changes if change.reversed and change.latest[1].verdict == "hidden"]
+        return [*(found for found in self.new.unreviewed if found[1].id not in known), *turned]
+
+    @property
+    def moved(self) -> list[Shift]:
+        """The shifts that are large enough to mention."""
+        return [s for s in self.shifts if s.size and s.size > _NOTABLE * self.new.output(s.new[1].output).sd]
 
     @property
     def metrics(self) -> list[tuple[Metric | None, Metric | None]]:
@@ -76,18 +85,34 @@ class Comparison:
         )
         return [(old.get(key), new.get(key)) for key in {**new, **old}]
 
+    def __repr__(self) -> str:
+        lines = [f"{change.status}: {change.latest[1].sentence}" for change in self.changes]
+        return "\n".join(lines) or "Neither report has a finding."
+
     def with_status(self, status: str) -> list[Change]:
         return [change for change in self.changes if change.status == status]
 
 
 def compare_reports(old: Report, new: Report) -> Comparison:
-    # A lone numeric output is named after the target, which one of the builds may not have been given.
-    lone = all(len(report.outputs) == 1 and not report.model.gives_probability for report in (old, new))
+    lone = _same_lone_output(old, new)
     before, after = ({(f.name, None if lone else e.output): (f, e) for f, e in r.effects()} for r in (old, new))
+    if not before.keys() & after.keys():
+        names = [", ".join(output.name for output in report.outputs[:5]) for report in (old, new)]
+        raise InputError(
+            f"The reports have no feature in common for the same output (the old one predicts {names[0]}, the new "
+            f"one {names[1]}). Compare two reports of the same task, with the same class labels and --class."
+        )
     changes = [change for key in {**after, **before} if (change := _change(new, before.get(key), after.get(key)))]
     shifts = [_shift(old, new, before[key], after[key]) for key in after if key in before]
     shifts.sort(key=lambda shift: -np.inf if shift.size is None else -shift.size / _unit(new, shift.new[1]))
     return Comparison(old, new, sorted(changes, key=lambda change: urgency(change.latest[1])), shifts)
+
+
+def _same_lone_output(old: Report, new: Report) -> bool:
+    """A lone output may be named otherwise in each: "Yes" and "1", or with and without `--target`."""
+    kinds = {(len(report.outputs), report.model.task) for report in (old, new)}
+    picked = any(report.options.get("classes") for report in (old, new))
+    return len(kinds) == 1 and len(old.outputs) == 1 and not picked
 
 
 def _change(new: Report, before: Found | None, after: Found | None) -> Change | None:
@@ -97,6 +122,8 @@ def _change(new: Report, before: Found | None, after: Found | None) -> Change | 
         return Change("gone", before, after)
     if after[1].verdict == "hidden" != before[1].verdict:
         return Change("new", before, after)
+    if before[1].id == after[1].id and _is_reversed(before, after):
+        return Change("changed", before, after, reversed=True)
     was, now = before[1].subgroups, after[1].subgroups
     if before[1].id != after[1].id or len(was) != len(now):
         return Change("changed", before, after)
@@ -108,12 +135,26 @@ def _change(new: Report, before: Found | None, after: Found | None) -> Change | 
     return Change("same", before, after)
 
 
+def _is_reversed(before: Found, after: Found) -> bool:
+    """Whether the first and the last group have clearly swapped their ways."""
+    was, now = (np.subtract(e.subgroups[-1].curve, e.subgroups[0].curve) for _, e in (before, after))
+    kept, swapped = (_gap(before[0], (sign * was).tolist(), after[0], now.tolist()) for sign in (1, -1))
+    groups_match = len(before[1].subgroups) == len(after[1].subgroups) <= 4
+    return groups_match and kept is not None and swapped is not None and swapped < 0.9 * kept
+
+
 def _shift(old: Report, new: Report, before: Found, after: Found) -> Shift:
     gap = _gap(before[0], before[1].pd, after[0], after[1].pd)
     spreads = [
         effect.disagreement * report.output(effect.output).sd for report, (_, effect) in ((old, before), (new, after))
     ]
-    return Shift(before, after, None if gap is None else float(np.hypot(gap, spreads[1] - spreads[0])))
+    return Shift(
+        before, after, None if gap is None else _beyond_rounding(new, after[1], np.hypot(gap, spreads[1] - spreads[0]))
+    )
+
+
+def _beyond_rounding(report: Report, effect: Effect, distance: float) -> float:
+    return float(distance) if distance > 1e-9 * report.output(effect.output).sd else 0.0
 
 
 def _unit(report: Report, effect: Effect) -> float:

@@ -44,7 +44,7 @@ def describe(
     means = group_means(ice, member, weights)
     shares = group_shares(member, weights)
     if len(means) > 1:
-        start, end = choose_contrast(column, means if judgement.verdict == "hidden" else means - pd, shares)
+        start, end = choose_contrast(column, means - pd, shares)
     elif judgement.verdict == "erratic":
         start, end = choose_contrast(column, ice, weights)
     else:

@@ -47,7 +47,7 @@ def _where(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Brea
     boxes = grow(search, _MOST_GROUPS)
     if len(boxes) < 2 or search.explained_elsewhere(search.members(boxes)) < 0.2:
         return []
-    boxes = shorten(search, boxes, search.target, by_direction=True)
+    boxes = shorten(search, boxes, search.target, search.columns)
     member = search.members(boxes)
     rates = group_means(broken[:, None].astype(float), member, weights)[:, 0]
     shares = group_shares(member, weights)

@@ -45,7 +45,7 @@ def best_split(node: Node, splitters: list[Column], most: int) -> Split | None:
         column, parts, gain = found
         best = Split([{**node.box, column.name: region} for region in _regions(node, column, parts)], gain)
     left = node.weights @ (target**2).sum(axis=1)
-    if most >= 4 and left > 3 * node.price and node.worth(best) < left / 2:
+    if most >= 4 and len(node.box) < 2 and left > 3 * node.price and node.worth(best) < left / 2:
         best = max(best, _best_corners(node, target, splitters[:_LOOKAHEAD_FEATURES]), key=node.worth)
     return best if node.worth(best) > 0 else None
 
@@ -113,8 +113,8 @@ def _orders(column: Column, totals: Floats) -> list[Ints]:
 def _regions(node: Node, column: Column, parts: list[Ints]) -> list[Region]:
     """Share all of the node's range among the parts. What no row here holds goes to the largest."""
     whole = node.box.get(column.name, everything(column))
-    codes = column.codes[node.rows]
-    largest = int(np.argmax([np.isin(codes, part).sum() for part in parts]))
+    counts = np.bincount(column.codes[node.rows])
+    largest = int(np.argmax([counts[part].sum() for part in parts]))
     with_blank = next((index for index, part in enumerate(parts) if column.blank_bin in part), largest)
     blanks = [whole.blank and index == with_blank for index in range(len(parts))]
     parts = [part[part != column.blank_bin] for part in parts]
@@ -148,7 +148,7 @@ def _best_corners(node: Node, target: Floats, splitters: list[Column]) -> Split 
     joint /= (sides**2 * weights) @ (sides**2).T + 1e-9
     names = np.array([column.name for column, _ in halves])
     joint[names[:, None] == names] = -1
-    if joint.max() <= 0:
+    if joint.max() * np.abs(target).max() ** 2 * node.weights.mean() <= node.price:
         return None
     first, second = np.unravel_index(joint.argmax(), joint.shape)
     # With one feature's side known, the other's best cut is an ordinary split of the sign-flipped curves.
@@ -179,4 +179,4 @@ def _rough_halves(column: Column, rows: Ints) -> list[Bools]:
         sides = [*(codes <= cut for cut in cuts), codes == column.blank_bin]
     else:
         sides = [codes == level for level in np.argsort(-np.bincount(codes), kind="stable")[:6]]
-    return [side for side in sides if 0.05 < side.mean() < 0.95]
+    return [side for side in sides if 0.05 < np.count_nonzero(side) / len(side) < 0.95]

@@ -1,5 +1,6 @@
 """The shortest rule that parts the rows into groups whose curves are alike."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -96,11 +97,11 @@ def grow(search: Search, most: int = MOST_GROUPS) -> list[Box]:
             leaves[index : index + 1] = [leaf(box, room - len(split.boxes) + 1) for box in split.boxes]
 
 
-def shorten(search: Search, boxes: list[Box], curves: Floats, *, by_direction: bool) -> list[Box]:
+def shorten(search: Search, boxes: list[Box], curves: Floats, by_direction: Collection[str]) -> list[Box]:
     """Merge neighbouring groups that a reader need not tell apart, then round the cuts.
 
-    `curves` are the rows' own, (rows, bins), and say which way each group moves. With `by_direction`,
-    groups that move the same way merge even across a sharp step.
+    `curves` are the rows' own, (rows, bins), and say which way each group moves. Across a cut in a feature
+    of `by_direction`, groups that move the same way merge even if the step is sharp.
     """
     while True:
         boxes = search.tuned(boxes)
@@ -114,7 +115,8 @@ def shorten(search: Search, boxes: list[Box], curves: Floats, *, by_direction: b
                 alike = _cosine(directions[first], directions[second]) > -0.3
                 spare = alike and loss < _DISPENSABLE * explained
                 if loss < PRICE or (
-                    spare and (by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
+                    spare
+                    and (joined[1] in by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
                 ):
                     merges.append((loss, first, second, joined[0]))
         if not merges or len(boxes) == 2:

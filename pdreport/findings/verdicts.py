@@ -26,7 +26,7 @@ CANCELLED = 0.55
 """The share of the groups' movement that must cancel out in PD for `hidden`."""
 DISTINCT = 0.15
 """Groups that all follow PD must differ from it by this share of its size."""
-SHARED = 1.5
+SHARED = 1.25
 """Without groups, PD is a fair summary while the disagreement is no more than this many times its size."""
 PARTNER = 0.25
 """A feature may explain another's disagreement if its own is at least this share as large."""
@@ -71,6 +71,7 @@ class Case:
     far: Bools
     spread: Spread
     splitters: list[Column]
+    dependent: list[str]
     bounded: bool
     """Whether the link squeezes or stretches a row's curve according to its level."""
     largest: float
@@ -107,7 +108,8 @@ def judge(case: Case) -> Judgement:
     least_hidden = FAINT if explained > CLEAN else MATERIAL
     if strength < (least_hidden if hidden else max(MATERIAL, DISTINCT * spread.average)):
         return Judgement(_without_groups(case))
-    boxes = shorten(search, boxes, curves, by_direction=hidden and case.bounded)
+    # A difference in size alone is not worth a group if the link may cause it, or the feature's own relatives.
+    boxes = shorten(search, boxes, curves, search.columns if hidden and case.bounded else case.dependent)
     member = search.members(boxes)
     verdict: Verdict = "hidden" if hidden else "heterogeneous"
     extrapolated = _only_far_from_data(case, boxes, member)

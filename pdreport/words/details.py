@@ -27,6 +27,10 @@ def feature_names(voice: Voice, features: list[Feature], most: int) -> str:
     return listing([voice.name(feature.name) for feature in features], most=most)
 
 
+def output_names(voice: Voice, effects: list[Effect]) -> str:
+    return listing([voice.which(effect.output) for effect in effects], most=6)
+
+
 def predicts(voice: Voice) -> str:
     report = voice.report
     outputs, target = report.outputs, report.data.target
@@ -53,6 +57,15 @@ def strongest(report: Report) -> list[Feature]:
     return [feature for feature in report.ranked[:3] if feature.lead.verdict != "inactive"]
 
 
+def leading(report: Report, *, hidden: bool) -> list[tuple[Feature, Effect, list[Effect]]]:
+    """Each feature's most urgent finding, hidden or not, with those like it in the feature's other outputs."""
+    found: dict[str, list[Effect]] = {}
+    for feature, effect in report.findings:
+        if (feature.lead.verdict == "hidden") == hidden == (effect.verdict == "hidden"):
+            found.setdefault(feature.name, []).append(effect)
+    return [(report.by_name[name], effects[0], effects[1:]) for name, effects in found.items()]
+
+
 def sized(voice: Voice, effect: Effect, size: float) -> str:
     """A size, in the output's units."""
     return voice.amount(effect.output, size * voice.report.output(effect.output).sd if size > 1e-9 else 0)
@@ -65,7 +78,7 @@ def trust(voice: Voice, feature: Feature, effect: Effect) -> str:
         parts.append(f"Of the combinations tried, {percent(feature.extrapolated)} are unlike any real row.")
     evaluation, rise = voice.report.evaluation, effect.evidence
     if evaluation is None or rise is None:
-        parts.append("Not checked against real outcomes.")
+        parts.append("Real outcomes cannot test it." if evaluation else "Not checked against real outcomes.")
     elif rise.low > 0:
         unsure = "Real outcomes agree, but the model may have been trained on them."
         parts.append("Held-out outcomes bear it out." if evaluation.held_out else unsure)
@@ -134,8 +147,8 @@ def link_text(report: Report) -> str:
 
 
 def dependence_text(voice: Voice, feature: Feature) -> str:
-    others = listing([f"{voice.name(other.feature)} ({other.strength:.2f})" for other in feature.dependent[:4]])
-    return f"{voice.name(feature.name)} goes closely with {others}, where 1 means that one fixes the other."
+    others = listing([voice.name(other.feature) for other in feature.dependent], most=4)
+    return f"In the data, {voice.name(feature.name)} goes closely with {others}."
 
 
 def pair_names(voice: Voice, pair: Pair) -> str:

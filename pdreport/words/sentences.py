@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from pdreport.report import NUMBER_LINE, Check, Effect, Feature, Report, Subgroup
-from pdreport.words.numbers import capital, count, listing, number, percent, signed
+from pdreport.words.numbers import capital, count, listing, number, signed
 from pdreport.words.rules import rule_text
 from pdreport.words.voice import Voice, printable
 
@@ -14,13 +14,17 @@ _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: 
 _SLIGHT = 0.1
 """A change under this share of the largest group's is called slight."""
 _NAMED_GROUPS = 3
+_FEW_ROWS = 50
+_TURN = 0.3
+"""A curve turns when it comes back by this share of its range."""
 
 
 def headline(report: Report) -> str:
     voice = Voice(report)
     hidden = list(dict.fromkeys(f.name for f, effect in report.findings if effect.verdict == "hidden"))
     if not hidden:
-        return f"No hidden effect was found in {count(len(report.features), 'feature')}."
+        doubt = f", but {len(report.rows)} rows are too few to tell" if len(report.rows) < _FEW_ROWS else ""
+        return f"No hidden effect was found in {count(len(report.features), 'feature')}{doubt}."
     names = listing([voice.name(name) for name in hidden], most=5)
     verb = "has" if len(hidden) == 1 else "have"
     return f"{len(hidden)} of {count(len(report.features), 'feature')} {verb} a hidden effect: {names}."
@@ -29,9 +33,10 @@ def headline(report: Report) -> str:
 def comparison_headline(comparison: "Comparison") -> str:
     new, changed, gone = (len(comparison.with_status(status)) for status in ("new", "changed", "gone"))
     hidden = sum(change.latest[1].verdict == "hidden" for change in comparison.with_status("new"))
-    if not new + changed + gone:
-        return "No finding is new, changed or gone."
-    return f"{count(new, 'new finding')}{f' ({hidden} hidden)' if new else ''}, {changed} changed, {gone} gone."
+    text = f"{count(new, 'new finding')}{f' ({hidden} hidden)' if new else ''}, {changed} changed, {gone} gone."
+    text = text if new + changed + gone else "No finding is new, changed or gone."
+    moved = list(dict.fromkeys(Voice(comparison.new).name(shift.new[0].name) for shift in comparison.moved))
+    return f"{text} The curves moved for {listing(moved, most=4)}." if moved else text
 
 
 def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -53,9 +58,14 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
             f"{_groups(voice, feature, effect)}"
         )
     if effect.verdict == "hidden":
-        nothing = "nothing" if abs(effect.change.value) < _SLIGHT * _largest(effect) else "little"
-        groups = f"{_COUNTS[len(effect.subgroups)]} groups"
-        return f"On average {name} does {nothing}, but that hides {groups}. {_groups(voice, feature, effect)}"
+        left = abs(effect.change.value) / max(_largest(effect), 1e-300)
+        hides = f"but that hides {_COUNTS[len(effect.subgroups)]} groups"
+        if left > 3 * _SLIGHT:
+            return (
+                f"On average, {act} {average}, {hides} that pull apart. {_groups(voice, feature, effect, again=True)}"
+            )
+        does = "nothing" if left < _SLIGHT else "little"
+        return f"On average {name} does {does}, {hides}. {_groups(voice, feature, effect)}"
     if effect.verdict == "heterogeneous":
         opposed = ", and some go the other way" if against(effect) else ""
         groups = _groups(voice, feature, effect, again=True)
@@ -69,18 +79,18 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
         if effect.movement < 1e-6:
             return f"Changing {name} does not change the {outcome} for any row that was tried."
         return f"Changing {name} barely matters: it moves the {outcome} of a typical row by about {typical}."
-    spread = (
-        "That holds for every row." if low == high else f"For nine rows in ten the change is {span[0]} to {span[1]}."
-    )
-    return f"{capital(act)} {average}{'' if low == high else ' on average'}. {spread}"
+    opening = f"{_turns(voice, feature, effect)}{capital(act)} {average}"
+    if low == high:
+        return f"{opening}, for at least nine rows in ten."
+    return f"{opening} on average. For nine rows in ten the change is {span[0]} to {span[1]}."
 
 
-def action(voice: Voice, feature: Feature, effect: Effect, subject: str | None = None) -> str:
+def action(voice: Voice, feature: Feature, effect: Effect) -> str:
     """Such as "raising discount from 0 to 30"."""
     start, end = (feature.grid[at] for at in effect.contrast)
     rises = feature.kind in NUMBER_LINE and feature.kind != "date" and end is not None and len(feature.grid) > 2
     ends = voice.value(feature.name, start), voice.value(feature.name, end, unit=True)
-    return f"{'raising' if rises else 'changing'} {subject or voice.name(feature.name)} from {ends[0]} to {ends[1]}"
+    return f"{'raising' if rises else 'changing'} {voice.name(feature.name)} from {ends[0]} to {ends[1]}"
 
 
 def against(effect: Effect) -> list[Subgroup]:
@@ -101,7 +111,9 @@ def evidence_text(voice: Voice, effect: Effect) -> str:
     if evaluation is None:
         return "No labels were given, so this describes the model only. It has not been checked against real outcomes."
     if rise is None:
-        return "The labels cannot test this: the model's output is a bare score, or it makes no error on these rows."
+        score = voice.report.model.task == "score"
+        why = "the model's score is not on their scale" if score else "the model makes no error on these rows"
+        return f"The labels cannot test this, because {why}."
     size, low, high = (f"{number(100 * end, 2)}%" for end in (abs(rise.value), rise.low, rise.high))
     figures = f"{size} (95% interval {signed(low)} to {signed(high)})"
     without = "without the differences between these groups, the model's squared error"
@@ -133,13 +145,14 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = Fal
     if len(groups) > _NAMED_GROUPS:
         by_change = sorted(groups, key=lambda group: group.change.value)
         opposed = against(effect) if effect.verdict == "heterogeneous" else []
-        groups = [group for group in groups if group in (by_change[0], by_change[-1], *opposed)]
+        named = [group for group in groups if group in (by_change[0], by_change[-1], *opposed)]
+        groups = named if len(named) < len(groups) - 1 else groups
     elif len(groups) == 2:
         # A clearly smaller group is the one that is named.
         groups = sorted(groups, key=lambda group: round(group.share, 1) > 0.5)
     clauses: list[str] = []
     for group in groups:
-        where = f"where {rule_text(voice, group.conditions)} ({percent(group.share)} of rows),"
+        where = f"where {rule_text(voice, group.conditions)} ({voice.share(group.share)}),"
         where = "elsewhere" if clauses and len(effect.subgroups) == 2 else where
         change = group.change.value
         if again:
@@ -148,9 +161,25 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = Fal
             clauses.append(f"{where} it {_moves(voice, effect, change, 'it')}")
         else:
             moves = _moves(voice, effect, change, f"the {voice.outcome(effect.output)}")
-            clauses.append(f"{where} {action(voice, feature, effect, 'it')} {moves}")
-    rest = " The other groups lie between." if len(groups) < len(effect.subgroups) else ""
+            clauses.append(f"{where} {action(voice, feature, effect)} {moves}")
+    others = voice.share(1 - sum(group.share for group in groups))
+    rest = f" The other groups ({others}) lie between." if len(groups) < len(effect.subgroups) else ""
     return f"W{'; '.join(clauses)[1:]}.{rest}"
+
+
+def _turns(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """A sentence on a curve that changes direction, of which one contrast shows only a part."""
+    curve = [pd for pd, value in zip(effect.pd, feature.grid, strict=True) if value is not None]
+    enough, low, high = _TURN * (max(curve) - min(curve)), curve[0], curve[0]
+    legs: list[str] = []
+    for point in curve if feature.kind in NUMBER_LINE else ():
+        low, high = min(low, point), max(high, point)
+        if point - low > enough and legs[-1:] != ["rises"]:
+            legs, high = [*legs, "rises"], point
+        elif high - point > enough and legs[-1:] != ["falls"]:
+            legs, low = [*legs, "falls"], point
+    shape = ", then ".join(legs) if len(legs) < 4 else "rises and falls several times"
+    return f"As {voice.name(feature.name)} grows, the {voice.outcome(effect.output)} {shape}. " * (len(legs) > 1)
 
 
 def _moves(voice: Voice, effect: Effect, change: float, what: str) -> str:

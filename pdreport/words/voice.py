@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 
 from pdreport.report import NUMBER_LINE, Effect, Estimate, Label, Report, Value
-from pdreport.words.numbers import alike, digits_to_tell_apart, number, plain_value, signed
+from pdreport.words.numbers import alike, digits_to_tell_apart, number, percent, plain_value, signed
 
 VERDICTS = {
     "hidden": ("Hidden", "The average looks flat because groups of rows move in opposite directions."),
     "heterogeneous": ("Differs by group", "The average shows an effect, and some groups differ from it."),
     "extrapolation": ("Extrapolation", "Groups differ only for combinations that the data does not hold."),
     "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
-    "uniform": ("Rows agree", "Rows move alike, so the average is a fair summary."),
+    "uniform": ("Rows agree", "Rows mostly move the same way, and no group stands apart."),
     "erratic": ("Erratic", "Rows move, but in no pattern that a short rule describes."),
     "inactive": ("No effect", "The feature barely moves any row."),
 }
@@ -72,16 +72,26 @@ class Voice:
         text = printable(plain_value(value, digits))
         return _with_unit(text, label.unit) if unit and isinstance(value, int | float) else text
 
+    def share(self, share: float) -> str:
+        return f"{percent(share)} of rows{' by weight' if self.report.data.weights else ''}"
+
     def output_name(self, output: str) -> str:
         if self.probability and self.report.model.task != "multilabel":
             return printable(self.label(self.report.data.target).levels.get(output, output))
         return self.name(output)
 
+    def which(self, output: str) -> str:
+        """An output's name where it stands alone. A bare number would not say that it is a class."""
+        name = self.output_name(output)
+        return f"class {name}" if name.replace(".", "").isdecimal() and self.report.model.task != "regression" else name
+
     def outcome(self, output: str) -> str:
         """What the model predicts, without an article: "chance of churn", "predicted price"."""
         report, name = self.report, self.output_name(output)
         if not self.probability:
-            return name if output == "prediction" or report.model.task == "score" else f"predicted {name}"
+            if report.model.task == "score":
+                return name if "score" in name else f"score for {name}"
+            return name if output == "prediction" else f"predicted {name}"
         target = report.data.target if report.model.task != "multilabel" else None
         if target and name == output and report.model.task == "binary" and output.casefold() in _YES:
             return f"chance of {self.name(target)}"

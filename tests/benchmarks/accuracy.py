@@ -54,19 +54,20 @@ def fitted(case, name, rng):
 
 
 def learnt(case, model):
-    """How much of the planted term is in the model's predictions for real rows, as a regression slope."""
-    X, unit = case.X[:3000], 1 / case.signal.std()
-    if not case.classify:
-        predicted, wanted = model.predict(X), case.part[:3000] * unit
-    else:
-        chance = 1 / (1 + np.exp(-case.signal[:3000]))
-        wanted = chance - 1 / (1 + np.exp(case.part - case.signal)[:3000])
-        predicted = model.predict(X).astype(float)
-    # Shuffling the hidden feature takes away what the model has merely memorised about single rows.
-    order = np.random.default_rng(0).permutation(len(X))
-    slope = np.polyfit(wanted, predicted, 1)[0]
-    moved = model.predict(X.assign(**{case.hidden: X[case.hidden].to_numpy()[order]})).astype(float)
-    return min(slope, np.polyfit(wanted, predicted - moved, 1)[0])
+    """How much of the planted interaction the model has: the slope of its double differences on the true ones."""
+    rng = np.random.default_rng(0)
+    own, other = rng.integers(len(case.X), size=(2, 2000))
+    shape, slope = case.factors
+    rest = (case.signal - shape * slope)[own]
+    found = wanted = 0
+    for first, second, sign in ((own, own, 1), (own, other, -1), (other, own, -1), (other, other, 1)):
+        swapped = {name: case.X[name].to_numpy()[second] for name in case.partners}
+        X = case.X.iloc[own].assign(**swapped, **{case.hidden: case.X[case.hidden].to_numpy()[first]})
+        signal = rest + shape[first] * slope[second]
+        wanted += sign * (1 / (1 + np.exp(-signal)) if case.classify else signal / case.signal.std())
+        chances = case.classify and hasattr(model, "predict_proba")
+        found += sign * (model.predict_proba(X)[:, 1] if chances else model.predict(X))
+    return found @ wanted / (wanted @ wanted)
 
 
 def right_groups(case, effect):
@@ -91,9 +92,20 @@ def label(kind):
     return f"{kind[0].stem} ({'hidden' if kind[1] else 'additive'})" if isinstance(kind, tuple) else kind.__name__
 
 
-def score(case, model, seed=0):
+def effects_of(case, model, seed):
     features = pdreport.analyze(model, case.X, jobs=1, seed=seed).to_dict()["features"]
-    effects = {feature["name"]: feature["effects"][0] for feature in features}
+    return {feature["name"]: feature["effects"][0] for feature in features}
+
+
+def reseeded(case, model, effects):
+    """How many verdicts change with the sample. A table that is analysed whole has no sample."""
+    again = effects_of(case, model, 1) if len(case.X) > 2000 else {}
+    pairs = [{effects[name]["verdict"], effect["verdict"]} for name, effect in again.items()]
+    changed = [pair for pair in pairs if len(pair) > 1]
+    return {"resampled": len(pairs), "changed": len(changed), "flag changed": sum("hidden" in pair for pair in changed)}
+
+
+def score(case, model, effects):
     others = [name for name in effects if name not in (case.hidden, *case.partners)]
     scored = case.hidden is not None and learnt(case, model) >= 0.5
     found = scored and effects[case.hidden]["verdict"] == "hidden"
@@ -109,7 +121,9 @@ def score(case, model, seed=0):
 def trial(kind, name, seed):
     with warnings.catch_warnings(action="ignore"):
         case, model = setup(kind, name, seed)
-        return {"case": label(kind), "learner": name, "rows": len(case.X), "seed": seed, **score(case, model)}
+        effects = effects_of(case, model, 0)
+        about = {"case": label(kind), "learner": name, "rows": len(case.X), "seed": seed}
+        return about | score(case, model, effects) | reseeded(case, model, effects)
 
 
 def totals(results):
@@ -118,6 +132,8 @@ def totals(results):
         "F1": 2 * total.found / (total.planted + total.found + total.false),
         "false alarms": total.false / total.others,
         "exact groups": total.exact / total.planted,
+        "verdicts that change with the seed": results.changed.sum() / results.resampled.sum(),
+        "hidden flags that do": results["flag changed"].sum() / results.resampled.sum(),
     }
 
 
@@ -138,6 +154,7 @@ def main():
             results.groupby(by, sort=by == "rows")[["planted", "found", "exact", "others", "false"]].sum(),
             "\n",
         )
+    print(results.query("exact < planted or false > 0").to_string(index=False), "\n")
     print(f"{len(results)} models:", ", ".join(f"{name} {value:.4f}" for name, value in totals(results).items()))
 
 

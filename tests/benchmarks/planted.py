@@ -44,8 +44,8 @@ class Planted:
     """The target without noise; for a classifier, in log-odds."""
     hidden: str | None = None
     groups: np.ndarray | None = None
-    part: np.ndarray | None = None
-    """The term of the signal that makes the feature hidden."""
+    factors: tuple | None = None
+    """The signal holds their product: a shape in the hidden feature, and a slope set by the partners."""
     partners: list = field(default_factory=list)
     """The features that set the groups. An interaction works both ways, so they are not scored."""
     classify: bool = False
@@ -66,9 +66,9 @@ def plant(X, shape, groups, slopes, partners, rest=None, **more):
     groups = np.asarray(groups).astype(int)
     slope = np.asarray(slopes, float)[groups]
     shape = np.asarray(shape, float)
-    part = (shape - shape.mean()) * (slope - slope.mean())
-    signal = part + np.asarray(background(X) if rest is None else rest)
-    return Planted(X, signal, more.pop("hidden", "x0"), groups, part, partners, **more)
+    factors = shape - shape.mean(), slope - slope.mean()
+    signal = factors[0] * factors[1] + np.asarray(background(X) if rest is None else rest)
+    return Planted(X, signal, more.pop("hidden", "x0"), groups, factors, partners, **more)
 
 
 def opposite(X, rng):
@@ -76,8 +76,9 @@ def opposite(X, rng):
 
 
 def product(X, rng):
-    part = (3 * X.x0 * X.x1).to_numpy()
-    return Planted(X, part + background(X).to_numpy(), "x0", (X.x1 > 0).to_numpy().astype(int), part, ["x1"])
+    factors = X.x0.to_numpy(), 3 * X.x1.to_numpy()
+    signal = factors[0] * factors[1] + background(X).to_numpy()
+    return Planted(X, signal, "x0", (X.x1 > 0).to_numpy().astype(int), factors, ["x1"])
 
 
 def minority(X, rng):

@@ -8,11 +8,12 @@ import pytest
 from tests.benchmarks import accuracy, planted
 
 
-def scored(kind, learner, seed=0):
+def scored(kind, learner):
     rng = np.random.default_rng(0)
     case = kind(planted.table(rng, 2500, 6), rng)
     with warnings.catch_warnings(action="ignore"):
-        return accuracy.score(case, accuracy.fitted(case, learner, rng), seed)
+        model = accuracy.fitted(case, learner, rng)
+        return accuracy.score(case, model, accuracy.effects_of(case, model, 0))
 
 
 @pytest.mark.parametrize("kind", planted.HIDDEN)

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import pdreport
-from tests.support import churn_model, churn_table
+from pdreport.words.sentences import comparison_headline
+from tests.support import churn_model, churn_table, uniform_table
 
 
 def analyzed(model=churn_model, table=None, **options):
@@ -44,3 +46,22 @@ def test_a_report_does_not_differ_from_itself(churn_report):
     comparison = pdreport.compare(churn_report, churn_report)
     assert set(statuses(comparison).values()) == {"same"}
     assert [shift.size for shift in comparison.shifts] == pytest.approx([0] * 5)
+
+
+def test_a_reversed_hidden_effect_counts_as_new_though_its_id_is_the_same(churn_report):
+    comparison = pdreport.compare(churn_report, analyzed(lambda t: churn_model(t.assign(tenure=25 - t.tenure))))
+    assert [effect.id for _, effect in comparison.new_hidden] == [churn_report.unreviewed[0][1].id]
+
+
+def test_relabelled_binary_classes_still_compare_and_unrelated_reports_do_not(churn_report):
+    X = uniform_table(200, 2)
+    labels = X.x0 > 0, np.where(X.x0 > 0, "Yes", "No")
+    old, new = (pdreport.analyze(LogisticRegression().fit(X, y), X) for y in labels)
+    assert [shift.size for shift in pdreport.compare(old, new).shifts] == [0, 0]
+    with pytest.raises(pdreport.InputError, match="no feature in common"):
+        pdreport.compare(old, churn_report)
+
+
+def test_a_changed_average_is_in_the_headline(churn_report):
+    comparison = pdreport.compare(churn_report, analyzed(lambda t: churn_model(t) + 9 * t.opens.to_numpy()))
+    assert comparison_headline(comparison).endswith("The curves moved for opens.")

@@ -32,8 +32,8 @@ def test_opposite_slopes_are_hidden_with_two_groups_cut_at_zero():
 
 def test_the_sentence_is_in_the_datas_units(churn_report):
     assert effect_of(churn_report, "discount").sentence == (
-        "On average discount does nothing, but that hides two groups. Where tenure ≤ 12 (47% of rows), raising it "
-        "from 0 to 30 lowers the predicted spend by 15; elsewhere it raises it by 15."
+        "On average discount does nothing, but that hides two groups. Where tenure ≤ 12 (47% of rows), raising "
+        "discount from 0 to 30 lowers the predicted spend by 15; elsewhere it raises it by 15."
     )
     assert verdicts(churn_report) == {
         "tenure": "heterogeneous",

@@ -7,6 +7,7 @@ import pytest
 import pdreport
 from pdreport.publish import jobs
 from pdreport.publish.folders import replacing
+from tests.support import saved_inputs
 
 
 def contents(folder):
@@ -116,3 +117,13 @@ def test_a_newer_or_damaged_report_is_refused(tmp_path, text, message):
     (tmp_path / "report.json").write_text(text)
     with pytest.raises(pdreport.InputError, match=message):
         pdreport.load(tmp_path)
+
+
+@pytest.mark.parametrize("option", ["export_rows", "summary"])
+def test_an_extra_file_replaces_only_its_own_kind(tmp_path, option):
+    inputs, extra = saved_inputs(tmp_path), {option: tmp_path / "extra", "jobs": 1}
+    for _ in range(2):
+        pdreport.build(*inputs, tmp_path / "r", **extra)
+    (tmp_path / "extra").write_text("Someone's notes")
+    with pytest.raises(pdreport.InputError, match="left alone"):
+        pdreport.build(*inputs, tmp_path / "r", **extra)

@@ -11,6 +11,7 @@ from pdreport.engine.failures import attempt
 from pdreport.engine.sweep import Failure
 from pdreport.engine.tables import Work, columns_of, is_one_matrix, stack
 from pdreport.inputs.predictor import Predictor
+from pdreport.inputs.threads import thread_limit
 
 _LEAST_CELLS = 256
 _MOST_ODD_ROWS = 8
@@ -55,7 +56,8 @@ def take_samples(predictor: Predictor, work: Work) -> list[Sample | Failure]:
                 return [answers]
         return ask(start, (start + stop) // 2) + ask((start + stop) // 2, stop)
 
-    return ask(0, sweeps)
+    with thread_limit(1):
+        return ask(0, sweeps)
 
 
 def _odd_rows(X: pd.DataFrame) -> Ints:

@@ -73,17 +73,31 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
     if as_levels or dtype.kind not in "iufM":
         return _level_axis(column, max(size, MOST_LEVELS), least_rows)
     numbers = _numbers(column)
-    blank = np.isnan(numbers)
-    distinct, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    chosen = distinct[_spread_points(counts, size)]
-    rows = np.concatenate([_find(chosen, numbers), np.flatnonzero(blank)[:1]])
-    whole = bool((distinct == np.round(distinct)).all())
-    return _axis(column, rows, "date" if dtype.kind == "M" else "integer" if whole else "numeric", numbers[rows])
+    distinct, ends = _distinct(numbers)
+    chosen = distinct[_spread_points(ends, size)]
+    blank = np.flatnonzero(np.isnan(numbers))[:1]
+    points = np.concatenate([chosen, numbers[blank]])
+    # Other types, and the sign of a zero, may not survive the trip through float64.
+    if dtype == np.float64 and chosen.all():
+        values = points.copy()
+    else:
+        rows = np.concatenate([_find(chosen, numbers), blank])
+        values, points = array_of(column).take(rows), numbers[rows]
+    whole = bool((distinct == np.rint(distinct)).all())
+    return _axis(column, values, "date" if dtype.kind == "M" else "integer" if whole else "numeric", points)
 
 
-def _axis(column: pd.Series, rows: Ints, kind: Kind, points: Floats, rare: int = 0, more: int = 0) -> Axis:
-    name, values = str(column.name), array_of(column).take(rows)
-    listed = values.tolist() if is_plain(values.dtype) else map(_plain, column.array.take(rows).tolist())
+def _distinct(numbers: Floats) -> tuple[Floats, Ints]:
+    """The finite values in order, and how many rows are at most each."""
+    ordered = np.sort(numbers[np.isfinite(numbers)])
+    last = np.ones(len(ordered), dtype=bool)
+    last[:-1] = ordered[:-1] != ordered[1:]
+    return ordered[last], last.nonzero()[0] + 1
+
+
+def _axis(column: pd.Series, values: Any, kind: Kind, points: Floats, rare: int = 0, more: int = 0) -> Axis:
+    name = str(column.name)
+    listed = values.tolist() if is_plain(values.dtype) else map(_plain, pd.Series(values, dtype=values.dtype).tolist())
     grid = [None if blank else value for value, blank in zip(listed, np.isnan(points).tolist(), strict=True)]
     return Axis(name, kind, grid, points, Sweep({name: values}), rare, more)
 
@@ -105,7 +119,7 @@ def _level_axis(column: pd.Series, size: int, least_rows: int) -> Axis:
     points = np.where(codes[rows] < 0, np.nan, np.arange(len(rows)))
     boolean = len(values) <= 2 and all(isinstance(value, bool | np.bool_) for value in values)
     kind: Kind = "boolean" if boolean else "ordered" if ordered else "categorical"
-    return _axis(column, rows, kind, points, len(levels) - len(named), len(named) - len(chosen))
+    return _axis(column, array_of(column).take(rows), kind, points, len(levels) - len(named), len(named) - len(chosen))
 
 
 def natural_order(level: Any) -> tuple[Any, ...]:
@@ -116,24 +130,25 @@ def natural_order(level: Any) -> tuple[Any, ...]:
     return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)], str(level)
 
 
-def _spread_points(counts: Ints, size: int) -> Ints:
-    """Which of the sorted distinct values, with these row counts, are on the grid."""
-    total = int(counts.sum())
-    ends = np.cumsum(counts)
+def _spread_points(ends: Ints, size: int) -> Ints:
+    """Which of the sorted distinct values, with these running counts of rows, are on the grid."""
+    total = int(ends[-1]) if len(ends) else 0
+    counts = ends.copy()
+    counts[1:] -= ends[:-1]
     tail = max(int(total * TAIL), 1 if total >= 20 else 0)
     inside = (ends > tail) & (ends - counts < total - tail)
     if len(counts) <= size:
         inside |= counts >= MIN_LEVEL_ROWS
-    candidates = np.flatnonzero(inside) if inside.sum() > 1 else np.arange(len(counts))
+    candidates = inside.nonzero()[0] if np.count_nonzero(inside) > 1 else np.arange(len(counts))
     if len(candidates) <= size:
         return candidates
     # A common value needs one point however common it is. Capping its count frees the rest for other values.
     capped = counts[candidates].astype(float)
     while capped.max() > 1.001 * (step := capped.sum() / size):
         capped = np.minimum(capped, step)
-    middles = np.cumsum(capped) - capped / 2
-    places = np.interp(np.linspace(middles[0], middles[-1], size), middles, np.arange(len(middles)))
-    return candidates.take(np.unique(np.round(places).astype(np.intp)))
+    middles = capped.cumsum() - capped / 2
+    places = np.interp(np.linspace(middles[0], middles[-1], size), middles, np.arange(len(middles), dtype=float))
+    return candidates.take(sorted(set(np.rint(places).astype(np.intp).tolist())))
 
 
 def _find(chosen: Floats, numbers: Floats) -> Ints:

@@ -91,7 +91,7 @@ class Job:
         works = [replace(work, patches=tuple(work.patches[position[s]] for s in chosen)) for work in loaded]
         ahead = [replace(work, patches=work.patches[position[chosen[0]] :]) for work in loaded]
         outputs = len(self._predictor.outputs)
-        if size := route.method.task_size(len(self._X), self._pool.lanes):
+        if size := route.method.task_size(len(self._X), sum(map(len, works[0].patches)), self._pool.lanes):
             batch = Batch(works, outputs, size, [None] * len(chosen))
         else:
             route.repeats = route.repeats or Repeats(self._X, route.method.columns_read)

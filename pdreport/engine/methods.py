@@ -80,9 +80,9 @@ class Method:
     def pays_off(self, predictions: int) -> bool:
         return any(part.scorer.pays_off(predictions * len(self.parts)) for part in self.parts)
 
-    def task_size(self, rows: int, lanes: int) -> tuple[int, int] | None:
+    def task_size(self, rows: int, points: int, lanes: int) -> tuple[int, int] | None:
         """The rows and sweeps of a task, such that all lanes get as many. None means by measurement."""
-        sizes = [size for part in self.parts if (size := part.scorer.task_size())]
+        sizes = [size for part in self.parts if (size := part.scorer.task_size(points))]
         if not sizes:
             return None
         most_rows, most_sweeps = map(min, zip(*sizes, strict=True))
@@ -97,7 +97,7 @@ class Method:
         """Preprocess the rows and the grid below them, once for all sweeps."""
         works = []
         for part in self.parts:
-            encoded = self.to_model(table.copy()) if self.to_model else table
+            encoded = self.to_model(table) if self.to_model else table
             encoded = part.scorer.prepare(_transform(part.steps, encoded))
             if encoded.shape != (len(table), len(part.sources)):
                 raise ValueError("The preprocessing gave a table of an unexpected shape.")

@@ -39,8 +39,11 @@ class Scorer(ABC):
         """The sources of the columns that `prepare` returns."""
         return sources
 
-    def task_size(self) -> tuple[int, int] | None:
-        """The most rows and sweeps for one call. None means one sweep, and rows by measurement."""
+    def task_size(self, points: int) -> tuple[int, int] | None:
+        """The most rows and sweeps for one call, given the points of all sweeps.
+
+        None means one sweep, and rows by measurement.
+        """
         return 256, 16
 
     @abstractmethod
@@ -63,7 +66,7 @@ class Stacked(Scorer):
     def prepare(self, table: Table) -> Table:
         return table
 
-    def task_size(self) -> None:
+    def task_size(self, points: int) -> None:
         return None
 
     def __call__(self, work: Work) -> Floats:

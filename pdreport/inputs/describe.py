@@ -2,13 +2,13 @@
 
 import re
 import sys
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from pdreport.inputs.libraries import LIBRARIES, library_of
-from pdreport.inputs.problem import ModelDescription
 from pdreport.inputs.structure import layers, parts
 
 # Text is published only for these parameters: any other may hold a path, a secret or a level.
@@ -25,6 +25,22 @@ _PRIVATE = re.compile(
     r"key|token|secret|passw|auth|credential|account|user|(^|_)(id|pin|port)$|^_"
     r"|^(constant|missing|base_score|n_jobs|nthread|num_threads|thread_count|verbose|verbosity|silent)$|label"
 )
+
+
+@dataclass(frozen=True)
+class ModelDescription:
+    """What may be published about a model: no paths, secrets or data."""
+
+    name: str
+    """The class of the estimator that predicts, such as "RandomForestClassifier"."""
+    wrappers: tuple[str, ...]
+    """The classes around it, outermost first, such as ("GridSearchCV", "Pipeline")."""
+    library: str | None
+    """As Hugging Face spells it: "sklearn", "lightgbm", "xgboost", "catboost" or "statsmodels"."""
+    parameters: dict[str, str]
+    """The hyperparameters that were set."""
+    versions: dict[str, str]
+    """The installed version of each library that the model uses."""
 
 
 def describe(model: Any) -> ModelDescription:

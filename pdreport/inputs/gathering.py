@@ -1,9 +1,9 @@
 """Loading the columns that the model and the options call for, each in the type that it needs."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints
@@ -76,22 +76,22 @@ def gather(loaded: Loaded, signature: Signature, table: Table, given: list[pd.Se
     cells = problems.attempt(_load, table, _forms(present, roles), given) if inputs else None
     if cells is None:
         raise problems.error()
-    frame, notes = cells
+    by_name, notes = cells
     if named is None and table.has_header and signature.count:
         notes = [*notes, "The model does not name its inputs, so the table's columns were taken in order."]
     writing = Writing(table.typed, table.marks, options.date_order)
-    columns = {name: problems.attempt(_column, frame[name], one, writing) for name, one in present.items()}
-    weights = problems.attempt(weights_of, frame[roles.weights[0]], writing) if roles.weights else None
-    groups = {name: problems.attempt(infer, frame[name], writing) for name in roles.group_by if name not in present}
+    columns = {name: problems.attempt(_column, by_name[name], one, writing) for name, one in present.items()}
+    weights = problems.attempt(weights_of, by_name[roles.weights[0]], writing) if roles.weights else None
+    groups = {name: problems.attempt(infer, by_name[name], writing) for name in roles.group_by if name not in present}
     problems.check()
     return Gathered(
         inputs=inputs,
         has_header=table.has_header,
         columns={name: column for name, column in columns.items() if column},
         roles=roles,
-        targets=given or [frame[name] for name in roles.target],
+        targets=given or [by_name[name] for name in roles.target],
         weights=weights,
-        ids=frame[roles.id[0]] if roles.id else None,
+        ids=by_name[roles.id[0]] if roles.id else None,
         groups={name: column.values for name, column in groups.items() if column},
         ignored=tuple(name for name in table.names if name not in present),
         writing=writing,
@@ -109,8 +109,8 @@ def _inputs(model: Any, signature: Signature, table: Table, columns: list[str | 
     if not columns:
         return []
     labels = signature.names or columns
-    sample = table.sample.reindex(columns=[np.nan if name is None else name for name in columns])
-    needs, unread = trace(model, sample.set_axis(list(labels), axis=1))
+    sample = [pd.Series if name is None else partial(table.sample.get, name) for name in columns]
+    needs, unread = trace(model, list(map(str, labels)), sample)
     unwanted = {*roles.target, *roles.drop}
     return [
         Input(label, None if at in unread and column in unwanted else column, need, at not in unread)
@@ -125,18 +125,17 @@ def _forms(inputs: dict[str, Input], roles: Roles) -> dict[str, Form]:
     return forms
 
 
-def _load(table: Table, forms: dict[str, Form], given: list[pd.Series]) -> tuple[pd.DataFrame, list[str]]:
-    frame, notes = table.load(forms) if len(table.sample) else (table.sample, [])
-    if len(frame) < 2:
+def _load(table: Table, forms: dict[str, Form], given: list[pd.Series]) -> tuple[dict[str, pd.Series], list[str]]:
+    loaded, notes = table.load(forms or dict.fromkeys(table.names[:1], "text")) if len(table.sample) else ({}, [])
+    rows = len(next(iter(loaded.values()), ()))
+    if rows < 2:
         raise InputError(
-            f"The table has {counted(len(frame), 'data row')}. Curves need at least 2 rows, and findings "
+            f"The table has {counted(rows, 'data row')}. Curves need at least 2 rows, and findings "
             "need a few hundred. Give the table that the model was trained or tested on."
         )
-    if given and len(given[0]) != len(frame):
-        raise InputError(
-            f"y has {counted(len(given[0]), 'value')}, but there are {len(frame):,} rows. Give one for each."
-        )
-    return frame, notes
+    if given and len(given[0]) != rows:
+        raise InputError(f"y has {counted(len(given[0]), 'value')}, but there are {rows:,} rows. Give one for each.")
+    return loaded, notes
 
 
 def _column(cells: pd.Series, one: Input, writing: Writing) -> Column:

@@ -94,10 +94,10 @@ def with_model_names(table: Table, signature: Signature) -> Table:
     own = dict(zip(signature.names or (), table.names, strict=True))
     renamed = {number: name for name, number in own.items()}
 
-    def load(forms: Mapping[str, Form]) -> tuple[pd.DataFrame, list[str]]:
-        frame, notes = table.load({own[name]: form for name, form in forms.items()})
+    def load(forms: Mapping[str, Form]) -> tuple[dict[str, pd.Series], list[str]]:
+        loaded, notes = table.load({own[name]: form for name, form in forms.items()})
         assumed = [] if table.typed else ["The table has no header, so its columns were taken in order."]
-        return frame.rename(columns=renamed), [*notes, *assumed]
+        return {renamed[name]: cells.rename(renamed[name]) for name, cells in loaded.items()}, [*notes, *assumed]
 
     return replace(table, sample=table.sample.rename(columns=renamed), load=load, has_header=True)
 

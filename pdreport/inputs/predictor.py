@@ -39,8 +39,12 @@ class Predictor:
     """The method gives one column, for the other of two classes."""
 
     def to_model(self, frame: pd.DataFrame) -> Any:
-        """Rows with the columns and dtypes of `Problem.X`, as the method's argument."""
-        rows = frame.set_axis(range(frame.shape[1]) if self.names is None else list(self.names), axis=1)
+        """Rows with the columns and dtypes of `Problem.X`, as the method's argument, which shares no memory."""
+        rows = frame.copy()
+        if self.names is None:
+            rows.columns = pd.RangeIndex(rows.shape[1])
+        elif list(self.names) != rows.columns.tolist():
+            rows.columns = list(self.names)
         for position, blank in self.blanks:
             column = rows.iloc[:, position]
             if column.hasnans:
@@ -58,7 +62,7 @@ class Predictor:
 
     def call(self, frame: pd.DataFrame) -> Any:
         """The method's own result, leaving `frame` unchanged."""
-        return getattr(self.model, self.method)(self.to_model(frame.copy()))
+        return getattr(self.model, self.method)(self.to_model(frame))
 
     def columns(self, result: Any) -> Floats:
         """All of the method's result as float64 (rows, columns)."""

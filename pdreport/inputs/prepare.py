@@ -10,7 +10,6 @@ from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError
 from pdreport.inputs import structure
 from pdreport.inputs.calling import try_model
-from pdreport.inputs.describe import describe
 from pdreport.inputs.files import origin_of
 from pdreport.inputs.gathering import Gathered, gather
 from pdreport.inputs.libraries import library_of
@@ -23,6 +22,7 @@ from pdreport.inputs.predictor import Predictor
 from pdreport.inputs.problem import Origin, Problem
 from pdreport.inputs.schema import Answer, Signature
 from pdreport.inputs.tables.opening import open_table
+from pdreport.inputs.threads import thread_limit
 from pdreport.inputs.trial import Trial, check_repeatable, frame_of, refusal, usable_rows
 from pdreport.inputs.truth import Labelled, given_targets, match_classes, truth_of
 from pdreport.options import Options
@@ -60,8 +60,10 @@ def prepare(
             raise problems.error()
         loaded, signature, answer = opened
         gathered = gather(loaded, signature, table, given, options)
-        trial = try_model(loaded, signature, answer, gathered)
-        vet(trial)
+        # A few rows do not repay the model's own threads, which crawl on a busy machine.
+        with thread_limit(1):
+            trial = try_model(loaded, signature, answer, gathered)
+            vet(trial)
         gathered, positions = _usable(replace(gathered, columns=trial.columns), trial, leave_out)
         problem = _problem(loaded, answer, gathered, trial, options)
     return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data), positions=positions)
@@ -126,7 +128,6 @@ def _problem(loaded: Loaded, answer: Answer, gathered: Gathered, trial: Trial, o
         group_by={name: X[name] if name in columns else gathered.groups[name] for name in gathered.roles.group_by},
         ignored=gathered.ignored,
         notes=tuple(notes),
-        model=describe(loaded.model),
         model_origin=Origin(None, None),
         data_origin=Origin(None, None),
     )

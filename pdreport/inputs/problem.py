@@ -1,10 +1,13 @@
 """A model and a table that have been matched to each other: all that later stages know of the inputs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints
+from pdreport.inputs.describe import ModelDescription, describe
+from pdreport.inputs.messages import quietly
 from pdreport.inputs.predictor import Predictor
 
 
@@ -15,22 +18,6 @@ class Origin:
     file: str | None
     """The file's name without its folder."""
     sha256: str | None
-
-
-@dataclass(frozen=True)
-class ModelDescription:
-    """What may be published about a model: no paths, secrets or data."""
-
-    name: str
-    """The class of the estimator that predicts, such as "RandomForestClassifier"."""
-    wrappers: tuple[str, ...]
-    """The classes around it, outermost first, such as ("GridSearchCV", "Pipeline")."""
-    library: str | None
-    """As Hugging Face spells it: "sklearn", "lightgbm", "xgboost", "catboost" or "statsmodels"."""
-    parameters: dict[str, str]
-    """The hyperparameters that were set."""
-    versions: dict[str, str]
-    """The installed version of each library that the model uses."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +46,12 @@ class Problem:
     """The table's columns that are not in X."""
     notes: tuple[str, ...]
     """Sentences for the report's reader about the inputs. They name no rare level and no path."""
-    model: ModelDescription
     model_origin: Origin
     data_origin: Origin
     positions: Ints | None = None
     """(rows,): each row's position in the table, if `prepare` was told to leave rows out and did."""
+
+    @cached_property
+    def model(self) -> ModelDescription:
+        with quietly():
+            return describe(self.predictor.model)

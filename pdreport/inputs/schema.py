@@ -1,6 +1,6 @@
 """What a fitted model reveals about the table that it was trained on, and about its answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pdreport.inputs.tables.table import Form
+
+Sample = Sequence[Callable[[], pd.Series]]
+"""For each of a model's columns, a way to get its first cells. Few models need them."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Following each input column through a model's preprocessing, to the first step that says what it holds."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,28 +12,25 @@ from pdreport.inputs.levels import share_known
 from pdreport.inputs.libraries import library_of
 from pdreport.inputs.libraries.base import is_a
 from pdreport.inputs.names import match_names
-from pdreport.inputs.schema import ANY, NUMBER, Need
+from pdreport.inputs.schema import ANY, NUMBER, Need, Sample
 from pdreport.inputs.structure import is_pipeline, members, signature, steps
 
 Sources = list[int | None]
 """For each column that reaches a step, the model input that it still is, or None if it is derived."""
 
 
-def trace(model: Any, sample: pd.DataFrame) -> tuple[list[Need], set[int]]:
-    """What each input must hold, and the positions of those that the model never reads.
-
-    `sample` has the table's first rows, in the model's column order and under its names.
-    """
-    tracer = _Tracer(sample)
-    everything = range(sample.shape[1])
+def trace(model: Any, labels: Sequence[str], sample: Sample) -> tuple[list[Need], set[int]]:
+    """What each input must hold, and the positions of those that the model never reads."""
+    tracer = _Tracer(labels, sample)
+    everything = range(len(labels))
     tracer.follow(model, list(everything), guessed=False)
     return [tracer.need(source) for source in everything], set(everything) - tracer.read
 
 
 class _Tracer:
-    def __init__(self, sample: pd.DataFrame) -> None:
+    def __init__(self, labels: Sequence[str], sample: Sample) -> None:
         self.read: set[int] = set()
-        self._sample = sample
+        self._labels, self._sample = labels, sample
         self._needs: dict[int, Need] = {}
         self._imputed: dict[int, Any] = {}
 
@@ -60,24 +58,26 @@ class _Tracer:
             return self._imputer(step, sources, guessed)
         if all(source is None for source in sources):
             return []
-        needs = library_of(step).needs(step, self._rows(sources))
+        sample = [pd.Series if source is None else self._sample[source] for source in sources]
+        needs = library_of(step).needs(step, sample)
         for source, need in zip(sources, needs, strict=False):
             self._record(source, need, guessed)
         return None if all(need is ANY for need in needs) else []
 
     def _pipeline(self, pipeline: Any, sources: Sources, guessed: bool) -> Sources | None:
         current: Sources | None = sources
-        by_name = {self._sample.columns[source]: source for source in sources if source is not None}
+        by_name = {self._labels[source]: source for source in sources if source is not None}
         for step in steps(pipeline):
             if current is None and (names := signature(step).names):
-                current, guessed = [by_name.get(name) for name in match_names(names, list(by_name))], True
+                found = match_names(names, list(by_name))
+                current, guessed = [None if name is None else by_name[name] for name in found], True
             if current:
                 current = self.follow(step, current, guessed)
         return None if guessed else current
 
     def _columns(self, transformer: Any, sources: Sources, guessed: bool) -> Sources:
         names = getattr(transformer, "feature_names_in_", range(len(sources)))
-        positions = pd.Series(range(len(names)), index=names)
+        positions = {name: position for position, name in enumerate(names)}
         output: Sources = []
         for name, step, selection in transformer.transformers_:
             if isinstance(step, str) and step == "drop":
@@ -100,11 +100,6 @@ class _Tracer:
         flags = len(imputer.indicator_.features_) if imputer.add_indicator else 0
         return [source for source, keep in zip(sources, kept, strict=True) if keep] + [None] * flags
 
-    def _rows(self, sources: Sources) -> pd.DataFrame:
-        return self._sample.set_axis(range(self._sample.shape[1]), axis=1).reindex(
-            columns=[-1 if source is None else source for source in sources]
-        )
-
     def _record(self, source: int | None, need: Need, guessed: bool) -> None:
         if source is None or need is ANY or (guessed and need.kind != "levels"):
             return
@@ -113,14 +108,16 @@ class _Tracer:
         self._needs[source] = _merge(self._needs.get(source, ANY), need)
 
 
-def _selected(positions: pd.Series, selection: Any) -> list[int]:
+def _selected(positions: dict[Any, int], selection: Any) -> list[int]:
     """The positions that a ColumnTransformer's selection of names, positions or flags stands for."""
     if isinstance(selection, slice):
         by_name = isinstance(selection.start, str) or isinstance(selection.stop, str)
-    else:
-        selection = [selection] if np.isscalar(selection) else list(selection)
-        by_name = any(isinstance(item, str) for item in selection)
-    return list((positions.loc if by_name else positions.iloc)[selection])
+        series = pd.Series(positions)
+        return list((series.loc if by_name else series.iloc)[selection])
+    selection = [selection] if np.isscalar(selection) else list(selection)
+    if all(isinstance(item, str) for item in selection):
+        return [positions[name] for name in selection]
+    return list(np.arange(len(positions))[selection].tolist())
 
 
 def _merge(first: Need, second: Need) -> Need:

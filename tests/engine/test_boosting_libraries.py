@@ -101,6 +101,8 @@ def test_xgboost(task, settings):
     [
         ("real", {}),
         ("real", {"nan_mode": "Max"}),
+        ("real", {"depth": 1}),
+        (3, {"depth": 9}),
         ("real", {"grow_policy": "Lossguide"}),
         ("positive", {"loss_function": "Poisson"}),
         (2, {}),

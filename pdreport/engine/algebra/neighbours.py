@@ -32,7 +32,7 @@ class Neighbours(Scorer):
     """(anchors, outputs): the target, or 1 for the anchor's class."""
     name: str = "exact neighbour search"
 
-    def task_size(self) -> tuple[int, int]:
+    def task_size(self, points: int) -> tuple[int, int]:
         return int(np.clip(_CELLS // len(self.targets), 4, 256)), 8
 
     def __call__(self, work: Work) -> Floats:

@@ -33,7 +33,7 @@ class Network(Scorer):
     activation: str = "identity"
     name: str = "exact linear algebra"
 
-    def task_size(self) -> tuple[int, int]:
+    def task_size(self, points: int) -> tuple[int, int]:
         products = sum(layer.size for layer in self.weights[1:])
         return int(np.clip(4_000_000 // (products + 1), 8, 512)), 16
 

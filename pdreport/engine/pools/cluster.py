@@ -16,12 +16,12 @@ from pdreport.engine.batch import Batch
 from pdreport.engine.failures import attempt
 from pdreport.engine.methods import Calculation
 from pdreport.engine.pools.lanes import LaneLost, Run
-from pdreport.engine.pools.limits import thread_limit
 from pdreport.engine.pools.parcel import pack, unpack
 from pdreport.engine.sweep import Failure
 from pdreport.engine.tables import Work
 from pdreport.errors import InputError
 from pdreport.inputs.messages import quietly
+from pdreport.inputs.threads import thread_limit
 
 CONNECT_SECONDS = 10.0
 NO_WORKER_SECONDS = 60.0

@@ -9,10 +9,10 @@ from pdreport.engine.batch import Batch
 from pdreport.engine.failures import attempt
 from pdreport.engine.methods import Calculation
 from pdreport.engine.pools.lanes import Run
-from pdreport.engine.pools.limits import process_limit, thread_limit
 from pdreport.engine.pools.parcel import pack
 from pdreport.engine.pools.processes import Worker
 from pdreport.engine.tables import Work
+from pdreport.inputs.threads import process_limit, thread_limit
 
 WORKERS_PAY_AFTER = 3.0
 """Seconds of work that must remain for new interpreters to be worth their start."""

@@ -9,10 +9,10 @@ from pdreport.arrays import Floats
 from pdreport.engine.failures import attempt
 from pdreport.engine.methods import Calculation
 from pdreport.engine.pools.lanes import LaneLost
-from pdreport.engine.pools.limits import process_limit
 from pdreport.engine.pools.parcel import unpack
 from pdreport.engine.sweep import Failure
 from pdreport.engine.tables import Work
+from pdreport.inputs.threads import process_limit
 from pdreport.processes.process import Process
 
 _installed: list[Calculation] = []

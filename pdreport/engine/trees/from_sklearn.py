@@ -11,8 +11,9 @@ from pdreport.arrays import Floats
 from pdreport.engine.kinds import kind
 from pdreport.engine.links import Link, exponential, identity, logistic, probabilities, softmax
 from pdreport.engine.tables import Table, numbers
-from pdreport.engine.trees.forest import Forest, make_nodes, single_precision
+from pdreport.engine.trees.forest import Forest, make_nodes, single_precision, starts
 
+_FIELDS = {"feature": "i4", "threshold": "f8", "missing_go_to_left": "u1", "left_child": "i4", "right_child": "i4"}
 _LINKS: dict[str, Link] = {
     "IdentityLink": identity,
     "LogLink": exponential,
@@ -26,23 +27,25 @@ _TREES = [f"sklearn.{family}Tree{task}" for family in ("Decision", "Extra") for 
 def _sum_of(members: Sequence[Any], values: Sequence[Floats], columns: Any = None) -> Forest:
     """Decision trees with the given (nodes, outputs) values, and their columns if each sees only some."""
     tables = [member.tree_.__getstate__()["nodes"] for member in members]
-    features = [table["feature"] for table in tables]
+    sizes = np.array([len(table) for table in tables])
+    fields = {name: np.empty(sizes.sum(), dtype) for name, dtype in _FIELDS.items()}
+    # Tree by tree, so that a large forest passes through the cache once.
+    for table, start in zip(tables, starts(sizes).tolist(), strict=True):
+        for name, field in fields.items():
+            field[start : start + len(table)] = table[name]
+    column, threshold, missing_left, left, right = fields.values()
     if columns is not None:
-        features = [seen[np.maximum(feature, 0)] for seen, feature in zip(columns, features, strict=True)]
+        parts = np.split(np.maximum(column, 0), starts(sizes)[1:])
+        column = np.concatenate([seen[part] for seen, part in zip(columns, parts, strict=True)])
     nodes = make_nodes(
-        column=np.concatenate(features, dtype=np.int32),
-        threshold=_gather(tables, "threshold"),
-        missing_left=_gather(tables, "missing_go_to_left"),
-        left=_gather(tables, "left_child", np.int32),
-        right=_gather(tables, "right_child", np.int32),
+        column=column,
+        threshold=threshold,
+        missing_left=missing_left,
+        left=left,
+        right=right,
         value=np.concatenate(values),
     )
-    sizes = np.array([len(table) for table in tables])
     return Forest(nodes, sizes, np.zeros_like(sizes), np.zeros(nodes.value.shape[1]), read=single_precision)
-
-
-def _gather(tables: Sequence[Any], name: str, dtype: Any = None) -> Any:
-    return np.concatenate([table[name] for table in tables], dtype=dtype)
 
 
 def _mean_of(model: Any, method: str) -> Forest | None:

@@ -11,28 +11,20 @@ depend on the order of addition, and points that reach the same leaves get exact
 Only `native` imports this module, and only to compile it. Nothing here may allocate or raise.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-from numba import cfunc, from_dtype, int64, njit, types
+from numba import int64
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from pdreport.engine.trees.compiling import inlined
 from pdreport.engine.trees.layout import LEFT, MASK_BITS, RIGHT, ROW_BITS, STACK_FIELDS, Nodes, Scratch, Walk
-from pdreport.engine.trees.symmetric import walk_symmetric
 
 _ROW = (1 << ROW_BITS) - 1
 _RESTORE = -1
 """In place of a node on the stack: only put a sweep's mask back."""
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def _compiled(function: _Function) -> _Function:
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(_Function, njit(error_model="numpy", **options)(function))
-
-
-@_compiled
+@inlined
 def _test(nodes: Nodes, walk: Walk, node: int, listed: Any, start: int, stop: int) -> Any:
     """A node's test as `table[line + row] <= threshold`, for the listed rows and for all points."""
     length, table, chosen = walk.rows + MASK_BITS, walk.table, nodes.category_set[node]
@@ -50,19 +42,19 @@ def _test(nodes: Nodes, walk: Walk, node: int, listed: Any, start: int, stop: in
     return walk.spare * length, 0.0
 
 
-@_compiled
+@inlined
 def _push(stack: Any, top: int, item: Any) -> None:
     for field in range(STACK_FIELDS):
         stack[top * STACK_FIELDS + field] = item[field]
 
 
-@_compiled
+@inlined
 def _pop(stack: Any, top: int) -> Any:
     at = top * STACK_FIELDS
     return stack[at], stack[at + 1], stack[at + 2], stack[at + 3], stack[at + 4], stack[at + 5]
 
 
-@_compiled
+@inlined
 def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: float) -> bool:
     """Send the unchanged rows down one tree, filling `own`, `order` and `went_left`."""
     order, rows, width = scratch.order, walk.rows, walk.width
@@ -100,7 +92,7 @@ def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: f
     return True
 
 
-@_compiled
+@inlined
 def _first_run(walk: Walk, sweep: int, points: int) -> Any:
     """Where the lowest run of bits begins and ends in `steps`, and the bits above it."""
     first, length = walk.first_point[sweep], walk.rows * walk.width
@@ -112,7 +104,7 @@ def _first_run(walk: Walk, sweep: int, points: int) -> Any:
     )
 
 
-@_compiled
+@inlined
 def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count: int, scale: float) -> None:
     """Add a leaf to the points of each detour that reaches it."""
     width, steps, runs, start = walk.width, scratch.steps, scratch.runs, top * (walk.rows + 1)
@@ -137,7 +129,7 @@ def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count
                 steps[end + cell + output] -= change
 
 
-@_compiled
+@inlined
 def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> None:
     """Replace the node on top of the stack with a mask to restore, its right child and its left child."""
     node, start, stop, count, _, _ = _pop(scratch.stack, top)
@@ -174,7 +166,7 @@ def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> 
     _push(scratch.stack, top + 2, (root + nodes.left[node], start, middle, lefts, sweep, left_points))
 
 
-@_compiled
+@inlined
 def _follow_points(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: float) -> bool:
     """Send all detours down one tree."""
     top, runs = int64(0), scratch.runs
@@ -196,7 +188,7 @@ def _follow_points(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale:
     return True
 
 
-def _walk(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
+def walk_trees(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
     """Fill `result`. Returns 0 if the stack is too small for some tree."""
     nodes, walk, scratch = nodes_at[0], walk_at[0], scratch_at[0]
     scale = walk.scale[0]
@@ -208,22 +200,9 @@ def _walk(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
     rows, width, points, unit = walk.rows, walk.width, walk.first_point[walk.sweeps], 1.0 / scale
     for point in range(points):
         for output in range(width):
+            baseline = walk.baseline[output]
             for row in range(rows):
                 total = scratch.steps[(point * rows + row) * width + output]
                 scratch.steps[((point + 1) * rows + row) * width + output] += total
-                walk.result[(output * points + point) * rows + row] = total * unit
+                walk.result[(output * points + point) * rows + row] = total * unit + baseline
     return 1
-
-
-def compile_walk(scratch: type) -> Any:
-    """The walk that takes this kind of scratch, as a C function of three pointers: to Nodes, Walk and that."""
-    signature = types.int64(*(types.CPointer(_struct(fields)) for fields in (Nodes, Walk, scratch)))
-    return cfunc(signature, error_model="numpy", _nrt=False)(_walk if scratch is Scratch else walk_symmetric)
-
-
-def _struct(fields: Any) -> Any:
-    members = [
-        types.int64 if field is int else types.CPointer(from_dtype(field.__metadata__[0]))
-        for field in fields.__annotations__.values()
-    ]
-    return types.NamedTuple(members, fields)

@@ -51,6 +51,8 @@ class Walk(NamedTuple):
     width: int
     scale: Float64s
     """(1,): a power of two. Leaves are multiplied by it and summed as integers."""
+    baseline: Float64s
+    """(width,): what is added to every sum."""
     rows: int
     table: Float64s
     """(lines, rows + MASK_BITS): a column's value in each row, then at each point of its sweep."""
@@ -101,6 +103,6 @@ class SymmetricScratch(NamedTuple):
     leaf: Int64s
     """(rows + MASK_BITS,): the outcomes of the current tree's tests as bits, for each place in a line of the table."""
     values: Int64s
-    """(leaves of the largest tree,): the current tree's leaves in fixed point."""
+    """(2, leaves of the largest tree): the current tree's leaves in fixed point, then the change from each."""
     bits: Int64s
     """(sweeps + 1,): which of the current tree's tests each sweep changes."""

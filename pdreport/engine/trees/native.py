@@ -19,7 +19,7 @@ import numpy as np
 from pdreport.engine.trees.layout import Nodes, Scratch, SymmetricScratch, Walk
 
 _ENTRY = "pdreport_walk"
-_SOURCES = ("kernel.py", "symmetric.py", "layout.py", "native.py")
+_SOURCES = ("kernel.py", "symmetric.py", "compiling.py", "layout.py", "native.py")
 _SIGNATURE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _LOADING = threading.Lock()
@@ -64,9 +64,11 @@ def _load(scratch: type) -> tuple[Any, Any]:
 
     code = next(filter(None, map(_read, paths)), None)
     if code is None:
-        from pdreport.engine.trees.kernel import compile_walk
+        from pdreport.engine.trees import compiling, kernel, symmetric
 
-        compiled = compile_walk(scratch)
+        compiled = compiling.compile_walk(
+            kernel.walk_trees if scratch is Scratch else symmetric.walk_symmetric, scratch
+        )
         module = llvm.parse_assembly(compiled.inspect_llvm())
         if any(item.is_declaration and not item.name.startswith("llvm.") for item in module.functions):
             return _SIGNATURE(compiled.address), compiled  # It calls into Numba, so cannot stand alone.

@@ -3,14 +3,29 @@
 Each test gives one bit of a leaf's number. A point replaces the bits of its sweep's tests, alike in every row, so
 a tree adds to a sweep only at the few points where those bits change. Sums are in fixed point, as in `kernel`.
 
-Only `kernel` imports this module, and only to compile it. Nothing here may allocate or raise.
+Only `native` imports this module, and only to compile it. Nothing here may allocate or raise.
 """
 
 from typing import Any
 
 from numba import int64
 
-from pdreport.engine.trees.layout import MASK_BITS
+from pdreport.engine.trees.compiling import inlined
+from pdreport.engine.trees.layout import MASK_BITS, SymmetricScratch
+
+
+@inlined
+def _step(scratch: SymmetricScratch, rows: int, leaves: int, line: int, old: Any, new: Any) -> None:
+    """Add each row's change of leaf to a line of `steps`. `old` and `new` are the bits kept and the bits set."""
+    leaf, values, steps = scratch.leaf, scratch.values, scratch.steps
+    if leaves > rows:
+        for row in range(rows):
+            steps[line + row] += values[leaf[row] & new[0] | new[1]] - values[leaf[row] & old[0] | old[1]]
+        return
+    for at in range(leaves):
+        values[leaves + at] = values[at & new[0] | new[1]] - values[at & old[0] | old[1]]
+    for row in range(rows):
+        steps[line + row] += values[leaves + leaf[row]]
 
 
 def walk_symmetric(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
@@ -44,12 +59,12 @@ def walk_symmetric(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
                 for point in range(walk.first_point[sweep + 1] - first):
                     now, line = leaf[rows + point] & bits, (output * points + first + point) * rows
                     if now != before or point == 0:
-                        for row in range(rows):
-                            steps[line + row] += values[leaf[row] & ~bits | now] - values[leaf[row] & kept | before]
+                        _step(scratch, rows, 1 << depth, line, (kept, before), (~bits, now))
                         kept, before = ~bits, now
         for level in range(depth):
             scratch.bits[walk.owner[nodes.column[root + level]]] = 0
     for output in range(width):
+        unit, baseline = 1.0 / scale, walk.baseline[output]
         for sweep in range(walk.sweeps):
             for row in range(rows):
                 leaf[row] = scratch.own[output * rows + row]
@@ -57,5 +72,5 @@ def walk_symmetric(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
                 line = (output * points + point) * rows
                 for row in range(rows):
                     leaf[row] += steps[line + row]
-                    walk.result[line + row] = leaf[row] * (1.0 / scale)
+                    walk.result[line + row] = leaf[row] * unit + baseline
     return 1

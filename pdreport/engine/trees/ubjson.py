@@ -54,7 +54,9 @@ def _value(data: bytes, at: int) -> tuple[Any, int]:
 def _object(data: bytes, at: int) -> tuple[dict[str, Any], int]:
     members: dict[str, Any] = {}
     while data[at] != _OBJECT_END:
-        key, at = _text(data, at)
+        start = at + 9
+        at = start + _length(data, at + 1)[0]
+        key = data[start:at].decode()
         opening, typed, marker, count = _array_header(data, at)
         if opening == _ARRAY and typed == _TYPED:
             start, at = at + 13, at + 13 + count * _NUMBERS[marker].size

@@ -8,7 +8,6 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints
 from pdreport.engine.lineage import Sources
-from pdreport.engine.links import per_output
 from pdreport.engine.scorer import Scorer
 from pdreport.engine.tables import Patch, Table, Work, dense
 from pdreport.engine.trees.forest import Forest, starts
@@ -21,8 +20,10 @@ SMALL_JOB = 30_000_000
 _STEPS_PER_CALL = 100
 """What a prediction costs besides its trees."""
 
-_WALKS_PER_CALL = 500_000
-"""Rows times trees. The kernel cannot be interrupted, and this keeps a call to about a second."""
+_CACHED_SUMS = 500_000
+
+_WALKS_PER_CALL = 1_000_000
+"""Rows times trees. The kernel cannot be interrupted, and this keeps a call to a second or two."""
 
 
 @dataclass
@@ -65,10 +66,11 @@ class TreeWalk(Scorer):
     def lineage(self, sources: Sources) -> Sources:
         return self._forest.lineage(sources)
 
-    def task_size(self) -> tuple[int, int]:
+    def task_size(self, points: int) -> tuple[int, int]:
         # Few rows keep the sums in the cache, but a large tree needs many to keep its lists long.
         sizes = self._forest.sizes
-        return int(np.clip(min(2 * sizes.mean(), _WALKS_PER_CALL / len(sizes)), 500, 4000)), 2**14
+        wanted = max(2 * sizes.mean(), _CACHED_SUMS / (points * len(self._forest.baseline)))
+        return int(np.clip(min(wanted, _WALKS_PER_CALL / len(sizes)), 500, 4000)), 2**14
 
     def __call__(self, work: Work) -> Floats:
         forest = self._forest
@@ -80,12 +82,10 @@ class TreeWalk(Scorer):
             raw = np.empty((len(forest.baseline), sum(map(len, work.patches)), len(rows)))
             for one in passes:
                 raw[:, one.places] = self._walk(rows, grid, one.pieces)
-        if forest.baseline.any():
-            raw += per_output(forest.baseline)
         return forest.link(raw)
 
     def _walk(self, rows: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
-        """The sums of leaves, (outputs, points, rows)."""
+        """The baseline plus the sums of leaves, (outputs, points, rows)."""
         (count, columns), width = rows.shape, self._forest.nodes.value.shape[1]
         owner = np.full(columns, len(pieces), dtype=np.int32)
         table = np.zeros((columns + 1, count + MASK_BITS))
@@ -104,6 +104,7 @@ class TreeWalk(Scorer):
                 roots=self._roots[output],
                 width=width,
                 scale=self._scale,
+                baseline=np.array(self._forest.baseline[output : output + width], dtype=np.float64),
                 rows=count,
                 table=table,
                 low_blanks=low_blanks,
@@ -124,7 +125,7 @@ class TreeWalk(Scorer):
                 steps=np.zeros(walk.result.shape, dtype=np.int64),
                 own=np.zeros((walk.width, walk.rows), dtype=np.int64),
                 leaf=np.zeros(walk.rows + MASK_BITS, dtype=np.int64),
-                values=np.zeros(self._forest.sizes.max(), dtype=np.int64),
+                values=np.zeros((2, self._forest.sizes.max()), dtype=np.int64),
                 bits=np.zeros(walk.sweeps + 1, dtype=np.int64),
             )
         points: Ints = np.diff(walk.first_point)

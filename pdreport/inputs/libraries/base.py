@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.errors import InputError
-from pdreport.inputs.schema import ANY, Answer, Need, Signature
+from pdreport.inputs.schema import ANY, Answer, Need, Sample, Signature
 
 
 class Library:
@@ -47,9 +47,9 @@ class Library:
         count = getattr(model, "n_features_in_", None)
         return Signature(count=int(count) if count else None)
 
-    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
-        """What each column must hold. `sample` has the table's first rows, in the model's column order."""
-        return [ANY] * sample.shape[1]
+    def needs(self, model: Any, sample: Sample) -> list[Need]:
+        """What each column must hold."""
+        return [ANY] * len(sample)
 
     def answer(self, model: Any, final: Any) -> Answer:
         """How to call `model`, which is the library's estimator `final` or a wrapper around it."""

@@ -12,7 +12,7 @@ import pandas as pd
 from pdreport.arrays import Bools
 from pdreport.inputs.cells import BLANKS, is_text
 from pdreport.inputs.libraries.base import Library, is_a, signature_of
-from pdreport.inputs.schema import NUMBER, Answer, Need, Signature, levels_need
+from pdreport.inputs.schema import NUMBER, Answer, Need, Sample, Signature, levels_need
 
 _CLASSIFYING = ("Logloss", "CrossEntropy", "MultiClass", "MultiLogloss", "MultiCrossEntropy", "Focal")
 
@@ -56,7 +56,7 @@ class CatBoost(Library):
     def signature(self, model: Any) -> Signature:
         return signature_of(model.feature_names_)
 
-    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
+    def needs(self, model: Any, sample: Sample) -> list[Need]:
         needs = [NUMBER] * len(model.feature_names_)
         for position in model.get_cat_feature_indices():
             needs[position] = Need("levels", learn=partial(_learn_levels, model, position))

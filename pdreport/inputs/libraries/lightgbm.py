@@ -11,7 +11,7 @@ import pandas as pd
 from pdreport.errors import InputError
 from pdreport.inputs.levels import share_known
 from pdreport.inputs.libraries.base import Library, is_a, signature_of
-from pdreport.inputs.schema import CODES, NUMBER, Answer, Need, Signature, levels_need
+from pdreport.inputs.schema import CODES, NUMBER, Answer, Need, Sample, Signature, levels_need
 
 _PROBABILITIES = ("binary", "multiclass", "multiclassova", "cross_entropy")
 
@@ -37,7 +37,7 @@ class LightGBM(Library):
             return Signature(count=len(names))
         return signature_of(names, spaces_lost=True)
 
-    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
+    def needs(self, model: Any, sample: Sample) -> list[Need]:
         booster = _booster(model)
         lists = [levels_need(levels, category=True) for levels in booster.pandas_categorical or ()]
         ranges = _header(booster)["feature_infos"].split()
@@ -74,14 +74,14 @@ def _header(booster: Any) -> dict[str, str]:
     return dict(line.partition("=")[::2] for line in text.split("\n"))
 
 
-def _place(lists: list[Need], ranges: list[str], unordered: set[int], sample: pd.DataFrame) -> list[int]:
+def _place(lists: list[Need], ranges: list[str], unordered: set[int], sample: Sample) -> list[int]:
     """The column of each list of levels. LightGBM keeps the lists in column order, but without names."""
     # best[column] is the best placing so far that ends before that column, as (score, positions).
     best: list[tuple[float, list[int]]] = [(0.0, [])] * (len(ranges) + 1)
     for need in lists:
         before, best = best, [(-np.inf, [])]
         for position, seen in enumerate(ranges):
-            score = before[position][0] + _fit(need, seen, position in unordered, sample.iloc[:, position])
+            score = before[position][0] + _fit(need, seen, position in unordered, sample[position]())
             best.append((score, [*before[position][1], position]) if score > best[-1][0] else best[-1])
     if len(best[-1][1]) != len(lists):
         raise InputError(

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pdreport.inputs.libraries.base import Library, is_a
-from pdreport.inputs.schema import ANY, NUMBER, Answer, Need, levels_need
+from pdreport.inputs.schema import ANY, NUMBER, Answer, Need, Sample, levels_need
 
 _SAVED_VERSION = re.compile(rb"_sklearn_version[\s\S]{1,160}?(\d+\.\d+(?:\.\d+|\.dev\d+)(?:rc\d+|\.post\d+)?)")
 
@@ -30,8 +29,8 @@ class ScikitLearn(Library):
         # AdaBoost's SAMME.R was removed in 1.6, and its models are run as SAMME.
         return saved < [1, 5] or b"SAMME.R" in content
 
-    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
-        width = sample.shape[1]
+    def needs(self, model: Any, sample: Sample) -> list[Need]:
+        width = len(sample)
         if is_a(model, "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):
             return [levels_need(levels) for levels in model.categories_]
         if is_a(model, "CountVectorizer", "HashingVectorizer"):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pdreport.errors import InputError
 from pdreport.inputs.libraries.base import Library, is_a, signature_of
-from pdreport.inputs.schema import ANY, NUMBER, Answer, Need, Signature, levels_need
+from pdreport.inputs.schema import ANY, NUMBER, Answer, Need, Sample, Signature, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
 _VARIABLE = (
@@ -33,10 +33,10 @@ class Statsmodels(Library):
             return replace(signature_of(names), intercept=intercept)
         return Signature(count=len(names), intercept=intercept)
 
-    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
+    def needs(self, model: Any, sample: Sample) -> list[Need]:
         formula = _formula(model)
         if not formula:
-            return [NUMBER] * sample.shape[1]
+            return [NUMBER] * len(sample)
         as_levels = {
             name for term in re.findall(r"\bC\((Q\(.+?\)|[^,()]+)\s*[,)]", formula) for name in _variables(term)
         }

@@ -14,7 +14,7 @@ import pandas as pd
 from pdreport.errors import InputError
 from pdreport.inputs.cells import is_blank
 from pdreport.inputs.libraries.base import Library, is_a, signature_of
-from pdreport.inputs.schema import CODES, NUMBER, Answer, Need, Signature, levels_need
+from pdreport.inputs.schema import CODES, NUMBER, Answer, Need, Sample, Signature, levels_need
 
 _SAVED_VERSION = re.compile(rb'version\[#L\0{7}\x03i(.)i(.)i(.)|"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)', re.S)
 
@@ -77,7 +77,7 @@ class XGBoost(Library):
         booster = _booster(model)
         return signature_of(booster.feature_names) if booster.feature_names else Signature(count=booster.num_features())
 
-    def needs(self, model: Any, sample: pd.DataFrame) -> list[Need]:
+    def needs(self, model: Any, sample: Sample) -> list[Need]:
         booster = _booster(model)
         types = booster.feature_types or ["float"] * booster.num_features()
         if "c" not in types or not booster.feature_names:

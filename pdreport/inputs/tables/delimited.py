@@ -115,7 +115,7 @@ class _Reader:
     sample: pd.DataFrame
     marks: str
 
-    def load(self, forms: Mapping[str, Form]) -> tuple[pd.DataFrame, list[str]]:
+    def load(self, forms: Mapping[str, Form]) -> tuple[dict[str, pd.Series], list[str]]:
         names = list(self.sample.columns)
         keep = {position for position, name in enumerate(names) if name in forms}
         parsed = self._plain_numbers([forms.get(name, "number") for name in names])
@@ -126,10 +126,12 @@ class _Reader:
             columns |= self._read(again, {at: parsed[at] for at in parsed.keys() - again})[0]
         rows, notes = _data_rows(filled, columns[0], [columns[at] for at in keep])
         loaded = {names[at]: columns.pop(at) for at in sorted(keep)}
+        for name, cells in loaded.items():
+            cells.name = name
         if not rows.all():
             for name in loaded:
                 loaded[name] = _whole_again(loaded[name], rows)
-        return pd.DataFrame(loaded, copy=False), notes
+        return loaded, notes
 
     def _plain_numbers(self, forms: list[Form]) -> Parsed:
         mark = "," if self.marks == "," else "."
@@ -154,12 +156,13 @@ class _Reader:
             if not blank[:, width:].all():
                 self._check_widths()
             suspect |= bool((blank[:, width - 1] & filled[-1]).any())
-            for position in keep:
-                pieces[position].append(chunk[position])
+            for position, cells in chunk.items():
+                if position in keep:
+                    pieces[position].append(cells)
         rows = np.concatenate(filled)
         if suspect and width > 1 and not self._separators_add_up(len(rows)):
             self._check_widths()
-        return {position: pd.concat(pieces.pop(position), ignore_index=True) for position in keep}, rows
+        return {position: _joined(pieces.pop(position)) for position in keep}, rows
 
     def _chunks(self, parsed: Parsed) -> Iterator[pd.DataFrame]:
         # A spare column takes trailing separators, and shows a row that has too many values.
@@ -222,6 +225,10 @@ class _Reader:
                 f"Line {line + self.layout.skip} of the table has {counted(len(row), 'value')}, "
                 f"but the table has {counted(width, 'column')}. {fix}"
             )
+
+
+def _joined(pieces: list[pd.Series]) -> pd.Series:
+    return pieces[0] if len(pieces) == 1 else pd.concat(pieces, ignore_index=True)
 
 
 def _data_rows(filled: np.ndarray, first: pd.Series, columns: list[pd.Series]) -> tuple[np.ndarray, list[str]]:

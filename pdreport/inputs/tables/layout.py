@@ -77,9 +77,11 @@ def _first_rows(head: str, separator: str, padded: bool) -> list[tuple[int, Row]
 def _header_row(rows: list[tuple[int, Row]], keys: set[str]) -> tuple[tuple[int, bool, int], int]:
     """A score for this separator, and the header's position among its rows."""
     top = [row for _, row in rows[:_HEADER_WITHIN]]
+    # Under the wrong separator a whole line is one cell, which is slow to tidy and far too long for a name.
+    longest = 1000 + 2 * max(map(len, keys), default=0)
     known = []
     for row in top:
-        known.append(len(keys & {name_key(cell.strip(' "')) for cell in row}) if keys else 0)
+        known.append(len(keys & {name_key(cell.strip(' "')) for cell in row if len(cell) < longest}) if keys else 0)
         if known[-1] > max(1, len(keys) / 2):
             break
     width, regular = Counter(len(row) for _, row in rows).most_common(1)[0]

@@ -103,11 +103,15 @@ def _in_memory(data: Any, wanted: Collection[str], options: Options) -> Table:
         return replace(_in_memory(frame, wanted, options), has_header=named)
     if levels := [name for name in data.index.names if name in wanted and name not in data.columns]:
         data = data.reset_index(levels)
-    names, repeated = unique_names(map(str, data.columns))
+    names, repeated = unique_names(map(str, data.columns.tolist()))
     # Renaming a shallow copy leaves the caller's frame as it is, without copying its values.
     frame = data.copy(deep=False)
-    frame.columns, frame.index = names, pd.RangeIndex(len(frame))
-    return Table(frame.head(SAMPLE_ROWS), lambda _: (frame, []), repeated, typed=True, marks=options.decimal or "")
+    frame.columns, frame.index = pd.Index(names, dtype=object), pd.RangeIndex(len(frame))
+
+    def load(forms: Collection[str]) -> tuple[dict[str, pd.Series], list[str]]:
+        return {name: cells for name, cells in frame.items() if name in forms}, []
+
+    return Table(frame.head(SAMPLE_ROWS), load, repeated, typed=True, marks=options.decimal or "")
 
 
 def _array_as_frame(data: Any) -> pd.DataFrame:

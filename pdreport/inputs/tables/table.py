@@ -16,8 +16,8 @@ Form = Literal["text", "number", "any"]
 class Table:
     sample: pd.DataFrame
     """The first rows, under unique text names. Those of a text file are as typed."""
-    load: Callable[[Mapping[str, Form]], tuple[pd.DataFrame, list[str]]]
-    """Given the columns that are needed: all rows, indexed from 0, and notes."""
+    load: Callable[[Mapping[str, Form]], tuple[dict[str, pd.Series], list[str]]]
+    """Given the columns that are needed: their cells in all rows, indexed from 0, and notes."""
     repeated: Mapping[str, str]
     """For each later column with an earlier one's name, that name."""
     typed: bool
@@ -28,7 +28,8 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return list(self.sample.columns)
+        names: list[str] = self.sample.columns.tolist()
+        return names
 
 
 def unique_names(header: Iterable[str]) -> tuple[list[str], dict[str, str]]:

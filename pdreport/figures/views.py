@@ -65,7 +65,7 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
         start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
         if kind == "centered":
             against, shape = (
-                f"from {voice.name(feature.name)} = {start}",
+                f"from {voice.name(feature.name)}\xa0=\xa0{start}",
                 lambda y: y - y[:, [effect.contrast[0]]],
             )
         elif on_line(feature):

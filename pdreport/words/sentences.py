@@ -15,6 +15,7 @@ _SLIGHT = 0.1
 """A change under this share of the largest group's is called slight."""
 _NAMED_GROUPS = 3
 _FEW_ROWS = 50
+_HEADLINE_NAMES = 70
 _TURN = 0.3
 """A curve turns when it comes back by this share of its range."""
 
@@ -27,7 +28,8 @@ def headline(report: Report) -> str:
         return f"No hidden effect was found in {count(len(report.features), 'feature')}{doubt}."
     names = listing([voice.name(name) for name in hidden], most=5)
     verb = "has" if len(hidden) == 1 else "have"
-    return f"{len(hidden)} of {count(len(report.features), 'feature')} {verb} a hidden effect: {names}."
+    found = f"{len(hidden)} of {count(len(report.features), 'feature')} {verb} a hidden effect"
+    return f"{found}: {names}." if len(names) < _HEADLINE_NAMES else f"{found}."
 
 
 def comparison_headline(comparison: "Comparison") -> str:

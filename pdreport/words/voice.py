@@ -47,7 +47,9 @@ class Voice:
     @property
     def title(self) -> str:
         target = self.report.data.target
-        return self.report.texts.title or (f"Model of {self.name(target)}" if target else self.report.model.name)
+        return self.report.texts.title or (
+            f"Model of {self.name(target)}" if target else f"Report on {self.report.model.name}"
+        )
 
     def label(self, column: str | None) -> Label:
         return self.report.texts.labels.get(column or "", Label())

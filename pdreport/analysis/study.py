@@ -9,8 +9,9 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.engine.engine import Engine
-from pdreport.engine.features import Plan, _why_unpublished, plan_features
+from pdreport.engine.features import Plan, plan_features
 from pdreport.engine.grids import Axis, make_axis
+from pdreport.engine.identifiers import why_private
 from pdreport.errors import InputError, did_you_mean
 from pdreport.findings.columns import Column
 from pdreport.inputs.problem import Problem
@@ -110,7 +111,7 @@ def _check_group_by(problem: Problem, options: Options) -> None:
         if problem.truth is None:
             raise InputError("--group-by splits the metrics, and there are none without labels. Add --target.")
         axis = make_axis(column.rename(name), options.grid, as_levels=False, least_rows=MIN_LEVEL_ROWS)
-        if name == options.id or (name not in problem.unread and _why_unpublished(axis, column, problem)):
+        if name == options.id or why_private(axis, column):
             raise InputError(
                 f"--group-by names {name!r}, which looks like an identifier or free text, and the report would "
                 "publish its values. Choose a column of a few groups."

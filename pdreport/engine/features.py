@@ -1,21 +1,16 @@
 """Which of a model's inputs get curves, and why the others do not."""
 
-import re
 from dataclasses import dataclass
 
 import pandas as pd
 
 from pdreport.engine.grids import Axis, make_axis
+from pdreport.engine.identifiers import IDENTIFIER, names_rows, why_private
 from pdreport.engine.onehot import OneHot, find_one_hot, one_hot_axis
 from pdreport.errors import InputError, did_you_mean
 from pdreport.inputs.problem import Problem
 from pdreport.options import MIN_LEVEL_ROWS, split_names
 from pdreport.report import Skipped, Value
-
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|email|index|key|no|number)$|^id[\W_]|^unnamed)|[a-z](Id|ID)$")
-_SURE_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|ssn|email)$|^id[\W_])|[a-z](Id|ID)$")
-_MANY_VALUES = 20
-_IDENTIFIER = "It looks like an identifier, so its values are not published. The model still receives it."
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,7 @@ def plan_features(problem: Problem, size: int, *, least_rows: int = MIN_LEVEL_RO
     """Give each input a grid or a reason. Levels with fewer than `least_rows` rows are left off grids."""
     X = problem.X
     columns = dict(X.items())
-    one_hot = find_one_hot(columns, [name for name in columns if name not in problem.unread])
+    one_hot = find_one_hot(columns, [name for name in columns if name not in problem.unread], least_rows)
     group_of = {column: group for group in one_hot for column in group.levels}
     plan = Plan([], [])
     for name, column in columns.items():
@@ -54,7 +49,7 @@ def plan_features(problem: Problem, size: int, *, least_rows: int = MIN_LEVEL_RO
             reason = _why_unpublished(axis, column, problem)
         elif name == next(iter(group.levels)):
             axis = one_hot_axis(group, X, size, least_rows)
-            reason = _IDENTIFIER if _is_identifier(axis, len(X)) else None
+            reason = IDENTIFIER if names_rows(axis, len(X)) else None
             plan.skipped.extend(_members(group, [] if reason else axis.grid))
         else:
             continue
@@ -77,31 +72,8 @@ def _members(group: OneHot, shown: list[Value]) -> list[Skipped]:
 
 def _why_unpublished(axis: Axis, column: pd.Series, problem: Problem) -> str | None:
     if axis.name == problem.id_input:
-        return _IDENTIFIER
-    if axis.name in problem.unread:
-        return "The model does not read it."
-    if axis.kind == "integer" and _ID_NAME.search(axis.name):
-        distinct = column.nunique()
-        least = _MANY_VALUES if _SURE_ID_NAME.search(axis.name) else max(_MANY_VALUES, 0.9 * column.count())
-        return _IDENTIFIER if distinct > least else None
-    if axis.on_line:
-        return None
-    if _level_count(axis) > _MANY_VALUES and _mean_words(column) >= 8:
-        return "It looks like free text, so its values are not published. The model still receives it."
-    return _IDENTIFIER if _is_identifier(axis, column.count()) else None
-
-
-def _mean_words(column: pd.Series) -> float:
-    return float(column.dropna().head(1000).astype(str).str.count(r"\s+").mean() + 1)
-
-
-def _is_identifier(axis: Axis, rows: int) -> bool:
-    levels = _level_count(axis)
-    return levels > _MANY_VALUES and (levels > rows / 2 or bool(_SURE_ID_NAME.search(axis.name)))
-
-
-def _level_count(axis: Axis) -> int:
-    return len(axis.grid) + axis.rare_levels + axis.more_levels
+        return IDENTIFIER
+    return "The model does not read it." if axis.name in problem.unread else why_private(axis, column)
 
 
 def _why_flat(axis: Axis) -> str | None:

@@ -21,6 +21,7 @@ OTHER = -1.0
 """The code of a level that is not on the grid."""
 
 _EPOCH = pd.Timestamp(EPOCH)
+_DAY = pd.Timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Axis:
     @property
     def columns(self) -> list[str]:
         return list(self.sweep.arrays)
+
+    @property
+    def level_count(self) -> int:
+        return len(self.grid) + self.rare_levels + self.more_levels
 
     @property
     def on_line(self) -> bool:
@@ -70,7 +75,7 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
     Levels with fewer than `least_rows` rows are left off.
     """
     dtype = column.dtype
-    if as_levels or dtype.kind not in "iufM":
+    if as_levels or dtype.kind not in "iufMm":
         return _level_axis(column, max(size, MOST_LEVELS), least_rows)
     numbers = _numbers(column)
     distinct, ends = _distinct(numbers)
@@ -163,7 +168,9 @@ def _find(chosen: Floats, numbers: Floats) -> Ints:
 
 def _numbers(column: pd.Series) -> Floats:
     if column.dtype.kind == "M":
-        column = (column.dt.tz_localize(None) - _EPOCH) / pd.Timedelta(days=1)
+        column = column.dt.tz_localize(None) - _EPOCH
+    if column.dtype.kind == "m":
+        column = column / _DAY
     numbers: Floats = column.to_numpy(dtype=float, na_value=np.nan)
     return numbers
 
@@ -171,5 +178,7 @@ def _numbers(column: pd.Series) -> Floats:
 def _plain(value: Any) -> Value:
     if isinstance(value, pd.Timestamp):
         return str(value.tz_localize(None).isoformat().removesuffix("T00:00:00"))
+    if isinstance(value, pd.Timedelta):
+        return float(value / _DAY)
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, str | int | float) else str(value)

@@ -13,7 +13,7 @@ from pdreport.engine.grids import MOST_LEVELS, Axis, natural_order
 from pdreport.engine.sweep import Sweep
 from pdreport.options import MIN_LEVEL_ROWS
 
-BASE_LEVEL = "(none of these)"
+BASE_LEVEL = "(base level)"
 
 _SEPARATOR = re.compile(r"[_=.: \[-]")
 # Flags such as is_holiday and is_workday may exclude each other without being one feature.
@@ -27,9 +27,14 @@ class OneHot:
     """The level that each column stands for."""
 
 
-def find_one_hot(X: Mapping[str, pd.Series], columns: list[str]) -> list[OneHot]:
-    """Groups that share a prefix and are never set together, or that adjoin and have exactly one set."""
+def find_one_hot(X: Mapping[str, pd.Series], columns: list[str], least_rows: int) -> list[OneHot]:
+    """Groups that share a prefix and are never set together, or that adjoin and have exactly one set.
+
+    A lone column such as `diagnosis_x` that is set in under `least_rows` rows is a group too, since its name
+    may spell a rare level.
+    """
     flags = {name: ones for name in columns if (ones := _as_flag(X[name])) is not None}
+    rows = max(map(len, flags.values()), default=0)
     by_prefix = defaultdict(list)
     for name in flags:
         for separator in _SEPARATOR.finditer(name, 1):
@@ -37,7 +42,7 @@ def find_one_hot(X: Mapping[str, pd.Series], columns: list[str]) -> list[OneHot]
     groups: list[OneHot] = []
     for prefix in sorted(by_prefix, key=len):
         members = [name for name in by_prefix[prefix] if name in flags]
-        if len(members) < 2:
+        if not members or (len(members) == 1 and not 0 < flags[members[0]].sum() < min(least_rows, rows / 10)):
             continue
         count = sum((flags[name] for name in members[1:]), flags[members[0]].astype(int))
         stem = prefix.rstrip("_=.: [-") or prefix

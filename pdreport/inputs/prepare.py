@@ -50,7 +50,7 @@ def prepare(
     if y is not None and options.target and options.target != (y if isinstance(y, str) else None,):
         raise InputError("The target is given twice, as y and as target. Give one of them.")
     options = replace(options, target=(y,)) if isinstance(y, str) else options
-    given = [] if y is None or isinstance(y, str) else given_targets(y)
+    given = [] if y is None or isinstance(y, str) else given_targets(y, data)
     with quietly():
         problems = Problems()
         opened = problems.attempt(_open_model, model, options)

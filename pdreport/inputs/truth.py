@@ -38,8 +38,14 @@ class Labelled:
     notes: list[str]
 
 
-def given_targets(y: Any) -> list[pd.Series]:
+def given_targets(y: Any, data: Any) -> list[pd.Series]:
     """The columns of a `y` given in Python, indexed from 0. Each has a text name or None."""
+    indexed = isinstance(y, pd.Series | pd.DataFrame) and isinstance(data, pd.DataFrame) and len(y) == len(data)
+    if indexed and not y.index.equals(data.index) and y.index.isin(data.index).all():
+        raise InputError(
+            "y has the index labels of X in another order, so its rows could be meant by label or by position. "
+            "Give y.loc[X.index] or y.to_numpy()."
+        )
     if isinstance(y, pd.Series):
         columns = [y]
     elif np.ndim(y) in (1, 2):

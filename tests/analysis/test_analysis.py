@@ -153,3 +153,9 @@ def test_expectations_are_checked_on_every_curve_and_name_who_breaks_them(tmp_pa
     (where,) = checks["discount"].where
     assert checks["discount"].share == pytest.approx((table.tenure <= 12).mean())
     assert (where.conditions[0].feature, where.conditions[0].value, where.broken) == ("tenure", 12, pytest.approx(1))
+
+
+def test_labels_in_another_order_are_not_paired_by_guess():
+    X = uniform_table(50, 2)
+    with pytest.raises(pdreport.InputError, match="another order"):
+        pdreport.analyze(lambda t: t.x0.to_numpy(), X, X.x0.rename("y")[::-1])

@@ -110,3 +110,24 @@ def test_flags_that_only_exclude_each_other_stay_apart_and_say_so():
     report = pdreport.analyze(lambda t: (t.holiday + 2.0 * t.workday).to_numpy(), X)
     assert list(report.by_name) == ["holiday", "workday"]
     assert report.by_name["holiday"].extrapolated > 0.05
+
+
+def test_a_duration_is_a_number_of_days():
+    X = pd.DataFrame({"wait": pd.to_timedelta(np.arange(100) % 30, "D")})
+    feature = pdreport.analyze(lambda t: t.wait.dt.days.to_numpy() * 2.0, X).by_name["wait"]
+    assert feature.grid == list(range(30)) and feature.effects[0].pd == pytest.approx(2 * np.arange(30))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "private"),
+    [
+        ("customerid", np.arange(200) + 5000, True),
+        ("고객번호", np.arange(200), True),
+        ("amount_paid", np.arange(200) * 13, False),
+        ("created", 1_700_000_000 + 60 * np.arange(200), False),
+        ("store_id", np.arange(200) % 8, False),
+    ],
+)
+def test_numbers_that_name_people_get_no_curves(name, values, private):
+    report = pdreport.analyze(lambda t: t.x.to_numpy(), pd.DataFrame({"x": np.linspace(0, 1, 200), name: values}))
+    assert (name not in report.by_name) == private

@@ -85,6 +85,9 @@ def test_rare_levels_identifiers_and_free_text_are_never_published(tmp_path):
         remark=[f"a long remark that was typed in about secret{i % 30} today" for i in range(400)],
     )
     X = X.join(pd.get_dummies([*["Zork"] * 2, *rng.choice(["cook", "clerk"], 398)], prefix="job", dtype=int))
+    X["dx_Zork"] = np.arange(400) < 3
+    X["reference"] = 770_000_000 + 7 * np.arange(400)
+    X["patient"] = [f"secret{row % 50}" for row in range(400)]
     (tmp_path / "c.toml").write_text('[columns.town]\nlevels = { Smallville = "Small Ville" }')
 
     def model(t):
@@ -93,9 +96,8 @@ def test_rare_levels_identifiers_and_free_text_are_never_published(tmp_path):
     options = {"config": tmp_path / "c.toml", "source": tmp_path / "out/source", "summary": tmp_path / "out/s.md"}
     report = pdreport.build(model, X, tmp_path / "out/r", y=model(X), group_by="town", jobs=1, **options)
     assert report.by_name["town"].rare_levels == 1 and report.by_name["x0"].lead.verdict == "hidden"
-    assert not re.findall(
-        rf"Small ?[Vv]ille|example\.org|7,?700,?0\d\d|secret\d|Zork|{tmp_path}", published_text(tmp_path / "out")
-    )
+    private = [r"Small ?[Vv]ille", r"example\.org", r"7,?700,?0\d\d", r"770,?00\d,?\d{3}", r"secret\d", "Zork"]
+    assert not re.findall("|".join([*private, re.escape(str(tmp_path))]), published_text(tmp_path / "out"))
 
 
 @pytest.mark.parametrize("column", ["email", "account_id"])

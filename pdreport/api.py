@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -84,6 +84,7 @@ def render(
         if "expectations" in settings.fail_on:
             raise InputError(stale)
         progress.warn(stale)
+    _check_gate(settings, report.checks)
     texts = written.texts if config else report.texts
     report = apply_texts(report, replace(texts, title=settings.title or texts.title), progress)
     with Workers(settings.cores) as workers:
@@ -108,8 +109,7 @@ def build(
     progress = progress or Progress()
     settings, written = settle(config, {**options, "out": out})
     check_destinations(settings, [model, data, config])
-    if "expectations" in settings.fail_on and not written.expectations:
-        raise InputError("--fail-on expectations has nothing to check. Add an [[expect]] section to pdreport.toml.")
+    _check_gate(settings, written.expectations)
     with Workers(settings.cores) as workers:
         # The workers load the drawing and site libraries while this process loads the model's.
         workers.warm_up()
@@ -144,3 +144,8 @@ def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, C
     """The options of a run, where those given win over the config file's, and the rest of that file."""
     written = Config() if config is None else read_config(Path(config))
     return read_options(written.options, given), written
+
+
+def _check_gate(settings: Options, expectations: Sized) -> None:
+    if "expectations" in settings.fail_on and not len(expectations):
+        raise InputError("--fail-on expectations has nothing to check. Add an [[expect]] section to pdreport.toml.")

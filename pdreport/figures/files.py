@@ -2,6 +2,7 @@
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ _THEME = (
     "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif;white-space:pre}"
     f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
 )
+_DRAWING = threading.Lock()
+"""matplotlib's settings and the shared axes belong to the whole process."""
 _ATTRIBUTE = re.compile(r'<[a-z][^>]* (?:d|style)="[^>]*>')
 _SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
 _PATH = re.compile(r' d="[^"]*"')
@@ -46,7 +49,7 @@ class _Renderer(RendererSVG):
 def house_style() -> Iterator[None]:
     """The user's own matplotlib settings do not reach a report's figures."""
     defaults: dict[Any, Any] = {key: value for key, value in dict.items(rcParamsDefault) if key != "backend"}
-    with rc_context({**defaults, **RC}), warnings.catch_warnings():
+    with _DRAWING, rc_context({**defaults, **RC}), warnings.catch_warnings():
         # In SVG the reader's browser draws the text, so the fonts of this machine do not matter.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from pdreport.errors import InputError
 
 MANIFEST = ".pdreport"
 """Marks a folder as pdreport's own, and lists the files that the next build may replace."""
+_FIGURE = re.compile(r"(model-card/)?figures/(map|calibration|pair-\d+|\d{3,}[\w-]*-\d+-[a-z]+)\.(svg|png)")
 
 
 def check_replaceable(out: Path, kind: str) -> None:
@@ -98,12 +100,12 @@ def _alone(work: Path, out: Path) -> Iterator[None]:
         lock = FileLock(work / "lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"Another build is writing {out}. Wait for it to end, or choose another folder.") from None
-    try:
-        with lock:
+    with lock:
+        try:
             yield
-    finally:
-        if out.exists() or not (work / "old").exists():
-            shutil.rmtree(work, ignore_errors=True)
+        finally:
+            if out.exists() or not (work / "old").exists():
+                shutil.rmtree(work, ignore_errors=True)
 
 
 def _tidy(work: Path, out: Path) -> None:
@@ -122,10 +124,13 @@ def _earlier(out: Path) -> tuple[str, set[str]] | None:
             return manifest["kind"], set(manifest["files"])
         # Archives and uploads often drop dotfiles, so a report is also known by its content.
         stored = json.loads((out / "report.json").read_bytes())
-        if "pdreport" not in stored["versions"]:
+        pages = {feature["page"] for feature in stored["features"]}
+        files = _files(out)
+        # Someone's own folder may hold a copy of report.json, and that does not make it a report.
+        whole = pages <= files or all(name == "report.json" or name[0] == "." for name in files)
+        if "pdreport" not in stored["versions"] or not whole:
             return None
-        ours = ("assets/", "features/", "pairs/", "figures/", "search/", "model-card/figures/")
-        return "report", {name for name in _files(out) if name.startswith(ours)}
+        return "report", pages | {name for name in files if _FIGURE.fullmatch(name)}
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -69,7 +69,7 @@ def test_no_customer_id_is_published_though_the_model_takes_it(tmp_path):
     ],
 )
 def test_the_saved_files_give_the_report_of_the_objects(tmp_path, name, target, reading):
-    table = pd.read_csv(real_file(name), **reading)
+    table = pd.read_csv(real_file(name), float_precision="round_trip", **reading)
     model = practical_pipeline(HistGradientBoostingRegressor(max_iter=30, random_state=0))
     built(tmp_path, name, table, target, model)
     stored = json.loads((tmp_path / "report/report.json").read_text(encoding="utf-8"))

@@ -1,5 +1,6 @@
 import errno
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -127,3 +128,20 @@ def test_an_extra_file_replaces_only_its_own_kind(tmp_path, option):
     (tmp_path / "extra").write_text("Someone's notes")
     with pytest.raises(pdreport.InputError, match="left alone"):
         pdreport.build(*inputs, tmp_path / "r", **extra)
+
+
+def test_a_copy_of_report_json_does_not_make_a_project_folder_a_report(churn_site, tmp_path):
+    shutil.copy(churn_site / "report.json", tmp_path)
+    (tmp_path / "figures").mkdir()
+    (tmp_path / "figures/map.svg").write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(pdreport.InputError, match="left alone"):
+        pdreport.render(tmp_path / "report.json")
+    assert contents(tmp_path) == before
+
+
+def test_a_report_that_lost_its_dotfiles_can_still_be_replaced(churn_site, tmp_path):
+    out = shutil.copytree(churn_site, tmp_path / "r", ignore=shutil.ignore_patterns(".*"))
+    (out / "figures/mine.svg").write_text("mine")
+    pdreport.build(*saved_inputs(tmp_path), out, jobs=1)
+    assert (out / "figures/mine.svg").is_file() and not list(out.rglob("*discount*"))

@@ -74,7 +74,6 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
 def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
     """Each level has a band, and in it each group has a lane."""
     count, lanes = len(view.places), len(view.colours)
-    pitch = max(0.36 if count > 8 else 0.55, 0.11 * lanes + 0.15)
     whole = "weight" if voice.report.data.weights else "rows"
     labels = [
         f"{wrapped(voice.value(feature.name, level), 22, 1 + (count <= 8))}\n{percent(share)} of {whole}"
@@ -87,6 +86,7 @@ def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: f
     ax.set(xlim=view.limits, ylim=(count - 0.5, -0.5))
     ax.xaxis.grid(True)
     ax.yaxis.grid(False)
+    pitch = max(0.19 * (1.5 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
     height = max(count * pitch, 1.7) + 1.15
     frame(
         ax,

@@ -85,7 +85,7 @@ def _draw_heat(
     mesh = ax.pcolormesh(edges[1], edges[0], pd, vmin=limits[0], vmax=limits[1], cmap="viridis", snap=True)
     ax.set(xlim=edges[1][[0, -1]], ylim=edges[0][[0, -1]])
     ax.plot(*np.nonzero(np.ma.getmaskarray(pd))[::-1], "x", color=GREY, ms=4, mew=0.7)
-    down = [wrapped(voice.value(features[0].name, value), 18) for value in grids[0]]
+    down = [wrapped(voice.value(features[0].name, value), 18, 1 + (len(grids[0]) <= 7)) for value in grids[0]]
     step = -(-len(down) // 14)
     left = set_ticks(ax.yaxis, np.arange(len(down), dtype=float)[::-step], down[::-step])
     room = 72 * 6 - left - 80

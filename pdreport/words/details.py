@@ -161,12 +161,17 @@ def pairs_with(report: Report, feature: Feature) -> list[tuple[int, Pair]]:
 
 def pair_text(voice: Voice, pair: Pair) -> str:
     first, second = map(voice.name, pair.features)
-    amount = voice.amount(pair.output, pair.h)
+    amount, bent = voice.amount(pair.output, pair.h), voice.report.model.link != "identity"
     if pair.h < 0.05 * voice.report.output(pair.output).sd:
         return f"These two hardly interact: their separate effects add up to within about {amount}."
     return (
         f"The effect of {first} depends on {second}. Adding up their separate effects would miss "
         f"the {voice.outcome(pair.output)} of a typical row by about {amount}."
+        + (
+            " Some or all of that may be because effects multiply in this kind of model."
+            if pair.requested and bent
+            else ""
+        )
     )
 
 

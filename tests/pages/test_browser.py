@@ -40,7 +40,8 @@ def watched(browser, base, **settings):
     page, faults = browser.new_page(**settings), []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("requestfailed", lambda request: faults.append(request.url))
+    # Leaving a page aborts what it was still fetching, such as its icon. A blocked request fails otherwise.
+    page.on("requestfailed", lambda request: request.failure == "net::ERR_ABORTED" or faults.append(request.url))
     page.route(lambda url: not url.startswith((base, "blob:", "data:")), lambda route: route.abort())
     yield page
     page.close()

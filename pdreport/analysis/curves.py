@@ -53,7 +53,7 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     ) as engine:
         for axis, ice in zip(axes, engine.curves([axis.sweep for axis in axes]), strict=True):
             if isinstance(ice, Failure):
-                Progress().warn(f"Skipped {axis.name}. {ice.reason} {ice.detail}".strip())
+                Progress().warn(ice.warning(axis.name))
             else:
                 curves[axis.name] = Curves(_grid(axis), ice[picked], outputs, problem.weights)
     return curves

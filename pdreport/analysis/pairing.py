@@ -29,7 +29,7 @@ def examine_pairs(study: Study, estimates: dict[tuple[str, str], float], progres
     found = []
     for pair, (down, across), surface in zip(names, sides, surfaces, strict=True):
         if isinstance(surface, Failure):
-            progress.warn(f"Skipped the pair {pair[0]} and {pair[1]}. {surface.reason} {surface.detail}".strip())
+            progress.warn(surface.warning(f"the pair {pair[0]} and {pair[1]}"))
             continue
         first, second = study.columns[pair[0]], study.columns[pair[1]]
         h = friedman_h(surface, positions(first, down), positions(second, across), study.weights)

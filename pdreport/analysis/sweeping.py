@@ -48,7 +48,7 @@ def sweep_features(study: Study, store: CurveStore, progress: Progress) -> Sweep
             engines.append(engine.name)
     _stop_if_needed(study, failures)
     for name, failure in failures.items():
-        progress.warn(f"Skipped {name}. {failure.reason} {failure.detail}".strip())
+        progress.warn(failure.warning(name))
     return Sweeps(spreads, [Skipped(name, failure.reason) for name, failure in failures.items()], engines[0])
 
 

@@ -43,3 +43,7 @@ class Failure:
     """Fit to publish: it names the exception's class but not its text, which may quote data or paths."""
     detail: str
     """For the terminal only."""
+
+    def warning(self, skipped: str) -> str:
+        """What to tell the user about the feature or pair that this failure leaves out."""
+        return f"Skipped {skipped}. {self.reason} {self.detail}".strip()

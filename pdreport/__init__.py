@@ -1,8 +1,48 @@
 """Partial dependence and ICE reports that find the effects an average hides."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from pdreport.api import analyze, build, compare, ice, load, plot, render
 from pdreport.errors import InputError
-from pdreport.report import Report
+from pdreport.progress import Progress
+from pdreport.report.schema import Check, Condition, Effect, Feature, Report, Subgroup
+from pdreport.version import __version__
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "Report", "analyze", "build", "compare", "ice", "load", "plot", "render"]
+if TYPE_CHECKING:
+    from pdreport.analysis.ice import Curves
+    from pdreport.report.comparison import Comparison
+
+__all__ = [
+    "Check",
+    "Comparison",
+    "Condition",
+    "Curves",
+    "Effect",
+    "Feature",
+    "InputError",
+    "Progress",
+    "Report",
+    "Subgroup",
+    "__version__",
+    "analyze",
+    "build",
+    "compare",
+    "ice",
+    "load",
+    "plot",
+    "render",
+]
+
+# These import NumPy, which `pdreport --help` should not wait for.
+_ON_DEMAND = {"Curves": "pdreport.analysis.ice", "Comparison": "pdreport.report.comparison"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module 'pdreport' has no attribute {name!r}")
+    return getattr(import_module(_ON_DEMAND[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_ON_DEMAND]

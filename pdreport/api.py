@@ -2,96 +2,151 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sized
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sized
 from dataclasses import replace
+from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias, TypeVar
 
-from pdreport.config import Config, read_config
-from pdreport.errors import InputError
-from pdreport.options import Options, read_options
-from pdreport.progress import Progress
-from pdreport.report import Report
+from pdreport.config import CONFIG_NAME, Config, read_config
+from pdreport.errors import InputError, counted, did_you_mean
+from pdreport.numerals import listing
+from pdreport.options import Options, help_for, option_name, read_options
+from pdreport.progress import Progress, logged
+from pdreport.report.schema import Report
+from pdreport.report.stored import read_report, report_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from pdreport.analysis.curves import Curves
-    from pdreport.findings.comparison import Comparison
+    from pdreport.analysis.ice import Curves
+    from pdreport.report.comparison import Comparison
 
 AnyPath: TypeAlias = str | PathLike[str]
+Names: TypeAlias = str | int | Iterable[str | int]
+"""One name or several. Text may also list them, as "A,B"."""
+
+_Keywords = ParamSpec("_Keywords")
+_Result = TypeVar("_Result")
 
 
-def ice(model: Any, X: Any, **options: Any) -> dict[str, Curves]:
-    """The curves of every feature, for all rows of X in their order.
+def _with_options(function: Callable[_Keywords, _Result]) -> Callable[_Keywords, _Result]:
+    """Add each option's help to the docstring, and answer a keyword that it lacks with the nearest that it has."""
+    known = inspect.signature(function).parameters
 
-    `model` and `X` are objects or paths. The options that apply include `features`, `grid`, `classes`,
-    `weights` and `jobs`.
+    @wraps(function)
+    def checked(*arguments: _Keywords.args, **keywords: _Keywords.kwargs) -> _Result:
+        given = {option_name(key): value for key, value in keywords.items()}
+        problems = [
+            f"{function.__name__}() has no option {key!r}."
+            + (" It applies to build()." if key in Options.model_fields else did_you_mean(key, known))
+            for key in given
+            if key not in known
+        ]
+        if problems:
+            raise InputError(*problems)
+        return function(*arguments, **given)  # type: ignore[arg-type]
+
+    lines = [
+        textwrap.fill(f"{name}: {help_for(name)}", 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        for name in known
+        if name in Options.model_fields
+    ]
+    checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Options, where None means the default:", *lines])
+    return checked
+
+
+@_with_options
+def ice(
+    model: Any,
+    X: Any,
+    *,
+    target: Names | None = None,
+    classes: Names | None = None,
+    features: Names | None = None,
+    rows: int | Literal["all"] | None = None,
+    grid: int | None = None,
+    seed: int | None = None,
+    weights: str | None = None,
+    id: str | None = None,
+    drop: Names | None = None,
+    imports: AnyPath | Iterable[AnyPath] | None = None,
+    trust: Names | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    verbose: bool | None = None,
+) -> dict[str, Curves]:
+    """The curves of every feature, for all rows of X in their order, or for a sample of `rows`.
+
+    `model` and `X` are objects or paths. `target`, `id` and `drop` only set columns aside.
     """
-    from pdreport.analysis.curves import all_curves
+    options, _ = settle(None, {**locals(), "rows": "all" if rows is None else rows})
+    from pdreport.analysis.ice import all_curves
+    from pdreport.models.own_code import importable
 
-    return all_curves(model, X, read_options(options))
-
-
-def analyze(model: Any, X: Any, y: Any = None, *, config: AnyPath | None = None, **options: Any) -> Report:
-    """Curves, verdicts and groups. `y` holds the labels, and the options are those of `pdreport build`."""
-    from pdreport.analysis.stages import run_analysis
-    from pdreport.publish.extras import check_destinations, write_rows
-
-    settings, written = settle(config, options)
-    check_destinations(settings, [model, X, config], site=False)
-    analysis = run_analysis(model, X, y, settings, written, Progress())
-    write_rows(analysis, settings, Progress())
-    return analysis.report
+    with logged(options.verbose), importable(options.imports):
+        return all_curves(model, X, options)
 
 
-def plot(report: Report, feature: str, kind: str = "both", *, output: Any = None) -> Figure:
-    """One feature's figure: "both", "average", "individual", "centered" or "slopes".
-
-    Where there are several outputs, the default is the one with the most urgent finding.
-    """
-    from pdreport.figures.standalone import feature_figure
-
-    return feature_figure(report, str(feature), kind, None if output is None else str(output))
-
-
-def render(
-    report: Report | AnyPath,
-    out: AnyPath | None = None,
+@_with_options
+def analyze(
+    model: Any,
+    X: Any,
+    y: Any = None,
     *,
     config: AnyPath | None = None,
-    progress: Progress | None = None,
-    **options: Any,
-) -> Path:
-    """Write the site for a report, or for a stored one, and return the path of its first page.
+    target: Names | None = None,
+    held_out: bool | None = None,
+    classes: Names | None = None,
+    features: Names | None = None,
+    pairs: str | Iterable[str | tuple[str, str]] | None = None,
+    rows: int | Literal["all"] | None = None,
+    grid: int | None = None,
+    seed: int | None = None,
+    weights: str | None = None,
+    group_by: Names | None = None,
+    id: str | None = None,
+    drop: Names | None = None,
+    export_rows: AnyPath | None = None,
+    fail_on: Names | None = None,
+    title: str | None = None,
+    summary: AnyPath | None = None,
+    imports: AnyPath | Iterable[AnyPath] | None = None,
+    trust: Names | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    verbose: bool | None = None,
+) -> Report:
+    """Curves, verdicts and groups, with no site.
 
-    A stored report is rebuilt in place unless `out` is given. `config` replaces the texts that it was made with.
+    `model` and `X` are objects or paths, and `y` holds the labels. `config` names a pdreport.toml, over which
+    the keywords win.
     """
-    from pdreport.publish.extras import check_destinations
-    from pdreport.publish.site import publish_report
-    from pdreport.publish.stored import report_folder
-    from pdreport.publish.workers import Workers
-    from pdreport.words.texts import apply_texts
+    options, written = settle(config, locals())
+    from pdreport.site.folder import check_destinations
+    from pdreport.site.publish import write_summary
 
-    progress = progress or Progress()
-    if not isinstance(report, Report):
-        out, report = out or report_folder(Path(report)), load(report)
-    settings, written = settle(config, {**options, "out": out})
-    check_destinations(replace(settings, export_rows=None), [config])
-    if config and set(written.expectations) != {check.expectation for check in report.checks}:
-        stale = "The config's expectations differ from the stored ones. Checking them needs `pdreport build`."
-        if "expectations" in settings.fail_on:
-            raise InputError(stale)
-        progress.warn(stale)
-    _check_gate(settings, report.checks)
-    texts = written.texts if config else report.texts
-    report = apply_texts(report, replace(texts, title=settings.title or texts.title), progress)
-    with Workers(settings.cores) as workers:
-        publish_report(report, settings, workers, progress)
-    return settings.out / "index.html"
+    check_destinations(options, [model, X, config], site=False)
+    progress = Progress()
+    with logged(options.verbose):
+        report = _analyse(model, X, y, options, written, progress)
+    write_summary(report, options)
+    _tell_gates(report, options, progress)
+    return report
 
 
+@_with_options
 def build(
     model: Any,
     data: Any,
@@ -100,39 +155,113 @@ def build(
     y: Any = None,
     config: AnyPath | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    target: Names | None = None,
+    held_out: bool | None = None,
+    classes: Names | None = None,
+    features: Names | None = None,
+    pairs: str | Iterable[str | tuple[str, str]] | None = None,
+    rows: int | Literal["all"] | None = None,
+    grid: int | None = None,
+    seed: int | None = None,
+    weights: str | None = None,
+    group_by: Names | None = None,
+    id: str | None = None,
+    drop: Names | None = None,
+    export_rows: AnyPath | None = None,
+    fail_on: Names | None = None,
+    title: str | None = None,
+    source: AnyPath | None = None,
+    summary: AnyPath | None = None,
+    imports: AnyPath | Iterable[AnyPath] | None = None,
+    trust: Names | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    sheet: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    verbose: bool | None = None,
 ) -> Report:
-    """`analyze`, then `render` into `out` ("report" by default)."""
-    from pdreport.publish.extras import check_destinations, write_rows
-    from pdreport.publish.workers import Workers
+    """`analyze`, then `render` into `out`.
+
+    `model` and `data` are objects or paths, and `y` holds the labels. `config` names a pdreport.toml, over which
+    the keywords win. `progress` is told of each stage and warning.
+    """
+    options, written = settle(config, locals())
+    from pdreport.site.folder import check_destinations
+    from pdreport.site.publish import publish_report, site_executor
+
+    check_destinations(options, [model, data, config])
+    progress = progress or Progress()
+    # Its worker loads the drawing and site libraries while this process loads the model's.
+    with logged(options.verbose), site_executor(options.cores) as executor:
+        report = _analyse(model, data, y, options, written, progress)
+        publish_report(report, options, executor, progress)
+    _tell_gates(report, options, progress)
+    return report
+
+
+@_with_options
+def render(
+    report: Report | AnyPath,
+    out: AnyPath | None = None,
+    *,
+    config: AnyPath | None = None,
+    progress: Progress | None = None,
+    fail_on: Names | None = None,
+    title: str | None = None,
+    source: AnyPath | None = None,
+    summary: AnyPath | None = None,
+    jobs: int | None = None,
+    verbose: bool | None = None,
+) -> Path:
+    """Write the site for a report, or for a stored one, and return the path of its first page.
+
+    A stored report is rebuilt in place unless `out` is given. `config` replaces the texts that it was made with.
+    `progress` is told of each stage and warning.
+    """
+    if not isinstance(report, Report):
+        out, report = out or report_folder(Path(report)), load(report)
+    options, written = settle(config, locals())
+    from pdreport.site.folder import check_destinations
+    from pdreport.site.publish import publish_report, site_executor
+    from pdreport.site.words.sentences import apply_texts
 
     progress = progress or Progress()
-    settings, written = settle(config, {**options, "out": out})
-    check_destinations(settings, [model, data, config])
-    _check_gate(settings, written.expectations)
-    with Workers(settings.cores) as workers:
-        # The workers load the drawing and site libraries while this process loads the model's.
-        workers.warm_up()
-        from pdreport.analysis.stages import run_analysis
-        from pdreport.publish.site import publish_report
+    check_destinations(options.model_copy(update={"export_rows": None}), [config])
+    if config and set(written.expectations) != {check.expectation for check in report.checks}:
+        stale = "The config's expectations differ from the stored ones. Checking them needs `pdreport build`."
+        if "expectations" in options.fail_on:
+            raise InputError(stale)
+        progress.warn(stale)
+    _check_gates(options, report.checks)
+    texts = written.texts if config else report.texts
+    report = apply_texts(report, replace(texts, title=options.title or texts.title), progress)
+    with logged(options.verbose), site_executor(options.cores) as executor:
+        publish_report(report, options, executor, progress)
+    _tell_gates(report, options, progress)
+    return options.out / "index.html"
 
-        analysis = run_analysis(model, data, y, settings, written, progress)
-        write_rows(analysis, settings, progress)
-        publish_report(analysis.report, settings, workers, progress)
-    return analysis.report
+
+def plot(report: Report, feature: str, kind: str = "both", *, output: Any = None) -> Figure:
+    """One feature's figure: "both", "average", "individual", "centered" or "slopes".
+
+    Where there are several outputs, the default is the one with the most urgent finding.
+    """
+    from pdreport.site.figures.effect import feature_figure
+
+    return feature_figure(report, str(feature), kind, None if output is None else str(output))
 
 
 def load(path: AnyPath) -> Report:
     """A stored report, from its folder or its `report.json`."""
-    from pdreport.publish.stored import read_report
-
     return read_report(Path(path))
 
 
 def compare(old: Report | AnyPath, new: Report | AnyPath, out: AnyPath | None = None) -> Comparison:
     """What changed between two reports. With `out`, also write that as a site."""
-    from pdreport.findings.comparison import compare_reports
-    from pdreport.publish.site import publish_comparison
+    from pdreport.report.comparison import compare_reports
+    from pdreport.site.publish import publish_comparison
 
     comparison = compare_reports(*(each if isinstance(each, Report) else load(each) for each in (old, new)))
     if out is not None:
@@ -141,11 +270,35 @@ def compare(old: Report | AnyPath, new: Report | AnyPath, out: AnyPath | None = 
 
 
 def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, Config]:
-    """The options of a run, where those given win over the config file's, and the rest of that file."""
+    """The options of a run, where those among `given` win over the config file's, and the rest of that file."""
     written = Config() if config is None else read_config(Path(config))
-    return read_options(written.options, given), written
+    return read_options(written.options, {name: given.get(name) for name in Options.model_fields}), written
 
 
-def _check_gate(settings: Options, expectations: Sized) -> None:
-    if "expectations" in settings.fail_on and not len(expectations):
+def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress) -> Report:
+    _check_gates(options, written.expectations)
+    from pdreport.analysis.stages import run_analysis
+    from pdreport.site.export import write_rows
+    from pdreport.site.words.sentences import apply_texts
+
+    with run_analysis(model, data, y, options, written.expectations, progress) as analysis:
+        report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress)
+        if options.export_rows:
+            write_rows(options.export_rows, analysis, report, progress)
+    return report
+
+
+def _check_gates(options: Options, expectations: Sized) -> None:
+    if "expectations" in options.fail_on and not len(expectations):
         raise InputError("--fail-on expectations has nothing to check. Add an [[expect]] section to pdreport.toml.")
+
+
+def _tell_gates(report: Report, options: Options, progress: Progress) -> None:
+    reasons = []
+    if "hidden" in options.fail_on and report.unreviewed:
+        ids = listing([str(effect.id) for _, effect in report.unreviewed])
+        reasons.append(f"no note under [reviewed] in {CONFIG_NAME} for {ids}")
+    if "expectations" in options.fail_on and (broken := sum(not check.holds for check in report.checks)):
+        reasons.append(counted(broken, "broken expectation"))
+    if reasons:
+        progress.trip(f"--fail-on tripped: {'; '.join(reasons)}.")

@@ -16,3 +16,14 @@ def widened(mask: Bools) -> Bools:
     wide[:, 1:] |= mask[:, :-1]
     wide[:, :-1] |= mask[:, 1:]
     return wide
+
+
+def size(curves: Floats, mass: Floats, weights: Floats | None = None) -> float:
+    """The root mean square of one (points,) curve, or of (rows, points) curves with row weights."""
+    squares = curves**2 @ mass
+    return float(np.sqrt(squares if weights is None else weights @ squares / weights.sum()))
+
+
+def centred(curves: Floats, mass: Floats) -> Floats:
+    """Each curve less its own mean, with points weighted by the rows near them."""
+    return curves - (curves @ mass)[..., None]

@@ -11,34 +11,36 @@ from typing import Annotated, Any
 
 import typer
 
-from pdreport import __version__, api, terminal
-from pdreport.bundled import BUNDLE
+from pdreport import api, terminal
 from pdreport.config import CONFIG_NAME
-from pdreport.errors import InputError
-from pdreport.options import Options
-from pdreport.report import Report
-from pdreport.words.numbers import count, listing
+from pdreport.errors import InputError, counted
+from pdreport.options import DEFAULT_OUT, help_for
+from pdreport.site.names import BUNDLE
+from pdreport.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+def _option(name: str, metavar: str | None, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=help_for(name), show_default=False)
 
 
-Text = str | None
-Texts = list[str] | None
-Number = int | None
-File = Path | None
-Out = Annotated[File, _option("DIR", "The report's folder. Default: report.", "-o", "--out")]
-ConfigFile = Annotated[File, _option("FILE", f"The config file. Default: {CONFIG_NAME}, if it is here.")]
-Title = Annotated[Text, _option("TEXT", "The report's title.")]
-FailOn = Annotated[
-    Texts, _option("GATE", "Exit 1 on 'hidden' effects that are not reviewed, or broken 'expectations'.")
-]
-Source = Annotated[File, _option("DIR", "Also write the Markdown, figures and mkdocs.yml here.")]
-Summary = Annotated[File, _option("FILE", "Also write a short Markdown summary, for a pull request.")]
-Jobs = Annotated[Number, _option("N", "How many cores to use. Default: all.")]
+def _other(metavar: str, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, show_default=False)
+
+
+_Text = str | None
+_Texts = list[str] | None
+_Whole = int | None
+_File = Path | None
+_Out = Annotated[_File, _option("out", "DIR", "-o", "--out")]
+_Config = Annotated[_File, _other("FILE", f"The config file. Default: {CONFIG_NAME}, if it is here.")]
+_Title = Annotated[_Text, _option("title", "TEXT")]
+_FailOn = Annotated[_Texts, _option("fail_on", "GATE")]
+_Source = Annotated[_File, _option("source", "DIR")]
+_Summary = Annotated[_File, _option("summary", "FILE")]
+_Jobs = Annotated[_Whole, _option("jobs", "N")]
+_Verbose = Annotated[bool | None, _option("verbose", None, "-v", "--verbose")]
 
 
 def _version(asked: bool) -> None:
@@ -60,62 +62,53 @@ def _root(
 def build(
     model: Annotated[Path, typer.Argument(help="The saved model. Loading a pickle runs its code.")],
     data: Annotated[Path, typer.Argument(help="A table of rows: CSV, TSV, Parquet or Excel.")],
-    out: Out = None,
-    target: Annotated[Texts, _option("COL", "The column of true outcomes, for metrics and evidence.")] = None,
-    held_out: Annotated[
-        bool | None,
-        typer.Option(
-            "--held-out/--not-held-out",
-            help="State that the model was not trained on these rows.",
-            show_default=False,
-        ),
-    ] = None,
-    classes: Annotated[
-        Texts, _option("LABEL", "A class to report on; repeat for more. Default: all.", "--class")
-    ] = None,
-    features: Annotated[Texts, _option("A,B", "The features to report on. Default: all.")] = None,
-    pairs: Annotated[Texts, _option("A:B", "Pairs to show together, beside the strongest.")] = None,
-    rows: Annotated[Text, _option("N|all", "How many rows to sample. Default: 2000.")] = None,
-    grid: Annotated[Number, _option("N", "The most values to try for a numeric feature. Default: 40.")] = None,
-    seed: Annotated[Number, _option("N", "The seed of the sample. Default: 0.")] = None,
-    weights: Annotated[Text, _option("COL", "The column of row weights.")] = None,
-    group_by: Annotated[Texts, _option("COL", "Give the metrics for each value of this column.")] = None,
-    id: Annotated[Text, _option("COL", "The column that names rows. It is never published.")] = None,
-    drop: Annotated[Texts, _option("A,B", "Columns that a model without feature names does not take.")] = None,
-    export_rows: Annotated[File, _option("FILE", "Write each row's group and slope to this private CSV.")] = None,
-    fail_on: FailOn = None,
-    config: ConfigFile = None,
-    title: Title = None,
-    source: Source = None,
-    summary: Summary = None,
-    imports: Annotated[
-        list[Path] | None, _option("FILE.py", "A file that defines the model's own classes.", "--import")
-    ] = None,
-    trust: Annotated[Texts, _option("TYPE", "A type that a skops file may load.")] = None,
-    encoding: Annotated[Text, _option("NAME", "The table's text encoding.")] = None,
-    decimal: Annotated[Text, _option(".|,", "The table's decimal mark.")] = None,
-    date_order: Annotated[Text, _option("ORDER", "day-first or month-first.")] = None,
-    sheet: Annotated[Text, _option("NAME", "The Excel sheet to read.")] = None,
-    jobs: Jobs = None,
-    scheduler: Annotated[Text, _option("ADDRESS", "Run the model on this Dask cluster.")] = None,
+    out: _Out = None,
+    target: Annotated[_Texts, _option("target", "COL")] = None,
+    held_out: Annotated[bool | None, _option("held_out", None, "--held-out/--not-held-out")] = None,
+    classes: Annotated[_Texts, _option("classes", "LABEL", "--class")] = None,
+    features: Annotated[_Texts, _option("features", "A,B")] = None,
+    pairs: Annotated[_Texts, _option("pairs", "A:B")] = None,
+    rows: Annotated[_Text, _option("rows", "N|all")] = None,
+    grid: Annotated[_Whole, _option("grid", "N")] = None,
+    seed: Annotated[_Whole, _option("seed", "N")] = None,
+    weights: Annotated[_Text, _option("weights", "COL")] = None,
+    group_by: Annotated[_Texts, _option("group_by", "COL")] = None,
+    id: Annotated[_Text, _option("id", "COL")] = None,
+    drop: Annotated[_Texts, _option("drop", "A,B")] = None,
+    export_rows: Annotated[_File, _option("export_rows", "FILE")] = None,
+    fail_on: _FailOn = None,
+    config: _Config = None,
+    title: _Title = None,
+    source: _Source = None,
+    summary: _Summary = None,
+    imports: Annotated[list[Path] | None, _option("imports", "FILE.py", "--import")] = None,
+    trust: Annotated[_Texts, _option("trust", "TYPE")] = None,
+    encoding: Annotated[_Text, _option("encoding", "NAME")] = None,
+    decimal: Annotated[_Text, _option("decimal", ".|,")] = None,
+    date_order: Annotated[_Text, _option("date_order", "ORDER")] = None,
+    sheet: Annotated[_Text, _option("sheet", "NAME")] = None,
+    jobs: _Jobs = None,
+    scheduler: Annotated[_Text, _option("scheduler", "ADDRESS")] = None,
+    verbose: _Verbose = None,
 ) -> None:
     """Analyse a model on a table, and write the report."""
     given = {**locals(), "config": _config_file(config)}
-    with terminal.progress() as progress:
+    with terminal.watching() as progress:
         report = api.build(**given, progress=progress)
-    _conclude(report, api.settle(given["config"], {"out": out, "fail_on": fail_on})[0])
+    terminal.show_report(report, api.settle(given["config"], given)[0].out)
+    _exit_if(progress.tripped)
 
 
 @app.command()
-def demo(out: Out = None) -> None:
+def demo(out: _Out = None) -> None:
     """Build the report of a made-up model, and leave its files beside it."""
     from pdreport.demo import TARGET, write_demo
-    from pdreport.publish.folders import check_replaceable, replacing
+    from pdreport.site.folder import check_replaceable, replacing
 
-    out = out or Options.out
+    out = out or DEFAULT_OUT
     check_replaceable(out, "report")
     inputs = (out if out.name not in ("", "..") else out.resolve()).with_name(f"{out.resolve().name}-inputs")
-    with terminal.progress() as progress:
+    with terminal.watching() as progress:
         progress.stage("Training a model on made-up customers", 1)
         with replacing(inputs, "demo") as (folder, _):
             names = [path.name for path in write_demo(folder)]
@@ -128,30 +121,32 @@ def demo(out: Out = None) -> None:
 
 @app.command()
 def render(
-    report: Annotated[Path, typer.Argument(help="A report's folder.")] = Options.out,
-    out: Annotated[File, _option("DIR", "Write here, and not over the report.", "-o", "--out")] = None,
-    config: ConfigFile = None,
-    title: Title = None,
-    fail_on: FailOn = None,
-    source: Source = None,
-    summary: Summary = None,
-    jobs: Jobs = None,
+    report: Annotated[Path, typer.Argument(help="A report's folder.")] = DEFAULT_OUT,
+    out: Annotated[_File, _other("DIR", "Write here, and not over the report.", "-o", "--out")] = None,
+    config: _Config = None,
+    title: _Title = None,
+    fail_on: _FailOn = None,
+    source: _Source = None,
+    summary: _Summary = None,
+    jobs: _Jobs = None,
+    verbose: _Verbose = None,
 ) -> None:
     """Rebuild the site and card from a stored report and the config, without the model."""
     given = {**locals(), "config": _config_file(config)}
-    with terminal.progress() as progress:
+    with terminal.watching() as progress:
         folder = api.render(**given, progress=progress).parent
-    _conclude(api.load(folder), api.settle(given["config"], {"out": folder, "fail_on": fail_on})[0])
+    terminal.show_report(api.load(folder), folder)
+    _exit_if(progress.tripped)
 
 
 @app.command()
 def compare(
     old: Annotated[Path, typer.Argument(help="The earlier report's folder.")],
     new: Annotated[Path, typer.Argument(help="The later report's folder.")],
-    out: Annotated[Path, _option("DIR", "The comparison's folder. Default: comparison.", "-o", "--out")] = Path(
+    out: Annotated[Path, _other("DIR", "The comparison's folder. Default: comparison.", "-o", "--out")] = Path(
         "comparison"
     ),
-    fail_on: Annotated[Text, _option("hidden", "Exit 1 on a new hidden effect that is not reviewed.")] = None,
+    fail_on: Annotated[_Text, _other("hidden", "Exit 1 on a new hidden effect that is not reviewed.")] = None,
 ) -> None:
     """Write a site of what changed between two reports. It needs no model."""
     if fail_on not in (None, "hidden"):
@@ -159,16 +154,16 @@ def compare(
     comparison = api.compare(old, new, out)
     terminal.show_comparison(comparison, out)
     if fail_on and comparison.new_hidden:
-        _fail([count(len(comparison.new_hidden), "new hidden effect")])
+        _exit_if(f"--fail-on tripped: {counted(len(comparison.new_hidden), 'new hidden effect')}.")
 
 
 @app.command()
 def serve(
-    report: Annotated[Path, typer.Argument(help="A report's folder.")] = Options.out,
+    report: Annotated[Path, typer.Argument(help="A report's folder.")] = DEFAULT_OUT,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
 ) -> None:
     """Show a report on this machine only."""
-    from pdreport.serve import open_server
+    from pdreport.site.server import open_server
 
     with open_server(report, port) as server, suppress(KeyboardInterrupt):
         print(f"Open http://127.0.0.1:{server.server_port}/ and press Ctrl-C to stop.", flush=True)
@@ -178,7 +173,7 @@ def serve(
 @app.command()
 def init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path(CONFIG_NAME)) -> None:
     """Write a commented config file."""
-    from pdreport.publish.folders import write_whole
+    from pdreport.site.folder import write_whole
 
     if file.exists():
         raise InputError(f"{file} exists already, and was left alone. Edit it, or name another file.")
@@ -190,21 +185,10 @@ def _config_file(given: Path | None) -> Path | None:
     return given or (Path(CONFIG_NAME) if Path(CONFIG_NAME).is_file() else None)
 
 
-def _conclude(report: Report, options: Options) -> None:
-    terminal.show_report(report, options.out)
-    reasons = []
-    if "hidden" in options.fail_on and report.unreviewed:
-        ids = listing([str(effect.id) for _, effect in report.unreviewed])
-        reasons.append(f"no note under [reviewed] in {CONFIG_NAME} for {ids}")
-    if "expectations" in options.fail_on and (broken := sum(not check.holds for check in report.checks)):
-        reasons.append(count(broken, "broken expectation"))
-    if reasons:
-        _fail(reasons)
-
-
-def _fail(reasons: list[str]) -> None:
-    print(f"--fail-on tripped: {'; '.join(reasons)}.", file=sys.stderr)
-    raise typer.Exit(1)
+def _exit_if(tripped: str | None) -> None:
+    if tripped:
+        print(tripped, file=sys.stderr)
+        raise typer.Exit(1)
 
 
 def main() -> None:

@@ -1,25 +1,97 @@
 """Reading `pdreport.toml`: options, what people write, and what they expect."""
 
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
-from pdreport.errors import InputError, did_you_mean
-from pdreport.options import Options, option_name, read_options
-from pdreport.report import Expectation, Label, Rule, Texts
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictStr,
+    ValidationError,
+    model_validator,
+)
+
+from pdreport.errors import InputError, Problems, did_you_mean
+from pdreport.options import Options, expecting, option_name, read_options
+from pdreport.report.schema import Expectation, Label, Rule, Texts
 
 CONFIG_NAME = "pdreport.toml"
 
-CARD_KEYS = (
-    *("description", "developers", "version", "contact", "license", "tags", "dataset"),
-    *("intended_use", "out_of_scope", "factors", "evaluation_data", "training_data"),
-    *("ethical_considerations", "caveats"),
-)
-
-_TABLES = ("card", "columns", "expect", "reviewed")
 _PATHS = ("out", "export_rows", "source", "summary", "imports")
+
+
+def _as_text(value: Any) -> str | None:
+    if isinstance(value, dict | bool):
+        return None
+    return (", ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
+
+
+def _answered(texts: dict[str, Any]) -> dict[str, Any]:
+    """Empty text counts as unanswered."""
+    return {key: text for key, text in texts.items() if text}
+
+
+_Words = Annotated[str, BeforeValidator(_as_text), expecting("text in quotes")]
+_Notes = Annotated[dict[str, _Words], AfterValidator(_answered)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _dashes(cls, given: Any) -> Any:
+        return {key.replace("-", "_"): value for key, value in given.items()} if isinstance(given, dict) else given
+
+
+class _Card(_Section):
+    description: _Words = ""
+    developers: _Words = ""
+    version: _Words = ""
+    contact: _Words = ""
+    license: _Words = ""
+    tags: _Words = ""
+    dataset: _Words = ""
+    intended_use: _Words = ""
+    out_of_scope: _Words = ""
+    factors: _Words = ""
+    evaluation_data: _Words = ""
+    training_data: _Words = ""
+    ethical_considerations: _Words = ""
+    caveats: _Words = ""
+
+
+class _Column(_Section):
+    name: _Words = ""
+    unit: _Words = ""
+    description: _Words = ""
+    levels: _Notes = {}
+
+
+class _Expect(_Section):
+    feature: Annotated[StrictStr, expecting("a feature's name in quotes")] = Field(None, validate_default=True)
+    rule: Annotated[Rule, expecting(" or ".join(map(repr, get_args(Rule))))] = Field(None, validate_default=True)
+    output: Annotated[str, BeforeValidator(str)] | None = None
+    tolerance: Annotated[
+        float, Field(ge=0, le=1e300, strict=True), expecting("a number from 0 up, in the prediction's units")
+    ] = 0.0
+    allow: Annotated[float, Field(ge=0, le=1, strict=True), expecting("a share of rows from 0 to 1")] = 0.0
+
+
+class _Sections(_Section):
+    card: _Card = Field(default_factory=_Card)
+    columns: dict[str, _Column] = {}
+    expect: Annotated[list[_Expect], BeforeValidator(lambda given: given if isinstance(given, list) else [given])] = []
+    reviewed: _Notes = {}
+
+
+CARD_KEYS = tuple(_Card.model_fields)
 
 
 @dataclass(frozen=True)
@@ -42,92 +114,49 @@ def read_config(path: Path) -> Config:
     except tomllib.TOMLDecodeError as error:
         hint = "Text needs quotes around it, and a path with backslashes needs single quotes."
         raise InputError(f"{path} is not valid TOML: {error}. {hint}") from error
-    reader = _Reader()
-    options = reader.options({key: value for key, value in stored.items() if key not in _TABLES}, path.parent)
-    columns = reader.table(stored.get("columns", {}), "[columns]")
+    problems = Problems()
+    top = {key: value for key, value in stored.items() if key not in _Sections.model_fields}
+    options = dict(filter(None, (problems.attempt(_option, key, value, path.parent) for key, value in top.items())))
+    written = problems.attempt(_sections, {key: value for key, value in stored.items() if key not in top})
+    if problems or written is None:
+        raise InputError(*(f"{path}: {problem}" for problem in problems.error().problems))
     texts = Texts(
         title=options.get("title"),
-        card=reader.texts(reader.table(stored.get("card", {}), "[card]", CARD_KEYS), "[card]"),
-        labels={name: reader.label(table, f"[columns.{name}]") for name, table in columns.items()},
-        reviewed=reader.texts(reader.table(stored.get("reviewed", {}), "[reviewed]"), "[reviewed]"),
+        card=_answered(dict(written.card)),
+        labels={name: Label(**_answered(dict(column))) for name, column in written.columns.items()},
+        reviewed=written.reviewed,
     )
-    entries = stored.get("expect", [])
-    expectations = [reader.expectation(entry) for entry in (entries if isinstance(entries, list) else [entries])]
-    if reader.problems:
-        raise InputError(*(f"{path}: {problem}" for problem in reader.problems))
-    return Config(options, texts, expectations)
+    return Config(options, texts, [Expectation(**dict(entry)) for entry in written.expect])
 
 
-@dataclass(frozen=True)
-class _Reader:
-    problems: list[str] = field(default_factory=list)
+def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
+    name, known = option_name(key), [*Options.model_fields, *_Sections.model_fields]
+    if name not in known or isinstance(value, dict):
+        hint = " Names and units go under [columns.NAME]." if name == "features" else did_you_mean(name, known)
+        raise InputError(f"There is no option or section {key!r}.{hint}")
+    checked = getattr(read_options({key: value}), name)
+    if name in _PATHS:
+        checked = [folder / part for part in checked] if isinstance(checked, tuple) else folder / checked
+    return name, checked
 
-    def options(self, given: dict[str, Any], folder: Path) -> dict[str, Any]:
-        known = [*(option.name for option in fields(Options)), *_TABLES]
-        options = {}
-        for key, value in given.items():
-            name = option_name(key)
-            if name not in known or isinstance(value, dict):
-                hint = " Names and units go under [columns.NAME]." if name == "features" else did_you_mean(name, known)
-                self.problems.append(f"There is no option or section {key!r}.{hint}")
-                continue
-            try:
-                checked = getattr(read_options({key: value}), name)
-            except InputError as error:
-                self.problems.extend(error.problems)
-                continue
-            if name in _PATHS:
-                checked = [folder / part for part in checked] if isinstance(checked, tuple) else folder / checked
-            options[name] = checked
-        return options
 
-    def table(self, given: Any, where: str, keys: Iterable[str] | None = None) -> dict[str, Any]:
-        if not isinstance(given, dict):
-            self.problems.append(f"{where} is {given!r}; expected a section of keys and values.")
-            return {}
-        if keys is None:
-            return given
-        table = {key.replace("-", "_"): value for key, value in given.items()}
-        for key in sorted(table.keys() - set(keys)):
-            misplaced = option_name(key) in {option.name for option in fields(Options)}
-            hint = " Options go at the top of the file, before any section." if misplaced else did_you_mean(key, keys)
-            self.problems.append(f"{where} has no key {key!r}.{hint or ' Its keys are ' + ', '.join(keys) + '.'}")
-            del table[key]
-        return table
+def _sections(stored: dict[str, Any]) -> _Sections:
+    try:
+        return _Sections.model_validate(stored)
+    except ValidationError as error:
+        raise InputError(*map(_problem, error.errors())) from None
 
-    def texts(self, table: Mapping[str, Any], where: str) -> dict[str, str]:
-        """Empty text counts as unanswered."""
-        texts = {}
-        for key, value in table.items():
-            if isinstance(value, dict | bool):
-                self.problems.append(f"{where} {key} is {value!r}; expected text in quotes.")
-            elif text := (", ".join(map(str, value)) if isinstance(value, list) else str(value)).strip():
-                texts[key] = text
-        return texts
 
-    def label(self, given: Any, where: str) -> Label:
-        table = self.table(given, where, [key.name for key in fields(Label)])
-        levels = self.texts(self.table(table.get("levels", {}), f"{where} levels"), f"{where} levels")
-        return Label(**self.texts({k: v for k, v in table.items() if k != "levels"}, where), levels=levels)
-
-    def expectation(self, given: Any) -> Expectation:
-        table = self.table(given, "[[expect]]", [key.name for key in fields(Expectation)])
-
-        def read(key: str, default: Any, fits: Callable[[Any], bool], expected: str) -> Any:
-            value = table.get(key, default)
-            if not fits(value):
-                found = f"is {value!r}" if key in table else "is missing"
-                self.problems.append(f"[[expect]] {key} {found}; expected {expected}.")
-            return value
-
-        def within(most: float) -> Callable[[Any], bool]:
-            return lambda value: type(value) in (int, float) and 0 <= value <= most
-
-        rules = get_args(Rule)
-        return Expectation(
-            feature=read("feature", None, lambda value: isinstance(value, str), "a feature's name in quotes"),
-            rule=read("rule", None, lambda value: value in rules, " or ".join(map(repr, rules))),
-            output=str(table["output"]) if "output" in table else None,
-            tolerance=read("tolerance", 0.0, within(1e300), "a number from 0 up, in the prediction's units"),
-            allow=read("allow", 0.0, within(1), "a share of rows from 0 to 1"),
-        )
+def _problem(error: Mapping[str, Any]) -> str:
+    section, *inner = (part for part in error["loc"] if isinstance(part, str))
+    heading = f"{section}.{inner.pop(0)}" if section == "columns" and inner else section
+    where = "[[expect]]" if section == "expect" else f"[{heading}]"
+    if error["type"] == "extra_forbidden":
+        keys = {"card": _Card.model_fields, "columns": _Column.model_fields, "expect": _Expect.model_fields}[section]
+        misplaced = option_name(inner[0]) in Options.model_fields
+        hint = " Options go at the top of the file, before any section." if misplaced else did_you_mean(inner[0], keys)
+        return f"{where} has no key {inner[0]!r}.{hint or ' Its keys are ' + ', '.join(keys) + '.'}"
+    # TOML has no null, so it can only be a default.
+    found = "is missing" if error["input"] is None else f"is {error['input']!r}"
+    expected = error["msg"] if error["type"] == "expected" else "a section of keys and values"
+    return f"{' '.join([where, *inner])} {found}; expected {expected}."

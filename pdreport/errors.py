@@ -1,7 +1,8 @@
-"""The errors that pdreport raises on purpose."""
+"""The errors that pdreport raises on purpose, and the pieces of their messages."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any, TypeVar
 
 
 class InputError(ValueError):
@@ -25,3 +26,52 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     close = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+
+
+_Result = TypeVar("_Result")
+
+
+def quoted(items: Iterable[Any], most: int = 12) -> str:
+    """Quoted and joined, as in "'a', 'b' and 3 more"."""
+    texts = [str(item) for item in items]
+    shown = ", ".join(repr(text if len(text) <= 60 else text[:57] + "...") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def cause(error: BaseException) -> str:
+    """Another library's exception on one line. It may quote data, so it is never published."""
+    text = " ".join(str(error).split("Stack trace:")[0].split())
+    text = text if len(text) <= 300 else text[:297] + "..."
+    return f"{type(error).__name__}: {text.rstrip('.')}" if text else type(error).__name__
+
+
+class Problems:
+    """Lets independent checks all run, so that the user sees every problem at once."""
+
+    def __init__(self) -> None:
+        self._found: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def add(self, *problems: str) -> None:
+        self._found.extend(problems)
+
+    def attempt(self, step: Callable[..., _Result], *arguments: Any) -> _Result | None:
+        """The step's result, or None after keeping its problems."""
+        try:
+            return step(*arguments)
+        except InputError as error:
+            self.add(*error.problems)
+            return None
+
+    def error(self) -> InputError:
+        return InputError(*dict.fromkeys(self._found))
+
+    def check(self) -> None:
+        if self._found:
+            raise self.error()

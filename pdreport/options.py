@@ -3,52 +3,141 @@
 import os
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
-from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationError,
+    WrapValidator,
+)
+from pydantic_core import PydanticCustomError
 
 from pdreport.errors import InputError, did_you_mean
 
 MIN_LEVEL_ROWS = 5
 """A category level with fewer rows than this is never named in a report."""
 
-GATES = ("hidden", "expectations")
+DEFAULT_OUT = Path("report")
 
 # Python keywords cannot be argument names, so these options have a second spelling.
 _ALIASES = {"class": "classes", "class_": "classes", "import": "imports"}
 
 
-@dataclass(frozen=True)
-class Options:
-    """Each field is the option of `pdreport build` with the same name."""
+def expecting(what: str) -> WrapValidator:
+    """Makes `what` the message of any failure of the type that it annotates."""
 
-    target: tuple[str, ...] = ()
-    id: str | None = None
-    drop: tuple[str, ...] = ()
-    weights: str | None = None
-    group_by: tuple[str, ...] = ()
-    held_out: bool = False
-    classes: tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
-    pairs: tuple[str, ...] = ()
-    rows: int | Literal["all"] = 2000
-    grid: int = 40
-    seed: int = 0
-    jobs: int | None = None
-    scheduler: str | None = None
-    imports: tuple[Path, ...] = ()
-    trust: tuple[str, ...] = ()
-    encoding: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    sheet: str | None = None
-    out: Path = Path("report")
-    title: str | None = None
-    fail_on: tuple[str, ...] = ()
-    export_rows: Path | None = None
-    source: Path | None = None
-    summary: Path | None = None
+    def validate(value: Any, inner: Callable[[Any], Any]) -> Any:
+        try:
+            return inner(value)
+        except ValidationError as error:
+            raise PydanticCustomError("expected", what) from error
+
+    return WrapValidator(validate)
+
+
+def split_names(given: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Expand "A,B" into names. A known name that holds a comma stays whole."""
+    whole = set(known)
+    parts = ([item] if item in whole else [part.strip() for part in item.split(",")] for item in given)
+    return list(dict.fromkeys(name for part in parts for name in part if name))
+
+
+def _is_many(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _many(value: Any) -> list[Any]:
+    return list(value) if _is_many(value) else [value]
+
+
+def _texts(value: Any) -> list[str]:
+    return list(map(str, _many(value)))
+
+
+def _whole(least: int, most: int) -> tuple[Any, ...]:
+    return Field(ge=least, le=most), BeforeValidator(lambda value: None if isinstance(value, bool) else value)
+
+
+_Text = Annotated[
+    str,
+    BeforeValidator(lambda value: None if _is_many(value) else str(value)),
+    expecting("one name or text, such as a column's name"),
+]
+_Texts = Annotated[tuple[str, ...], BeforeValidator(_texts)]
+_Flag = Annotated[StrictBool, expecting("true or false")]
+_Path = Annotated[
+    Path,
+    BeforeValidator(lambda value: None if value == "" else value),
+    AfterValidator(Path.expanduser),
+    expecting("a path"),
+]
+_Pairs = Annotated[tuple[str, ...], BeforeValidator(lambda value: [":".join(_texts(pair)) for pair in _many(value)])]
+_Rows = Annotated[
+    Annotated[int, *_whole(2, 10**9)] | Literal["all"], expecting("a whole number from 2 to 1,000,000,000, or 'all'")
+]
+_Grid = Annotated[int, *_whole(2, 1000), expecting("a whole number from 2 to 1,000")]
+_Seed = Annotated[int, *_whole(0, 2**32 - 1), expecting("a whole number from 0 to 4,294,967,295")]
+_Jobs = Annotated[
+    Annotated[int, *_whole(1, 1024)] | None,
+    BeforeValidator(lambda value: None if value in (-1, "-1") else value),
+    expecting("a whole number from 1 to 1,024, or -1 for every core"),
+]
+_Gates = Annotated[
+    tuple[Literal["hidden", "expectations"], ...],
+    BeforeValidator(lambda value: split_names(_texts(value), ())),
+    expecting("'hidden' or 'expectations'"),
+]
+_Mark = Annotated[Literal[".", ","], expecting("'.' or ','")]
+_Order = Annotated[Literal["day-first", "month-first"], expecting("'day-first' or 'month-first'")]
+
+
+def _option(default: Any, text: str) -> Any:
+    return Field(default, description=text)
+
+
+class Options(BaseModel):
+    """Each field is the option of `pdreport build` with the same name. Its description is its help."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    out: _Path = _option(DEFAULT_OUT, "The report's folder. Default: report.")
+    target: _Texts = _option((), "The column of true outcomes, for metrics and evidence.")
+    held_out: _Flag = _option(False, "State that the model was not trained on these rows.")
+    classes: _Texts = _option((), "The classes to report on. Default: all, or the second of two.")
+    features: _Texts = _option((), "The features to report on. Default: all.")
+    pairs: _Pairs = _option((), "Pairs to show together, beside the strongest, each as A:B.")
+    rows: _Rows = _option(2000, "How many rows to sample, or 'all'. Default for a report: 2000.")
+    grid: _Grid = _option(40, "The most values to try for a numeric feature. Default: 40.")
+    seed: _Seed = _option(0, "The seed of the sample. Default: 0.")
+    weights: _Text | None = _option(None, "The column of row weights.")
+    group_by: _Texts = _option((), "Give the metrics for each value of this column.")
+    id: _Text | None = _option(None, "The column that names rows. It is never published.")
+    drop: _Texts = _option((), "Columns that a model without feature names does not take.")
+    export_rows: _Path | None = _option(None, "Write each row's group and slope to this private CSV.")
+    fail_on: _Gates = _option(
+        (),
+        "Trip on 'hidden' effects that are not reviewed, or broken 'expectations'. The command exits 1; Python warns.",
+    )
+    title: _Text | None = _option(None, "The report's title.")
+    source: _Path | None = _option(None, "Also write the Markdown, figures and mkdocs.yml here.")
+    summary: _Path | None = _option(None, "Also write a short Markdown summary, for a pull request.")
+    imports: Annotated[tuple[_Path, ...], BeforeValidator(_many)] = _option(
+        (), "A file that defines the model's own classes."
+    )
+    trust: _Texts = _option((), "A type that a skops file may load.")
+    encoding: _Text | None = _option(None, "The table's text encoding.")
+    decimal: _Mark | None = _option(None, "The table's decimal mark: '.' or ','.")
+    date_order: _Order | None = _option(None, "The order in the table's dates: day-first or month-first.")
+    sheet: _Text | None = _option(None, "The Excel sheet to read.")
+    jobs: _Jobs = _option(None, "How many cores to use. Default: all.")
+    scheduler: _Text | None = _option(None, "Run the model on the Dask cluster at this address.")
+    verbose: _Flag = _option(False, "Say what is tried, and why a shortcut is not taken.")
 
     @property
     def cores(self) -> int:
@@ -60,22 +149,11 @@ class Options:
 
 def read_options(*layers: Mapping[str, Any]) -> Options:
     """Check and merge settings. A later layer wins, and None means "not given"."""
-    known = [field.name for field in fields(Options)]
-    values: dict[str, Any] = {}
-    problems = []
-    for layer in layers:
-        for key, value in layer.items():
-            name = option_name(key)
-            if name not in known:
-                problems.append(f"There is no option {key!r}.{did_you_mean(name, known)}")
-            elif value is not None:
-                try:
-                    values[name] = _READERS[name](value)
-                except ValueError as expected:
-                    problems.append(f"Option {key.replace('_', '-')} is {reprlib.repr(value)}; expected {expected}.")
-    if problems:
-        raise InputError(*problems)
-    return Options(**values)
+    given = {option_name(key): value for layer in layers for key, value in layer.items() if value is not None}
+    try:
+        return Options.model_validate(given)
+    except ValidationError as error:
+        raise InputError(*map(_problem, error.errors())) from None
 
 
 def option_name(key: str) -> str:
@@ -83,74 +161,12 @@ def option_name(key: str) -> str:
     return _ALIASES.get(key, key.replace("-", "_"))
 
 
-def split_names(given: Iterable[str], known: Iterable[str]) -> list[str]:
-    """Expand "A,B" into names. A known name that holds a comma stays whole."""
-    whole = set(known)
-    parts = ([item] if item in whole else [part.strip() for part in item.split(",")] for item in given)
-    return list(dict.fromkeys(name for part in parts for name in part if name))
+def help_for(name: str) -> str:
+    return str(Options.model_fields[name].description)
 
 
-def _many(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        raise ValueError("one name or text, such as a column's name")
-    return str(value)
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(str(item) for item in _many(value))
-
-
-def _pairs(value: Any) -> tuple[str, ...]:
-    return tuple(":".join(_texts(pair)) for pair in _many(value))
-
-
-def _whole(least: int, most: int, otherwise: str = "") -> Callable[[Any], int]:
-    def read(value: Any) -> int:
-        number = int(value) if isinstance(value, str) and value.isdecimal() else value
-        if isinstance(number, bool) or not isinstance(number, Integral) or not least <= int(number) <= most:
-            raise ValueError(f"a whole number from {least} to {most:,}{otherwise}")
-        return int(number)
-
-    return read
-
-
-def _one_of(*allowed: str) -> Callable[[Any], str]:
-    def read(value: Any) -> str:
-        if value not in allowed:
-            raise ValueError(" or ".join(map(repr, allowed)))
-        return str(value)
-
-    return read
-
-
-def _flag(value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("true or false")
-    return value
-
-
-def _path(value: Any) -> Path:
-    if not isinstance(value, str | os.PathLike) or value == "":
-        raise ValueError("a path")
-    return Path(value).expanduser()
-
-
-_READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["target", "drop", "group_by", "classes", "features", "trust"], _texts),
-    **dict.fromkeys(["out", "export_rows", "source", "summary"], _path),
-    **dict.fromkeys(["id", "weights", "scheduler", "encoding", "sheet", "title"], _text),
-    "pairs": _pairs,
-    "held_out": _flag,
-    "rows": lambda value: value if value == "all" else _whole(2, 10**9, ", or 'all'")(value),
-    "grid": _whole(2, 1000),
-    "seed": _whole(0, 2**32 - 1),
-    "jobs": lambda value: None if value in (-1, "-1") else _whole(1, 1024, ", or -1 for every core")(value),
-    "imports": lambda value: tuple(map(_path, _many(value))),
-    "decimal": _one_of(".", ","),
-    "date_order": _one_of("day-first", "month-first"),
-    "fail_on": lambda value: tuple(map(_one_of(*GATES), split_names(_texts(value), ()))),
-}
+def _problem(error: Mapping[str, Any]) -> str:
+    name = str(error["loc"][0])
+    if error["type"] == "extra_forbidden":
+        return f"There is no option {name!r}.{did_you_mean(name, Options.model_fields)}"
+    return f"Option {name.replace('_', '-')} is {reprlib.repr(error['input'])}; expected {error['msg']}."

@@ -1,7 +1,9 @@
 """How long work tells whoever is waiting."""
 
+import logging
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 
 class Progress:
@@ -14,3 +16,24 @@ class Progress:
     def warn(self, message: str) -> None:
         """Something that the user should know and the report must not publish."""
         warnings.warn(message, stacklevel=2)
+
+    def trip(self, message: str) -> None:
+        """A gate has tripped. The output is written all the same."""
+        self.warn(message)
+
+
+@contextmanager
+def logged(verbose: bool) -> Iterator[None]:
+    """Meanwhile, if asked, show pdreport's log on standard error."""
+    if not verbose:
+        yield
+        return
+    logger, handler = logging.getLogger("pdreport"), logging.StreamHandler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

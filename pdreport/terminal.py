@@ -5,32 +5,66 @@ from __future__ import annotations
 import shutil
 import sys
 import textwrap
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pdreport.numerals import listing
 from pdreport.progress import Progress
-from pdreport.report import Report
-from pdreport.words.numbers import listing
-from pdreport.words.sentences import comparison_headline, expectation_text, headline
-from pdreport.words.voice import Voice, printable
+from pdreport.report.schema import Report
+from pdreport.site.words.sentences import comparison_headline, expectation_text, headline
+from pdreport.site.words.voice import Voice, printable
 
 if TYPE_CHECKING:
     import rich.progress
 
-    from pdreport.findings.comparison import Comparison
+    from pdreport.report.comparison import Comparison
 
 _MOST_LINES = 5
+_LONG_SECONDS = 5.0
 
 
-class _Plain(Progress):
+class Watcher(Progress):
+    """The command's: it prints warnings at once, and keeps a tripped gate for after the results."""
+
+    tripped: str | None = None
+
+    def trip(self, message: str) -> None:
+        self.tripped = message
+
     def warn(self, message: str) -> None:
         print(f"Warning: {printable(message)}", file=sys.stderr)
 
 
-class _Bar(_Plain):
+class _Lines(Watcher):
+    """A line for each stage, for a log. They are held back until the build has proved long."""
+
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._held: list[str] | None = []
+        self._lock = threading.Lock()
+
+    def stage(self, name: str, total: int) -> Callable[[float], None]:
+        line = f"[{time.monotonic() - self._started:4.0f} s] {name}"
+        with self._lock:
+            if self._held is None:
+                print(line, file=sys.stderr, flush=True)
+            else:
+                self._held.append(line)
+        return super().stage(name, total)
+
+    def release(self) -> None:
+        with self._lock:
+            for line in self._held or ():
+                print(line, file=sys.stderr, flush=True)
+            self._held = None
+
+
+class _Bar(Watcher):
     def __init__(self, bar: rich.progress.Progress) -> None:
         self._bar = bar
 
@@ -41,10 +75,16 @@ class _Bar(_Plain):
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
-    """A bar with the time left on a terminal, and only warnings elsewhere."""
+def watching() -> Iterator[Watcher]:
+    """A bar with the time left on a terminal, and lines elsewhere."""
     if not sys.stderr.isatty():
-        yield _Plain()
+        lines = _Lines()
+        timer = threading.Timer(_LONG_SECONDS, lines.release)
+        timer.start()
+        try:
+            yield lines
+        finally:
+            timer.cancel()
         return
     import rich.console
     import rich.progress

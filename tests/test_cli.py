@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import fields
 from inspect import signature
 from urllib.request import urlopen
 
@@ -89,7 +88,7 @@ def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     line = [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]
     listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, **listening) as build:
-        while not (tmp_path / ".r.pdreport/scratch").exists():
+        while not (tmp_path / "r/.pdreport-work/scratch").exists():
             assert build.poll() is None
             time.sleep(0.002)
         workers = psutil.Process(build.pid).children()
@@ -100,7 +99,7 @@ def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
     assert pdreport.load(tmp_path / "r").texts.title == "Previous"
     pdreport.build(*inputs, tmp_path / "r", jobs=1)
-    assert not (tmp_path / ".r.pdreport").exists()
+    assert not (tmp_path / "r/.pdreport-work").exists()
 
 
 def test_serve_shows_the_report_on_loopback(churn_site):
@@ -123,4 +122,4 @@ def test_help_imports_no_numerical_library():
 
 
 def test_every_option_is_on_the_command():
-    assert set(signature(cli.build).parameters) == {"model", "data", "config", *(f.name for f in fields(Options))}
+    assert set(signature(cli.build).parameters) == {"model", "data", "config", *Options.model_fields}

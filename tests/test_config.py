@@ -3,8 +3,8 @@ import re
 import pytest
 
 import pdreport
-from pdreport.bundled import BUNDLE
 from pdreport.config import CARD_KEYS, Config, read_config
+from pdreport.site.names import BUNDLE
 
 
 def read(tmp_path, text, encoding="utf-8"):

@@ -10,8 +10,8 @@ import yaml
 from typer.main import get_command
 
 from pdreport import cli
-from pdreport.bundled import BUNDLE
 from pdreport.config import read_config
+from pdreport.site.names import BUNDLE
 from tests.support import saved_inputs
 
 

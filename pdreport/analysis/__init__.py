@@ -1,0 +1,1 @@
+"""The stages that turn a model and a table into a report."""

@@ -1,40 +1,154 @@
 """From a model and a table to a `Report`: the stages of an analysis, in order."""
 
-from dataclasses import dataclass, replace
+import hashlib
+import platform
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
-from pdreport.analysis.evaluating import evaluate
-from pdreport.analysis.examining import Examination, examine
-from pdreport.analysis.pairing import examine_pairs
-from pdreport.analysis.reporting import assemble
-from pdreport.analysis.store import curve_store
-from pdreport.analysis.study import Study, plan_study
-from pdreport.analysis.sweeping import sweep_features
-from pdreport.config import Config
-from pdreport.inputs.prepare import prepare
+import numpy as np
+import pandas as pd
+
+from pdreport.analysis.evaluation import evaluate, place_rows
+from pdreport.analysis.examination import Examination, examine
+from pdreport.analysis.pairs import examine_pairs
+from pdreport.analysis.study import Study, chunks, plan_study
+from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
+from pdreport.arrays import Floats, Ints
+from pdreport.curves.engine import Engine
+from pdreport.features.grids import Sweep
+from pdreport.models.own_code import importable
+from pdreport.models.predictor import Failure
+from pdreport.models.problem import prepare
 from pdreport.options import Options
 from pdreport.progress import Progress
-from pdreport.report import Report
-from pdreport.words.texts import apply_texts
+from pdreport.report.schema import (
+    Check,
+    Data,
+    Effect,
+    Evaluation,
+    Expectation,
+    Feature,
+    Model,
+    Pair,
+    Report,
+    Skipped,
+    Texts,
+)
+from pdreport.version import __version__
+
+# The other options name paths or machines, or do not change the results.
+_PUBLISHED_OPTIONS = (
+    *("rows", "grid", "seed", "target", "classes"),
+    *("features", "pairs", "weights", "group_by", "held_out"),
+)
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A report, and the private results behind it, from which rows can be exported."""
+    """A report that has no words yet, and the private results behind it."""
 
     report: Report
     study: Study
     found: Examination
+    engine: Engine
+
+    def members(self, feature: Feature, effect: Effect) -> Ints:
+        """The subgroup of every row in the table, analysed or not."""
+        return place_rows(self.study, self.found.boxes[feature.name, effect.output])
+
+    def changes(self, feature: Feature, effect: Effect) -> Floats:
+        """Every row's own change in prediction over the effect's contrast. NaN where the model gives none."""
+        problem, axis = self.study.problem, self.study.columns[feature.name].axis
+        sweep = Sweep(axis.sweep.values.iloc[effect.contrast].reset_index(drop=True))
+        index = problem.predictor.outputs.index(effect.output)
+        changes = np.full(len(problem.X), np.nan)
+        for part, X in chunks(problem.X):
+            (ice,) = self.engine.curves(X, [sweep])
+            if not isinstance(ice, Failure):
+                changes[part] = ice[index, :, 1] - ice[index, :, 0]
+        return changes
 
 
-def run_analysis(model: Any, data: Any, y: Any, options: Options, config: Config, progress: Progress) -> Analysis:
+@contextmanager
+def run_analysis(
+    model: Any, data: Any, y: Any, options: Options, expectations: Sequence[Expectation], progress: Progress
+) -> Iterator[Analysis]:
+    """Inside the block, the model can still be asked about rows."""
     progress.stage("Reading the model and the table", 1)
-    study = plan_study(prepare(model, data, y, options, leave_out=True), options, config.expectations)
-    points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]
-    with curve_store(len(study.rows), len(study.problem.predictor.outputs), points) as store:
-        sweeps = sweep_features(study, store, progress)
-        found = examine(study, sweeps, store, progress)
-    pairs = examine_pairs(study, found.partners, progress)
-    features, evaluation = evaluate(study, found)
-    report = assemble(study, sweeps, features, pairs, found.checks, evaluation)
-    return Analysis(apply_texts(report, replace(config.texts, title=options.title), progress), study, found)
+    with importable(options.imports):
+        study = plan_study(prepare(model, data, y, options, leave_out=True), options, expectations)
+        predictor = study.problem.predictor
+        points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]
+        with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
+            with curve_store(
+                len(study.rows), len(predictor.outputs), predictor.link.name != "identity", points
+            ) as store:
+                sweeps = sweep_features(study, engine, store, progress)
+                found = examine(study, sweeps, store, progress)
+            pairs = examine_pairs(study, engine, found.partners, progress)
+            features, evaluation = evaluate(study, found)
+            yield Analysis(_assemble(study, sweeps, features, pairs, found.checks, evaluation), study, found, engine)
+
+
+def _assemble(
+    study: Study,
+    sweeps: Sweeps,
+    features: list[Feature],
+    pairs: list[Pair],
+    checks: list[Check],
+    evaluation: Evaluation | None,
+) -> Report:
+    problem = study.problem
+    described, predictor = problem.model, problem.predictor
+    unshown = [name for name in sweeps.spreads if name not in study.shown]
+    options = {name: getattr(study.options, name) for name in _PUBLISHED_OPTIONS}
+    libraries = {"numpy": np.__version__, "pandas": pd.__version__, **described.versions}
+    return Report(
+        model=Model(
+            name=described.name,
+            wrappers=[*described.wrappers],
+            library=described.library,
+            parameters=described.parameters,
+            task=predictor.task,
+            link=predictor.link.name,
+            method=predictor.method,
+            file=problem.model_origin.file,
+            sha256=problem.model_origin.sha256,
+        ),
+        data=Data(
+            file=problem.data_origin.file,
+            sha256=problem.data_origin.sha256,
+            fingerprint=_fingerprint(study),
+            rows=len(problem.X),
+            target=problem.target,
+            weights=study.options.weights,
+            ignored=[*problem.ignored],
+            notes=[*problem.notes],
+        ),
+        outputs=[study.outputs[index] for index in problem.reported],
+        features=features,
+        skipped=[
+            *study.plan.skipped,
+            *sweeps.failed,
+            *(Skipped(name, "--features leaves it out.") for name in unshown),
+        ],
+        pairs=pairs,
+        checks=checks,
+        evaluation=evaluation,
+        engine=sweeps.engine,
+        options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
+        versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
+        texts=Texts(),
+        rows=problem.in_file(study.rows).tolist(),
+    )
+
+
+def _fingerprint(study: Study) -> str:
+    """Of the analysed features alone, so that it cannot be used to test a guess at an identifier."""
+    digest = hashlib.sha256()
+    for axis in sorted(study.plan.axes, key=lambda axis: axis.name):
+        digest.update(axis.name.encode(errors="replace"))
+        digest.update(np.nan_to_num(axis.encode(study.problem.X), nan=-np.pi).tobytes())
+    return digest.hexdigest()[:16]

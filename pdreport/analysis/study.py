@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints
-from pdreport.engine.engine import Engine
-from pdreport.engine.features import Plan, plan_features
-from pdreport.engine.grids import Axis, make_axis
-from pdreport.engine.identifiers import why_private
 from pdreport.errors import InputError, did_you_mean
+from pdreport.features.grids import Axis, make_axis
+from pdreport.features.plan import Plan, plan_features
+from pdreport.features.privacy import why_private
 from pdreport.findings.columns import Column
-from pdreport.inputs.problem import Problem
+from pdreport.models.problem import Problem
 from pdreport.options import MIN_LEVEL_ROWS, Options, split_names
-from pdreport.report import Expectation, Output
+from pdreport.quiet import quietly
+from pdreport.report.schema import Expectation, Output
 
 _CHUNK_CELLS = 5_000_000
 
@@ -56,7 +56,8 @@ class Study:
     def predict(self, X: pd.DataFrame) -> Floats:
         """(rows, outputs), for real rows."""
         try:
-            predicted = np.concatenate([self.problem.predictor(part) for _, part in chunks(X)])
+            with quietly():
+                predicted = np.concatenate([self.problem.predictor(part) for _, part in chunks(X)])
         except Exception as error:
             raise InputError(
                 f"The model raised {type(error).__name__} on rows of the table: {error}. "
@@ -69,20 +70,13 @@ class Study:
             )
         return predicted
 
-    def engine(self, X: pd.DataFrame) -> Engine:
-        return Engine(self.problem.predictor, X, cores=self.options.cores, scheduler=self.options.scheduler)
-
-    def in_file(self, rows: Ints) -> Ints:
-        """Rows of `problem.X` as positions in the user's table, which may hold rows that the model cannot take."""
-        return rows if self.problem.positions is None else self.problem.positions[rows]
-
     def subset(self, most: int) -> Ints:
         """Positions among the analysed rows, for work that needs fewer of them."""
         return _draw(np.arange(len(self.rows)), most, self.options.seed)
 
 
 def plan_study(problem: Problem, options: Options, expectations: Sequence[Expectation]) -> Study:
-    plan = plan_features(problem, options.grid)
+    plan = plan_for(problem, options.grid, MIN_LEVEL_ROWS)
     if not plan.axes:
         reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
         raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
@@ -91,11 +85,28 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     pairs = [_pair(text, plan) for text in _pair_texts(options.pairs, plan)]
     expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
-    weights = np.ones(len(problem.X)) if problem.weights is None else problem.weights
-    if np.count_nonzero(weights) < 2:
+    rows = draw_rows(problem, options)
+    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights / weights.mean())
+
+
+def plan_for(problem: Problem, size: int, least_rows: int) -> Plan:
+    return plan_features(
+        problem.X,
+        size,
+        categorical=problem.categorical,
+        unread=problem.unread,
+        identifier=problem.id_input,
+        least_rows=least_rows,
+    )
+
+
+def draw_rows(problem: Problem, options: Options) -> Ints:
+    """The sample to analyse, in order, from the rows that have any weight."""
+    rows = np.arange(len(problem.X)) if problem.weights is None else np.flatnonzero(problem.weights)
+    if len(rows) < 2:
         raise InputError("Only one row has a weight above 0; expected at least two. Check the --weights column.")
-    rows = _draw(np.flatnonzero(weights > 0), len(weights) if options.rows == "all" else options.rows, options.seed)
-    return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights[rows] / weights[rows].mean())
+    return rows if options.rows == "all" else _draw(rows, options.rows, options.seed)
 
 
 def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:

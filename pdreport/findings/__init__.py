@@ -1,0 +1,1 @@
+"""Arrays in, results out. Nothing here sees the model."""

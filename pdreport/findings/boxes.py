@@ -8,9 +8,9 @@ from typing import TypeAlias
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints
-from pdreport.engine.grids import OTHER
+from pdreport.features.grids import OTHER
 from pdreport.findings.columns import Column
-from pdreport.report import Condition
+from pdreport.report.schema import Condition
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def membership(boxes: list[Box], values: Mapping[str, Floats], rows: int) -> Int
     return member
 
 
-def in_order(boxes: list[Box]) -> list[Box]:
+def sorted_boxes(boxes: list[Box]) -> list[Box]:
     """From low to high on each feature in turn, so that bands read in order."""
     names = list(dict.fromkeys(name for box in boxes for name in box))
 

@@ -6,11 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.engine.grids import TAIL, Axis
+from pdreport.features.grids import TAIL, Axis
 from pdreport.findings.statistics import quantiles
-
-CURVE_BINS = 8
-VALUE_BINS = 32
+from pdreport.findings.thresholds import CURVE_BINS, VALUE_BINS
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,29 @@ from dataclasses import dataclass, replace
 from math import floor, log10
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from pdreport.arrays import Bools, Floats, Ints
-from pdreport.engine.ale import accumulated_local_effects
+from pdreport.arrays import Bools, Floats, Ints, centred, size
 from pdreport.findings.boxes import Box, conditions, membership
 from pdreport.findings.columns import Column
-from pdreport.findings.contrasts import choose_contrast
-from pdreport.findings.statistics import centred, estimate, group_means, group_shares, margin, quantiles, size
+from pdreport.findings.spread import Spread
+from pdreport.findings.statistics import estimate, group_means, group_shares, margin, quantiles
+from pdreport.findings.thresholds import (
+    ALE_GAP,
+    ALE_SHARE,
+    COMMON_LEVEL,
+    CONTRAST_TAIL,
+    DRAWN_CURVES,
+    DRAWN_PER_GROUP,
+    ENDS_SUFFICE,
+    FAN_RATIO,
+    FAN_SHARE,
+    JAGGED_POINTS,
+    TIE,
+)
 from pdreport.findings.traits import Profiler
-from pdreport.findings.verdicts import Judgement, Spread
-from pdreport.report import Effect, Feature, Output, Sample, Subgroup
-
-DRAWN_CURVES = 50
-_LEAST_PER_GROUP = 8
-_ALE_GAP, _ALE_SHARE = 0.05, 0.3
-"""ALE disagrees with PD when their gap is over this size and over this share of the larger of them."""
+from pdreport.findings.verdicts import Judgement
+from pdreport.report.schema import Effect, Feature, Output, Sample, Subgroup
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Swept:
     far: Bools
 
 
-def describe(
+def summarise(
     swept: Swept, spread: Spread, judgement: Judgement, columns: Mapping[str, Column], profiler: Profiler
 ) -> Effect:
     column, ice, weights = swept.column, swept.ice, swept.column.weights
@@ -77,7 +85,7 @@ def describe(
         explained=judgement.explained,
         drivers=judgement.drivers,
         fans_out=judgement.verdict == "uniform"
-        and spread.disagreement > max(1.5 * spread.unexplained, 0.05 * spread.average),
+        and spread.disagreement > max(FAN_RATIO * spread.unexplained, FAN_SHARE * spread.average),
         only_extrapolated=judgement.only_extrapolated,
         sample=_sample(swept, member, shares),
     )
@@ -93,7 +101,7 @@ def with_ale(effect: Effect, swept: Swept) -> Effect:
     pd = np.array(effect.pd[line])
     ale = accumulated_local_effects(swept.ice[:, line], column.axis.points[line], column.values, column.weights)
     ale, shape = centred(ale, mass), centred(pd, mass)
-    enough = max(_ALE_GAP * swept.output.sd, _ALE_SHARE * max(size(ale, mass), size(shape, mass)))
+    enough = max(ALE_GAP * swept.output.sd, ALE_SHARE * max(size(ale, mass), size(shape, mass)))
     curve = [*(ale + pd @ mass).tolist(), *[None] * column.has_blanks]
     return replace(effect, ale=curve, ale_disagrees=size(ale - shape, mass) > enough)
 
@@ -122,9 +130,62 @@ def _sample(swept: Swept, member: Ints, shares: Floats) -> Sample:
     """Curves from every group, drawn by weight and then sorted, so that their order says nothing of the rows."""
     chance = np.random.default_rng(0).exponential(size=len(member)) / swept.column.weights
     order = np.argsort(chance)
-    counts = np.maximum(np.round(shares * DRAWN_CURVES).astype(int), _LEAST_PER_GROUP)
+    counts = np.maximum(np.round(shares * DRAWN_CURVES).astype(int), DRAWN_PER_GROUP)
     rows = np.concatenate([order[member[order] == group][:count] for group, count in enumerate(counts)])
     rows = rows[np.argsort(swept.ice[rows, 0], kind="stable")]
     digits = 3 - floor(log10(swept.output.sd))
     far = ["".join(row) for row in np.where(swept.far[rows], "1", "0").tolist()]
     return Sample(swept.ice[rows].round(digits).tolist(), member[rows].tolist(), far)
+
+
+def choose_contrast(column: Column, curves: Floats, shares: Floats) -> tuple[int, int]:
+    """The positions, from and to, between which (k, points) curves with these shares change most."""
+    line = _well_filled(column)
+    places = np.append(line, column.present) if column.has_blanks else line
+    change = _changes(curves[:, places], shares)
+    if column.axis.on_line and len(line) > JAGGED_POINTS:
+        # A spike in a tree's curve is one point wide, and is not typical of the values around it.
+        steady = curves.copy()
+        steady[:, 1 : column.present - 1] = np.median(sliding_window_view(curves[:, : column.present], 3, 1), axis=2)
+        change = np.minimum(change, _changes(steady[:, places], shares))
+    # A rare level, or a blank, is chosen only if it shows much more.
+    common = np.minimum(1, column.share[places] / COMMON_LEVEL) ** 0.5
+    if column.axis.on_line:
+        common[: len(line)] = 1
+        common[len(line) :] *= 0.5
+    score = np.triu((change + 1e-300) * np.outer(common + 1e-3, common + 1e-3), 1)
+    if column.axis.on_line and len(line) > 1 and score[0, len(line) - 1] >= ENDS_SUFFICE * score.max():
+        return int(line[0]), int(line[-1])
+    start, end = (int(places[at]) for at in np.unravel_index(np.argmax(score >= (1 - TIE) * score.max()), score.shape))
+    unordered = column.axis.kind == "categorical" and end < column.present
+    return (end, start) if unordered and column.share[end] > column.share[start] else (start, end)
+
+
+def _changes(curves: Floats, shares: Floats) -> Floats:
+    """(points, points): the root mean square over curves of the change between each two points."""
+    centre = curves - curves.mean(axis=1, keepdims=True)
+    gram = (centre.T * shares) @ centre
+    changes: Floats = np.sqrt((np.diag(gram)[:, None] + np.diag(gram) - 2 * gram).clip(0))
+    return changes
+
+
+def _well_filled(column: Column) -> Ints:
+    line = np.arange(column.present)
+    if not column.axis.on_line:
+        return line
+    share = column.share[: column.present]
+    reached = np.cumsum(share) / max(share.sum(), 1e-300)
+    central = line[(reached > CONTRAST_TAIL) & (np.append(0, reached[:-1]) < 1 - CONTRAST_TAIL)]
+    return central if len(central) > 1 else line
+
+
+def accumulated_local_effects(ice: Floats, points: Floats, values: Floats, weights: Floats) -> Floats:
+    """(points,), starting at 0: each step is the mean step of only those rows whose own value lies on it.
+
+    `ice` is (rows, points), `points` rises, and `values` and `weights` are (rows,).
+    """
+    local = ((values[:, None] >= points[:-1]) & (values[:, None] <= points[1:])) * weights[:, None]
+    # A sample can leave a step with no row of its own. PD's step stands in there.
+    local[:, local.sum(axis=0) == 0] = weights[:, None]
+    steps = (np.diff(ice, axis=1) * local).sum(axis=0) / local.sum(axis=0)
+    return np.concatenate([[0.0], np.cumsum(steps)])

@@ -8,12 +8,9 @@ from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
+from pdreport.findings.thresholds import BREAKERS_EXPLAIN, MOST_BREAKER_GROUPS, ROUNDING
 from pdreport.findings.traits import Profiler
-from pdreport.report import Breakers, Check, Expectation
-
-_ROUNDING = 1e-6
-"""Moves below this share of the prediction's standard deviation are arithmetic, not behaviour."""
-_MOST_GROUPS = 4
+from pdreport.report.schema import Breakers, Check, Expectation
 
 
 def breaches(expectation: Expectation, swept: Swept) -> Floats:
@@ -23,10 +20,12 @@ def breaches(expectation: Expectation, swept: Swept) -> Floats:
     else:
         line = swept.ice[:, : swept.column.present] * (1 if expectation.rule == "never-falls" else -1)
         worst = (np.maximum.accumulate(line, axis=1) - line).max(axis=1)
-    return np.where(worst > expectation.tolerance + _ROUNDING * swept.output.sd, worst, 0.0)
+    return np.where(worst > expectation.tolerance + ROUNDING * swept.output.sd, worst, 0.0)
 
 
-def check(expectation: Expectation, swept: Swept, worst: Floats, splitters: list[Column], profiler: Profiler) -> Check:
+def check_expectation(
+    expectation: Expectation, swept: Swept, worst: Floats, splitters: list[Column], profiler: Profiler
+) -> Check:
     """Sum up the rows' breaches, and say who they are."""
     broken, weights = worst > 0, swept.column.weights
     return Check(
@@ -44,8 +43,8 @@ def _where(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Brea
     """The groups in which the rule breaks more often than elsewhere, if a short rule finds them."""
     overall = np.average(broken, weights=weights)
     search = Search((broken - overall)[:, None], weights, splitters)
-    boxes = grow(search, _MOST_GROUPS)
-    if len(boxes) < 2 or search.explained_elsewhere(search.members(boxes)) < 0.2:
+    boxes = grow(search, MOST_BREAKER_GROUPS)
+    if len(boxes) < 2 or search.explained_elsewhere(search.members(boxes)) < BREAKERS_EXPLAIN:
         return []
     boxes = shorten(search, boxes, search.target, search.columns)
     member = search.members(boxes)

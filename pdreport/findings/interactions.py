@@ -1,18 +1,36 @@
 """Which pairs of features to look at together, and how strongly each pair interacts."""
 
+from dataclasses import dataclass
+
 import numpy as np
+import pandas as pd
 
 from pdreport.arrays import Floats, Ints
-from pdreport.engine.surfaces import Side, Surface
+from pdreport.features.grids import Axis
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import bin_totals
+from pdreport.findings.thresholds import PAIR_FEW_VALUES, PAIR_POINTS, VISIBLE
 from pdreport.findings.verdicts import Case
 
-VISIBLE = 0.05
-"""The least interaction that is shown unasked, in standard deviations of the prediction."""
-MOST_PAIRS = 6
 
-_POINTS, _FEW_VALUES = 12, 24
+@dataclass(frozen=True)
+class Side:
+    """One feature of a pair, and the positions on its grid that the pair uses."""
+
+    axis: Axis
+    points: Ints
+
+    def values(self, order: Ints) -> pd.DataFrame:
+        return self.axis.sweep.values.iloc[self.points[order]].reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Means over the same rows: `joint` is (outputs, first, second), and each margin is (outputs, points)."""
+
+    joint: Floats
+    first: Floats
+    second: Floats
 
 
 def partners(case: Case) -> dict[str, float]:
@@ -35,10 +53,10 @@ def partners(case: Case) -> dict[str, float]:
 def side(column: Column) -> Side:
     """A coarser grid for a pair: evenly spaced grid points, or the commonest levels."""
     line = np.arange(column.present)
-    if len(line) > _FEW_VALUES and column.axis.on_line:
-        line = np.linspace(0, len(line) - 1, _POINTS).round().astype(int)
-    elif len(line) > _POINTS and not column.axis.on_line:
-        line = np.sort(np.argsort(-column.share[line], kind="stable")[:_POINTS])
+    if len(line) > PAIR_FEW_VALUES and column.axis.on_line:
+        line = np.linspace(0, len(line) - 1, PAIR_POINTS).round().astype(int)
+    elif len(line) > PAIR_POINTS and not column.axis.on_line:
+        line = np.sort(np.argsort(-column.share[line], kind="stable")[:PAIR_POINTS])
     return Side(column.axis, np.append(line, column.present) if column.has_blanks else line)
 
 

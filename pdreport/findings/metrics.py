@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats
+from pdreport.arrays import Bools, Floats, Ints, centred
+from pdreport.findings.columns import Column
 from pdreport.findings.statistics import Z95, estimate, quantiles
+from pdreport.findings.thresholds import CALIBRATION_BINS, RANKS_WELL
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report import Calibration, Estimate, Metric
-
-_BINS = 10
+from pdreport.report.schema import Calibration, Effect, Estimate, Metric, MetricKey
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ class Scored:
         if estimate(excess, self.weights).low <= 0:
             return False
         # Class weights shift a good classifier's probabilities, so it is also asked whether it ranks well.
-        return not any(metric.key == "roc_auc" and metric.estimate.low > 0.6 for metric in self.metrics())
+        return not any(metric.key == "roc_auc" and metric.estimate.low > RANKS_WELL for metric in self.metrics())
 
     def calibration(self, output: int) -> Calibration:
         predicted, truth, weights = self.predicted[:, output], self.truth[:, output], self.weights
-        count = min(_BINS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
+        count = min(CALIBRATION_BINS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
         bins = np.searchsorted(np.unique(quantiles(predicted, weights, np.arange(1, count) / count)), predicted)
         parts = [rows for index in np.unique(bins) if (rows := bins == index).sum() >= MIN_LEVEL_ROWS]
         observe = estimate if self.task == "regression" else _proportion
@@ -92,9 +92,10 @@ def _binary(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
         Metric("brier_score", "Brier score", _bounded(estimate((predicted - truth) ** 2, weights), 0, 1)),
         Metric("accuracy", "Accuracy", _proportion((called == real) * 1.0, weights)),
     ]
-    for name, among, hit in (("Precision", called, real), ("Recall", real, called)):
+    rates: dict[MetricKey, tuple[Bools, Bools]] = {"precision": (called, real), "recall": (real, called)}
+    for key, (among, hit) in rates.items():
         if among.any():
-            metrics.append(Metric(name.lower(), name, _proportion(hit[among] * 1.0, weights[among])))
+            metrics.append(Metric(key, key.capitalize(), _proportion(hit[among] * 1.0, weights[among])))
     return metrics
 
 
@@ -146,3 +147,22 @@ def _proportion(hits: Floats, weights: Floats) -> Estimate:
 
 def _bounded(figure: Estimate, least: float, most: float) -> Estimate:
     return Estimate(*(float(min(max(end, least), most)) for end in (figure.value, figure.low, figure.high)))
+
+
+def group_specific_part(effect: Effect, column: Column, values: Floats, member: Ints) -> Floats:
+    """(rows,): how far each row's group curve lies from PD at the row's own value of the feature."""
+    departures = centred(np.array([group.curve for group in effect.subgroups]) - effect.pd, column.mass)
+    nearest = column.nearest(values)
+    return np.where(nearest < 0, 0.0, departures[member, nearest])
+
+
+def error_without(part: Floats, scored: Scored, output: int) -> Estimate | None:
+    """The rise in squared error when `part` is taken out of the predictions, as a share of the error before."""
+    predicted, truth = scored.predicted[:, output], scored.truth[:, output]
+    without = predicted - part if scored.task == "regression" else (predicted - part).clip(0, 1)
+    before = (predicted - truth) ** 2
+    error = np.average(before, weights=scored.weights)
+    # A score is not on the labels' scale, and a model that has memorised the rows has no error to compare with.
+    if scored.task == "score" or error <= 1e-12 * np.var(truth):
+        return None
+    return estimate(((without - truth) ** 2 - before) / error, scored.weights)

@@ -8,8 +8,7 @@ import numpy as np
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.boxes import Box, Levels, Region, Span, everything
 from pdreport.findings.columns import Column
-
-_LOOKAHEAD_FEATURES = 6
+from pdreport.findings.thresholds import COMMON_LEVEL, CORNER_SPLITTERS
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def best_split(node: Node, splitters: list[Column], most: int) -> Split | None:
         best = Split([{**node.box, column.name: region} for region in _regions(node, column, parts)], gain)
     left = node.weights @ (target**2).sum(axis=1)
     if most >= 4 and len(node.box) < 2 and left > 3 * node.price and node.worth(best) < left / 2:
-        best = max(best, _best_corners(node, target, splitters[:_LOOKAHEAD_FEATURES]), key=node.worth)
+        best = max(best, _best_corners(node, target, splitters[:CORNER_SPLITTERS]), key=node.worth)
     return best if node.worth(best) > 0 else None
 
 
@@ -179,4 +178,4 @@ def _rough_halves(column: Column, rows: Ints) -> list[Bools]:
         sides = [*(codes <= cut for cut in cuts), codes == column.blank_bin]
     else:
         sides = [codes == level for level in np.argsort(-np.bincount(codes), kind="stable")[:6]]
-    return [side for side in sides if 0.05 < np.count_nonzero(side) / len(side) < 0.95]
+    return [side for side in sides if COMMON_LEVEL < np.count_nonzero(side) / len(side) < 1 - COMMON_LEVEL]

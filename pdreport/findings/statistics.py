@@ -3,7 +3,7 @@
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.report import Estimate
+from pdreport.report.schema import Estimate
 
 Z95 = 1.959964
 
@@ -27,17 +27,6 @@ def quantiles(values: Floats, weights: Floats, shares: Floats | list[float]) -> 
     reached = np.cumsum(weights[order])
     found: Floats = values[order[np.searchsorted(reached, np.multiply(shares, reached[-1])).clip(max=len(order) - 1)]]
     return found
-
-
-def size(curves: Floats, mass: Floats, weights: Floats | None = None) -> float:
-    """The root mean square of one (points,) curve, or of (rows, points) curves with row weights."""
-    squares = curves**2 @ mass
-    return float(np.sqrt(squares if weights is None else weights @ squares / weights.sum()))
-
-
-def centred(curves: Floats, mass: Floats) -> Floats:
-    """Each curve less its own mean, with points weighted by the rows near them."""
-    return curves - (curves @ mass)[..., None]
 
 
 def group_means(curves: Floats, member: Ints, weights: Floats, groups: int | None = None) -> Floats:

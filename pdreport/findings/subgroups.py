@@ -1,28 +1,32 @@
 """The shortest rule that parts the rows into groups whose curves are alike."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from math import ceil, floor, inf, log10
 
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.findings.boxes import Box, Span, holds, in_order, join, membership
+from pdreport.findings.boxes import Box, Span, holds, join, membership, sorted_boxes
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import Node, Split, best_split
 from pdreport.findings.statistics import group_means
-from pdreport.findings.thresholds import tune_cuts
-
-MOST_GROUPS = 8
-PRICE = 0.04
-"""The share of the starting variance that each further group must explain."""
-LEAST_ROWS, LEAST_SHARE = 5, 0.01
-"""The smallest group, within the half of the rows on which rules are grown."""
-
-_SHARP = 0.7
-_STRAIGHT = 0.93
-_DISPENSABLE = 0.3
+from pdreport.findings.thresholds import (
+    CUT_COSTS_EXPLAINED,
+    CUT_COSTS_LEFT,
+    CUT_MOVES,
+    DISPENSABLE,
+    KEPT_WITHOUT_DRIVER,
+    LEAST_ROWS,
+    LEAST_SHARE,
+    MOST_GROUPS,
+    PRICE,
+    SAME_WAY,
+    SHARP,
+    STRAIGHT,
+)
 
 
 @dataclass(frozen=True)
@@ -112,15 +116,15 @@ def shorten(search: Search, boxes: list[Box], curves: Floats, by_direction: Coll
         for first, second in combinations(range(len(boxes)), 2):
             if joined := join(boxes[first], boxes[second], search.columns):
                 loss = explained - search.explained(np.where(member == second, first, member))
-                alike = _cosine(directions[first], directions[second]) > -0.3
-                spare = alike and loss < _DISPENSABLE * explained
+                alike = _cosine(directions[first], directions[second]) > SAME_WAY
+                spare = alike and loss < DISPENSABLE * explained
                 if loss < PRICE or (
                     spare
                     and (joined[1] in by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
                 ):
                     merges.append((loss, first, second, joined[0]))
         if not merges or len(boxes) == 2:
-            return in_order(search.tuned(boxes, rounded=True))
+            return sorted_boxes(search.tuned(boxes, rounded=True))
         _, first, second, box = min(merges, key=lambda merge: merge[0])
         boxes = [box if index == first else old for index, old in enumerate(boxes) if index != second]
 
@@ -136,7 +140,7 @@ def drivers(search: Search, boxes: list[Box]) -> list[str]:
             return 0.0
         return search.explained(np.unique(np.packbits(tests, axis=0), axis=1, return_inverse=True)[1].ravel())
 
-    return [name for name in names if without(name) < whole * 2 / 3] or names
+    return [name for name in names if without(name) < whole * KEPT_WITHOUT_DRIVER] or names
 
 
 def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second: int, name: str) -> bool:
@@ -157,7 +161,7 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
         near.append(np.average(search.target[closest], axis=0, weights=search.weights[closest]))
         whole.append(np.average(search.target[rows], axis=0, weights=search.weights[rows]))
     gap = whole[0] - whole[1]
-    return bool((near[0] - near[1]) @ gap > _SHARP * (gap @ gap))
+    return bool((near[0] - near[1]) @ gap > SHARP * (gap @ gap))
 
 
 def _is_trend(search: Search, box: Box, name: str) -> bool:
@@ -170,7 +174,7 @@ def _is_trend(search: Search, box: Box, name: str) -> bool:
     values = values - np.average(values, weights=weights)
     by_line = (((weights * values) @ target) ** 2).sum() / (weights @ values**2 + 1e-300)
     by_bins = _squares(group_means(target, column.codes[rows], weights)[column.codes[rows]], weights)
-    return bool(by_line > _STRAIGHT * by_bins)
+    return bool(by_line > STRAIGHT * by_bins)
 
 
 def _cosine(first: Floats, second: Floats) -> float:
@@ -179,3 +183,83 @@ def _cosine(first: Floats, second: Floats) -> float:
 
 def _squares(curves: Floats, weights: Floats) -> float:
     return float(weights @ (curves**2).sum(axis=1)) + 1e-300
+
+
+def tune_cuts(
+    boxes: list[Box],
+    values: Mapping[str, Floats],
+    target: Floats,
+    weights: Floats,
+    least: int,
+    *,
+    rounded: bool,
+) -> list[Box]:
+    """Move each cut to its best place, given the others. Boxes that share a cut keep sharing it."""
+    cuts = [(name, r.high) for box in boxes for name, r in box.items() if isinstance(r, Span) and -inf < r.high < inf]
+    summands = np.column_stack([np.ones(len(target)), weights, target * weights[:, None]])
+    total = float(weights @ (target**2).sum(axis=1))
+    for name, cut in dict.fromkeys(cuts):
+        found = _gains(boxes, name, cut, values, summands, least)
+        if found is None:
+            continue
+        edges, passed, gains = found
+        best = first = last = int(gains.argmax())
+        if rounded:
+            slack = min(CUT_COSTS_EXPLAINED * gains[best], CUT_COSTS_LEFT * (total - gains[best]))
+            fine = (gains >= gains[best] - slack) & (np.abs(passed - passed[best]) <= CUT_MOVES * len(target))
+            while first > 0 and fine[first - 1]:
+                first -= 1
+            while last + 1 < len(gains) and fine[last + 1]:
+                last += 1
+        new = float(edges[best])
+        if rounded:
+            new = roundest(float(edges[first]), float(edges[last + 1]), new)
+        boxes = [_with_cut(box, name, cut, new) for box in boxes]
+    return boxes
+
+
+def roundest(low: float, high: float, near: float) -> float:
+    """The number with the fewest digits in low <= x < high, and of those the nearest to `near`."""
+    if low <= 0 < high:
+        return 0.0
+    top = ceil(log10(max(abs(low), abs(high))))
+    for power in range(top, top - 16, -1):
+        for step in (10.0**power, 10.0**power / 2):
+            multiples = (floor(near / step), ceil(near / step))
+            fitting = [x for count in multiples if low <= (x := round(count * step, 1 - power)) < high]
+            if fitting:
+                return min(fitting, key=lambda x: abs(x - near))
+    return near
+
+
+def _gains(
+    boxes: list[Box], name: str, cut: float, values: Mapping[str, Floats], summands: Floats, least: int
+) -> tuple[Floats, Ints, Floats] | None:
+    """The distinct values that the cut can pass, how many rows it has passed at each, and what is then explained."""
+    own, rows = values[name], len(summands)
+    spans = {index: region for index, box in enumerate(boxes) if isinstance(region := box.get(name), Span)}
+    below = [index for index, span in spans.items() if span.high == cut]
+    above = [index for index, span in spans.items() if span.low == cut]
+    beside = {i: holds({k: r for k, r in boxes[i].items() if k != name}, values, rows) for i in below + above}
+    low, high = max(spans[i].low for i in below), min(spans[i].high for i in above)
+    movable = np.any(list(beside.values()), axis=0) & (own > low) & (own <= high) & np.isfinite(own)
+    order = np.flatnonzero(movable)[np.argsort(own[movable], kind="stable")]
+    passed = np.flatnonzero(np.diff(own[order]) > 0)
+    if not len(passed):
+        return None
+    gains = np.zeros(len(passed))
+    for index, box in enumerate(boxes):
+        sums = summands[holds(box, values, rows) & ~movable].sum(axis=0)[None, :]
+        if index in beside:
+            running = np.cumsum(summands[order] * beside[index][order, None], axis=0)
+            sums = sums + (running[passed] if index in below else running[-1] - running[passed])
+        gains += np.where(sums[:, 0] < least, -inf, (sums[:, 2:] ** 2).sum(axis=1) / (sums[:, 1] + 1e-300))
+    return (own[order[np.append(passed, -1)]], passed, gains) if np.isfinite(gains.max()) else None
+
+
+def _with_cut(box: Box, name: str, old: float, new: float) -> Box:
+    span = box.get(name)
+    if not isinstance(span, Span):
+        return box
+    low, high = (new if end == old else end for end in (span.low, span.high))
+    return {**box, name: replace(span, low=low, high=high)}

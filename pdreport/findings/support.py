@@ -1,24 +1,31 @@
-"""Which combinations of values never occur in the data.
+"""Which features go together in the data, and which combinations of their values never occur.
 
 Distance to the nearest row says little among many features, since one changed value is lost among the rest.
 So the test is for holes: a window of values that would hold many rows if the features were independent,
 and holds next to none.
 """
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, widened
-from pdreport.findings.columns import CURVE_BINS, VALUE_BINS, Column
+from pdreport.findings.columns import Column
 from pdreport.findings.statistics import group_means
+from pdreport.findings.thresholds import (
+    CURVE_BINS,
+    DEPENDENCE_LEVELS,
+    EXPECTED_ROWS,
+    EXPECTED_SHARE,
+    FOUND_SHARE,
+    HOLE_CONTEXTS,
+    MOST_RELATIVES,
+    RARE_IN_GROUP,
+    VALUE_BINS,
+)
 
-EXPECTED_ROWS, EXPECTED_SHARE = 12, 0.005
-"""A window is a hole if it should hold this many rows, and this share of all rows,"""
-FOUND_SHARE = 0.01
-"""but holds no more than this share of what it should."""
-
-_CONTEXTS = 6
+_CHUNK = 200
 
 
 def far_from_data(column: Column, related: list[Column], expected: Floats | None = None) -> Bools:
@@ -26,7 +33,7 @@ def far_from_data(column: Column, related: list[Column], expected: Floats | None
 
     Holes are sought against each related feature, the first two together, and what all of them predict.
     """
-    contexts = [(other.codes, other.axis.on_line) for other in related[:_CONTEXTS]]
+    contexts = [(other.codes, other.axis.on_line) for other in related[:HOLE_CONTEXTS]]
     if len(related) > 1:
         crossed = _coarse(related[0]) * (related[1].blank_bin + 4) + _coarse(related[1])
         contexts.append((np.unique(crossed, return_inverse=True)[1], False))
@@ -47,7 +54,7 @@ def occupied(column: Column, in_rule: list[Column], member: Ints) -> Bools:
     far = far_from_data(column, in_rule)
     empty: Bools = group_means(far.astype(float), member, column.weights) > 0.5
     own = column.nearest(column.values)[:, None] == np.arange(len(column.mass))
-    empty &= group_means(own.astype(float), member, column.weights) < 0.2 * column.share + 1e-12
+    empty &= group_means(own.astype(float), member, column.weights) < RARE_IN_GROUP * column.share + 1e-12
     if column.axis.on_line and column.present > CURVE_BINS:
         # A hole's edge is known only to within a bin, and the model's jump is often right there.
         line = empty[:, : column.present]
@@ -106,3 +113,63 @@ def _windows(bins: int, ordered: bool) -> Floats:
     """(windows, bins) of 0 and 1: runs of a few lengths, or single bins where there is no order."""
     lengths = [length for length in (1, 2, 4, 8, 16) if length <= bins] if ordered else [1]
     return np.vstack([sum(np.eye(bins - length + 1, bins, k) for k in range(length)) for length in lengths])
+
+
+@dataclass(frozen=True)
+class Relatives:
+    """The features that say something about one feature."""
+
+    strengths: dict[str, float]
+    """The closest first. A strength is the root of the share of one's variance that the other explains."""
+    expected: Floats | None
+    """(rows,): the feature's rank as they predict it together, where there are several."""
+
+
+def find_relatives(columns: list[Column], wanted: set[str]) -> dict[str, Relatives]:
+    """For each wanted feature, those whose dependence on it is beyond chance."""
+    weights = columns[0].weights / columns[0].weights.sum()
+    bases, shares = zip(*(_basis(column, weights) for column in columns), strict=True)
+    widths = np.array([basis.shape[1] for basis in bases])
+    starts = np.cumsum(widths) - widths
+    basis, share = np.hstack(bases), np.concatenate(shares)
+    rows = 1 / (weights @ weights)
+    found = {}
+    for chunk in range(0, len(columns), _CHUNK):
+        block = np.hstack(bases[chunk : chunk + _CHUNK]).T @ basis
+        for index in range(chunk, min(chunk + _CHUNK, len(columns))):
+            if columns[index].name not in wanted:
+                continue
+            squares = block[starts[index] - starts[chunk] :][: widths[index]] ** 2
+            of_this = np.add.reduceat(shares[index] @ squares, starts)
+            of_other = np.add.reduceat(squares.sum(axis=0) * share, starts)
+            freedom = widths[index] * widths
+            surprise = rows * np.add.reduceat(squares.sum(axis=0), starts) - freedom - 4 * np.sqrt(2 * freedom) - 8
+            strength = np.sqrt(np.maximum(of_this, of_other).clip(max=1))
+            related = [int(other) for other in np.flatnonzero(surprise > 0) if other != index]
+            related.sort(key=lambda other: (-round(float(strength[other]), 4), columns[other].name))
+            del related[MOST_RELATIVES:]
+            expected = None
+            if len(related) > 1:
+                known = np.hstack([bases[other] for other in related]).astype(float)
+                normal = known.T @ known + 1e-3 * np.eye(known.shape[1])
+                expected = known @ np.linalg.solve(normal, known.T @ bases[index][:, 0]) / np.sqrt(weights)
+            strengths = {columns[other].name: float(strength[other]) for other in related}
+            found[columns[index].name] = Relatives(strengths, expected)
+    return found
+
+
+def _basis(column: Column, weights: Floats) -> tuple[Floats, Floats]:
+    """Orthonormal (rows, k) scores of a feature under the weights, and the share of its variance in each."""
+    if column.axis.on_line:
+        # The square lets a bend count, and its small factor keeps the rank itself first.
+        scores = np.column_stack([column.ranks, column.ranks**2, np.isnan(column.values) / 2])
+    else:
+        common = np.argsort(-np.bincount(column.codes, weights), kind="stable")[:DEPENDENCE_LEVELS]
+        scores = (column.codes[:, None] == common).astype(float)
+    scores = (scores - weights @ scores) * np.sqrt(weights)[:, None]
+    variances, directions = np.linalg.eigh(scores.T @ scores)
+    keep = np.flatnonzero(variances > 1e-9)[::-1]
+    if not len(keep):
+        return np.zeros((len(scores), 1), np.float32), np.zeros(1)
+    basis = scores @ directions[:, keep] / np.sqrt(variances[keep])
+    return basis.astype(np.float32), variances[keep] / variances[keep].sum()

@@ -9,12 +9,9 @@ import numpy as np
 from pdreport.arrays import Bools, Floats
 from pdreport.findings.columns import Column
 from pdreport.findings.statistics import quantiles
+from pdreport.findings.thresholds import COMMON_LEVEL, MOST_TRAITS, TRAIT_GAP
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report import Trait
-
-_MOST = 3
-_GAP = 0.15
-"""The least difference in mean rank, or in a level's share."""
+from pdreport.report.schema import Trait
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Profiler:
                 scores.append(column.ranks)
             else:
                 nearest = column.nearest(column.values)
-                for level in np.flatnonzero(column.share >= 0.05)[::-1]:
+                for level in np.flatnonzero(column.share >= COMMON_LEVEL)[::-1]:
                     keys.append((column, int(level)))
                     scores.append(nearest == level)
         return keys, np.array(scores, dtype=np.float32).reshape(len(keys), len(self.columns[0].values))
@@ -49,7 +46,7 @@ class Profiler:
         found: dict[str, Trait] = {}
         for index in np.lexsort((here < there, -gaps)):
             column, level = keys[index]
-            if gaps[index] < max(_GAP, 2 / np.sqrt(fewer)) or len(found) == _MOST:
+            if gaps[index] < max(TRAIT_GAP, 2 / np.sqrt(fewer)) or len(found) == MOST_TRAITS:
                 break
             if column.name in without or column.name in found:
                 continue

@@ -1,53 +1,36 @@
 """One of five verdicts for one feature and output. Sizes are in standard deviations of the prediction."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints, size
 from pdreport.findings.boxes import Box
 from pdreport.findings.columns import Column
-from pdreport.findings.statistics import centred, group_means, group_shares, size
+from pdreport.findings.spread import Spread
+from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, drivers, grow, shorten
 from pdreport.findings.support import local_group_curves, occupied, supported_part
-from pdreport.report import Verdict
-
-MATERIAL = 0.09
-"""Rows that disagree by less than this are alike."""
-NEGLIGIBLE = 0.03
-"""An effect that all rows share is negligible below this."""
-EXPLAINED = 0.5
-"""The share of the disagreement that groups must explain on rows that did not choose them."""
-PER_GROUP, LARGE = 0.03, 0.3
-"""Each group after the second adds this to that share, unless the disagreement is this large."""
-FAINT, CLEAN = 0.05, 0.8
-"""A hidden effect counts from this smaller size if its groups explain this share, which noise does not."""
-CANCELLED = 0.55
-"""The share of the groups' movement that must cancel out in PD for `hidden`."""
-DISTINCT = 0.15
-"""Groups that all follow PD must differ from it by this share of its size."""
-SHARED = 1.25
-"""Without groups, PD is a fair summary while the disagreement is no more than this many times its size."""
-PARTNER = 0.25
-"""A feature may explain another's disagreement if its own is at least this share as large."""
-MOST_SPLITTERS = 12
-
-_LEAST_OVERLAP = 0.05
-_ROUNDING = 1e-6
-
-
-@dataclass(frozen=True)
-class Spread:
-    """How one feature's curves for one output lie about their mean."""
-
-    average: float
-    disagreement: float
-    unexplained: float
-    """The disagreement that is not due to the link."""
-
-    @property
-    def movement(self) -> float:
-        return float(np.hypot(self.average, self.disagreement))
+from pdreport.findings.thresholds import (
+    CANCELLED,
+    CLEAN,
+    DISTINCT,
+    EXPLAINED,
+    FAINT,
+    LARGE,
+    LEAST_OVERLAP,
+    MATERIAL,
+    MOST_SPLITTERS,
+    NEGLIGIBLE,
+    OF_STRONGEST,
+    PARTNER,
+    PER_GROUP,
+    REACH,
+    ROUNDING,
+    SHARED,
+    STAND_IN_RATIO,
+)
+from pdreport.report.schema import Effect, Feature, Verdict
 
 
 @dataclass(frozen=True)
@@ -83,7 +66,7 @@ def offer_splitters(name: str, spreads: dict[str, Spread]) -> list[str]:
 
     That keeps out bystanders, which merely go with the real cause.
     """
-    enough = max(PARTNER * spreads[name].unexplained, _ROUNDING)
+    enough = max(PARTNER * spreads[name].unexplained, ROUNDING)
     offered = [other for other, spread in spreads.items() if other != name and spread.unexplained >= enough]
     return sorted(offered, key=lambda other: (-round(spreads[other].unexplained, 6), other))[:MOST_SPLITTERS]
 
@@ -123,11 +106,11 @@ def _without_groups(case: Case) -> Verdict:
     if spread.unexplained > SHARED * spread.average:
         return "erratic" if spread.unexplained > MATERIAL else "inactive"
     # Among hundreds of equal features each is small, yet none is idle.
-    if spread.average > np.clip(case.largest / 10, _ROUNDING, NEGLIGIBLE):
+    if spread.average > np.clip(case.largest * OF_STRONGEST, ROUNDING, NEGLIGIBLE):
         return "uniform"
     # A rare value adds little to a size, though it may move any row far.
     reach = np.ptp(np.average(case.curves, axis=0, weights=column.weights)[column.mass > 0])
-    return "uniform" if reach > 3 * MATERIAL else "inactive"
+    return "uniform" if reach > REACH else "inactive"
 
 
 def _cancelled(curves: Floats, member: Ints, column: Column) -> float:
@@ -149,7 +132,7 @@ def _only_far_from_data(case: Case, boxes: list[Box], member: Ints) -> bool:
     shares = group_shares(member, weights)
     real = occupied(column, in_rule, member)
     overlap = float(column.mass @ (real.sum(axis=0) > 1))
-    if overlap < _LEAST_OVERLAP:
+    if overlap < LEAST_OVERLAP:
         return True
     there = size(supported_part(curves, real, column.mass, shares), column.mass / overlap, shares)
     return there < min(MATERIAL, size(group_means(case.residual, member, weights), column.mass, shares) / 2)
@@ -161,17 +144,23 @@ def _movement_near_data(case: Case) -> float:
     return size((case.curves - own_mean) * ~case.far, case.column.mass, case.column.weights)
 
 
-def measure(ice: Floats, parallel: Floats | None, column: Column) -> tuple[Floats, Floats, Spread]:
-    """The centred curves, their residual and their spread, from (rows, points) curves and their link fit."""
-    mass, weights = column.mass, column.weights
-    curves = centred(ice, mass)
-    average = weights @ curves / weights.sum()
-    residual = curves - average
-    disagreement = unexplained = size(residual, mass, weights)
-    if parallel is not None:
-        beyond = curves - centred(parallel, mass)
-        beyond -= weights @ beyond / weights.sum()
-        # The link is an explanation only where it leaves less to explain.
-        if (smaller := size(beyond, mass, weights)) < disagreement:
-            residual, unexplained = beyond, smaller
-    return curves, residual, Spread(size(average, mass), disagreement, unexplained)
+def mark_stand_ins(feature: Feature, features: dict[str, Feature]) -> Feature:
+    """A model that cannot tell two features apart gives each a part of one effect. That is one finding, not two.
+
+    The smaller part keeps its groups and its page, but is not counted as hidden.
+    """
+    effects = []
+    for slot, effect in enumerate(feature.effects):
+        others = [other.feature for other in feature.dependent if other.feature in features]
+        real = next((name for name in others if _echoes(effect, features[name].effects[slot])), None)
+        effects.append(replace(effect, verdict="heterogeneous", stands_in_for=real) if real else effect)
+    return replace(feature, effects=effects)
+
+
+def _echoes(effect: Effect, other: Effect) -> bool:
+    return (
+        effect.verdict == "hidden"
+        and other.verdict in ("hidden", "heterogeneous")
+        and other.disagreement > STAND_IN_RATIO * effect.disagreement
+        and set(effect.drivers) <= set(other.drivers)
+    )

@@ -11,7 +11,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifi
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
-from pdreport.engine.grids import make_axis
+from pdreport.features.grids import make_axis
 from pdreport.findings.columns import Column
 from pdreport.findings.subgroups import Search, grow
 from tests.support import effect_of, plain_loop, practical_pipeline, published_text, real_file

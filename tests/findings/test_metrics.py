@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from pdreport.findings.metrics import Scored
-from pdreport.findings.thresholds import roundest
+from pdreport.findings.subgroups import roundest
 
 
 def figures(task, predicted, truth, weights):

@@ -1,0 +1,127 @@
+"""Asking the model for every feature's curves, measuring how they spread, and keeping them to be judged."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+import psutil
+
+from pdreport.analysis.study import Study
+from pdreport.arrays import Floats
+from pdreport.curves.engine import Engine
+from pdreport.errors import InputError
+from pdreport.findings.columns import Column
+from pdreport.findings.spread import Spread, measure, without_interaction
+from pdreport.models.predictor import Failure
+from pdreport.progress import Progress
+from pdreport.report.schema import Skipped
+
+_IN_MEMORY = 400e6
+_WORKING_COPIES = 10
+
+
+class CurveStore:
+    """Each feature's curves and their link fit, in memory or in a temporary file, which has no name to leave behind."""
+
+    def __init__(self, file: IO[bytes] | None) -> None:
+        self._file = file
+        self._held: dict[str, list[Floats]] = {}
+        self._places: dict[str, tuple[int, int]] = {}
+
+    def put(self, name: str, curves: list[Floats]) -> None:
+        if self._file is None:
+            self._held[name] = curves
+        else:
+            self._places[name] = self._file.seek(0, 2), len(curves)
+            for each in curves:
+                np.save(self._file, each)
+
+    def pop(self, name: str) -> list[Floats]:
+        if self._file is None:
+            return self._held.pop(name)
+        offset, count = self._places.pop(name)
+        self._file.seek(offset)
+        return [np.load(self._file) for _ in range(count)]
+
+
+@contextmanager
+def curve_store(rows: int, outputs: int, linked: bool, points: list[int]) -> Iterator[CurveStore]:
+    """Refuses at once if the curves cannot fit."""
+    largest, total = (8 * rows * outputs * count for count in (max(points), sum(points)))
+    total *= 1 + linked
+    needs = [("memory", largest * _WORKING_COPIES, psutil.virtual_memory().available)]
+    if total > _IN_MEMORY:
+        needs.append(("temporary disk space", total, shutil.disk_usage(tempfile.gettempdir()).free))
+    for what, needed, free in needs:
+        if needed > free:
+            raise InputError(
+                f"Curves for {rows:,} rows need about {needed / 1e9:,.1f} GB of {what}, and {free / 1e9:,.1f} GB is "
+                f"free. Use --rows {max(int(rows * free / needed / 2), 2)} or fewer, or a smaller --grid."
+            )
+    if total > _IN_MEMORY:
+        with tempfile.TemporaryFile() as file:
+            yield CurveStore(file)
+    else:
+        yield CurveStore(None)
+
+
+_ROWS_UNSHOWN = 200
+
+
+@dataclass(frozen=True)
+class Sweeps:
+    spreads: dict[str, list[Spread]]
+    """For each feature that the model could take, one for each reported output."""
+    failed: list[Skipped]
+    engine: str
+
+
+def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Progress) -> Sweeps:
+    """Features without a page are swept on a few rows, which is enough to tell whether they interact."""
+    shown = [column for name, column in study.columns.items() if name in study.shown]
+    few = study.subset(_ROWS_UNSHOWN)
+    unshown = [column.take(few) for name, column in study.columns.items() if name not in study.shown]
+    spreads, failures = {}, {}
+    for columns, X in ((shown, study.X), (unshown, study.X.take(few).reset_index(drop=True))):
+        if not columns:
+            continue
+        advance = progress.stage("Computing curves", len(columns))
+        for column, ice in zip(columns, engine.curves(X, [c.axis.sweep for c in columns], advance), strict=True):
+            if isinstance(ice, Failure):
+                failures[column.name] = ice
+                continue
+            parallel = without_interaction(ice, study.problem.predictor.link, column.mass, column.weights)
+            spreads[column.name] = [spread for _, _, spread in measured(study, column, ice, parallel)]
+            if column.name in study.shown:
+                store.put(column.name, [ice] if parallel is None else [ice, parallel])
+    _stop_if_needed(study, failures)
+    for name, failure in failures.items():
+        progress.warn(failure.warning(name))
+    return Sweeps(spreads, [Skipped(name, failure.reason) for name, failure in failures.items()], engine.name)
+
+
+def measured(
+    study: Study, column: Column, ice: Floats, parallel: Floats | None = None
+) -> Iterator[tuple[Floats, Floats, Spread]]:
+    """For each reported output: its centred curves, their residual and their spread."""
+    for index in study.problem.reported:
+        unit = study.outputs[index].sd
+        own = np.divide(ice[index], unit, order="C")
+        yield measure(own, None if parallel is None else parallel[index] / unit, column)
+
+
+def _stop_if_needed(study: Study, failures: dict[str, Failure]) -> None:
+    """One failed feature is skipped, unless nothing is left or a promise about it would go unchecked."""
+    needed = [expectation.feature for expectation in study.expectations if expectation.feature in failures]
+    if needed or study.shown <= failures.keys():
+        raise InputError(
+            *(
+                f"No curves could be computed for {name!r}. {failures[name].reason} {failures[name].detail} "
+                "The model must accept any row with one value changed to that of another row."
+                for name in needed or list(failures)[:3]
+            )
+        )

@@ -1,0 +1,1 @@
+"""The shortcuts for linear models, networks, kernel machines and nearest neighbours."""

@@ -1,0 +1,179 @@
+"""The three ways of computing a model's curves, quickest first: read it, preprocess once, or simply call it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats
+from pdreport.curves.algebra.distances import KernelFactors, NeighbourSearch
+from pdreport.curves.algebra.network import LayerSums
+from pdreport.curves.patches import Patch, Work, move_patches, stack
+from pdreport.curves.scorer import Scorer
+from pdreport.curves.trees.walk import TreeWalk
+from pdreport.links import every_class
+from pdreport.models.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
+from pdreport.models.libraries import read_form
+from pdreport.models.library import require
+from pdreport.models.predictor import Predictor
+from pdreport.models.threads import is_thread_safe
+from pdreport.models.trace import Strand, Strands, follow, mixed
+from pdreport.models.wrappers import Join, peel, unwrap
+from pdreport.tables.frames import Matrix
+
+CALLED = "stacked prediction"
+
+_SCORERS: dict[type, Callable[[Any], Scorer]] = {
+    Forest: TreeWalk,
+    Network: LayerSums,
+    KernelMachine: KernelFactors,
+    Neighbours: NeighbourSearch,
+}
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The way from the table's columns to those of one estimator."""
+
+    encode: Callable[[pd.DataFrame], Matrix]
+    strands: Strands
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    name: str
+    branches: Sequence[Branch]
+    compute: Callable[[Sequence[Work]], Floats]
+    """From a Work for each branch to (outputs, points, rows). It is all that a thread or a worker gets."""
+    thread_safe: bool
+    scorers: Sequence[Scorer] = ()
+    """None, if it calls an estimator on every changed row."""
+    row_wise: bool = False
+    """It runs no unknown code, so a model that agrees with it is neither random nor swayed by other rows."""
+
+    @property
+    def columns_read(self) -> list[int]:
+        return sorted(mixed(strand for branch in self.branches for strand in branch.strands).inputs)
+
+    def can_sweep(self, patches: Sequence[Patch]) -> list[bool]:
+        moved = [move_patches(patches, branch.strands) for branch in self.branches]
+        return [all(patch is not None for patch in each) for each in zip(*moved, strict=True)]
+
+    def load(self, table: pd.DataFrame, rows: int, patches: Sequence[Patch]) -> list[Work]:
+        """Preprocess the rows and the grid below them, once for all sweeps."""
+        works = []
+        for branch in self.branches:
+            encoded = branch.encode(table)
+            require(encoded.shape == (len(table), len(branch.strands)), "its preprocessing gives another shape")
+            works.append(Work.split(encoded, rows, filter(None, move_patches(patches, branch.strands))))
+        return works
+
+
+def by_calling(predictor: Predictor, width: int) -> Method:
+    """Call the whole model on every changed row. This always applies."""
+    branch = Branch(lambda table: table, [Strand(frozenset([column])) for column in range(width)])
+    return Method(CALLED, [branch], partial(_call, predictor), is_thread_safe(predictor.model))
+
+
+def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
+    """Run the steps that keep columns apart once, and the rest of a pipeline on every changed row."""
+    steps, estimator, method = peel(predictor.model, predictor.method)
+    strands, done = _inputs(predictor, width), 0
+    for step in steps:
+        traced = follow([step], strands)
+        if traced is None or (done and _most_inputs(traced) > _most_inputs(strands)):
+            break
+        strands, done = traced, done + 1
+    require(done, "it has no first step that keeps columns apart")
+    later, select = steps[done:], replace(predictor, model=None).select
+    return Method(
+        f"{CALLED} after one preprocessing",
+        [_branch(predictor, steps[:done], strands)],
+        partial(_call, lambda table: select(getattr(estimator, method)(_transform(later, table)))),
+        all(map(is_thread_safe, [estimator, *later])),
+    )
+
+
+def by_reading(predictor: Predictor, width: int) -> Method:
+    """Work from the fitted parameters of each estimator, and combine their answers as the wrappers do."""
+    require(predictor.labels is None, "it gives only labels")
+    inputs = _inputs(predictor, width)
+    branches: list[Branch] = []
+    scorers: list[Scorer] = []
+    joins: list[Join] = []
+
+    def read(model: Any, method: str, before: tuple[Any, ...]) -> Callable[[Sequence[Work]], Floats]:
+        steps, model, method = peel(model, method)
+        steps = (*before, *steps)
+        wrapper = unwrap(model)
+        if wrapper and (join := wrapper.join(method)) and (combine := join.combine):
+            joins.append(join)
+            members = [read(*member, steps) for member in zip(wrapper.members, join.methods, strict=True)]
+            return lambda works: combine([member(works) for member in members])
+        if (strands := follow(steps, inputs)) is None:
+            raise Unreadable("one of its steps may mix the columns")
+        form, position = read_form(model, method), len(scorers)
+        scorers.append(scorer := _SCORERS[type(form)](form))
+        branches.append(_branch(predictor, steps, scorer.prepared(strands), scorer.prepare))
+        return lambda works: scorer(works[position])
+
+    # A cluster is sent only what was read.
+    answer, selector = read(predictor.model, predictor.method, ()), replace(predictor, model=None)
+    return Method(
+        " and ".join(dict.fromkeys(scorer.name for scorer in scorers)),
+        branches,
+        lambda works: _select(selector, answer(works)),
+        all(join.thread_safe for join in joins),
+        scorers,
+        # A wrapper that combines answers may do so with any function.
+        row_wise=not joins and mixed(branches[0].strands).known,
+    )
+
+
+SHORTCUTS = (by_reading, by_preprocessing_once)
+"""Each makes a quicker method for a predictor and the width of its table, or raises `Unreadable`."""
+
+
+def _inputs(predictor: Predictor, width: int) -> Strands:
+    """The columns that the model is given."""
+    strands = [Strand(frozenset([column])) for column in range(width)]
+    for position, _, _ in predictor.constants:
+        strands.insert(position, Strand(frozenset()))
+    return strands
+
+
+def _most_inputs(strands: Strands) -> int:
+    return max(len(strand.inputs) for strand in strands)
+
+
+def _branch(
+    predictor: Predictor, steps: Sequence[Any], strands: Strands, last: Callable[[Matrix], Matrix] = lambda table: table
+) -> Branch:
+    return Branch(lambda table: last(_transform(steps, predictor.to_model(table))), strands)
+
+
+def _transform(steps: Sequence[Any], table: Matrix) -> Matrix:
+    for step in steps:
+        table = step.transform(table)
+    return table
+
+
+def _call(predict: Callable[[Matrix], Floats], works: Sequence[Work]) -> Floats:
+    (work,) = works
+    (patch,) = work.patches
+    count = work.rows.shape[0]
+    # A row's points are neighbours, which suits caches and branch prediction.
+    rows, points = np.arange(count).repeat(len(patch)), np.tile(np.arange(len(patch)), count)
+    return predict(stack(work, [rows], [points])).reshape(count, len(patch), -1).T
+
+
+def _select(predictor: Predictor, values: Floats) -> Floats:
+    """The predictor's outputs, from all of the model's."""
+    every = (1,) if predictor.method == "predict_proba" and len(values) == 1 else tuple(range(len(values)))
+    if predictor.keep == every and not predictor.opposite:
+        return values
+    values = every_class(values) if every == (1,) else values
+    return predictor.select(values.reshape(len(values), -1).T).T.reshape(-1, *values.shape[1:])

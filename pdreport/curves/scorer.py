@@ -1,0 +1,38 @@
+"""The contract between the engine and each shortcut."""
+
+import math
+from abc import ABC, abstractmethod
+
+from pdreport.arrays import Floats
+from pdreport.curves.patches import Work
+from pdreport.models.forms import DOUBLE_PRECISION
+from pdreport.models.trace import Strands
+from pdreport.tables.frames import Matrix, numbers
+
+
+class Scorer(ABC):
+    """Computes one estimator's curves from a table in its own columns. It may be sent to another machine."""
+
+    name: str
+    tolerance: float = DOUBLE_PRECISION
+
+    @property
+    def predict_seconds(self) -> float:
+        """What one prediction by the model itself costs, where the shortcut is slow to start and must repay that."""
+        return math.inf
+
+    def prepare(self, table: Matrix) -> Matrix:
+        """The table in the form that `__call__` takes. Runs once, on all rows and the grid together."""
+        return numbers(table)
+
+    def prepared(self, strands: Strands) -> Strands:
+        """The columns that `prepare` returns, from those that it is given."""
+        return strands
+
+    def task_size(self, points: int) -> tuple[int, int]:
+        """The most rows and sweeps for one call, given the points of all sweeps."""
+        return 256, 16
+
+    @abstractmethod
+    def __call__(self, work: Work) -> Floats:
+        """(outputs, points of all patches, rows)."""

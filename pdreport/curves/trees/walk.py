@@ -1,0 +1,163 @@
+"""Curves from a forest, by running the kernel over blocks of rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pdreport.arrays import Floats, Ints
+from pdreport.curves.patches import Patch, Work
+from pdreport.curves.scorer import Scorer
+from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, SymmetricScratch, Walk
+from pdreport.models.forms import Forest, starts
+from pdreport.models.library import require
+from pdreport.models.trace import Strands, mixed
+from pdreport.tables.frames import Matrix, dense
+
+_CALL_SECONDS = 1e-7
+"""What a prediction costs besides its trees."""
+
+_CACHED_SUMS = 500_000
+
+_WALKS_PER_CALL = 1_000_000
+"""Rows times trees. The kernel cannot be interrupted, and this keeps a call to a second or two."""
+
+
+@dataclass
+class _Pass:
+    """Pieces of sweeps that can share a walk, since they share no column."""
+
+    pieces: list[Patch] = field(default_factory=list)
+    columns: set[int] = field(default_factory=set)
+    places: list[int] = field(default_factory=list)
+    """For each of its points, the position among the points of all sweeps."""
+
+
+class TreeWalk(Scorer):
+    name = "exact tree walk"
+
+    def __init__(self, forest: Forest) -> None:
+        self._forest = forest
+        self.tolerance = forest.tolerance
+        roots = starts(forest.sizes).astype(np.int32)
+        self._roots = {int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)}
+        values = forest.nodes.value
+        bound = np.maximum.reduceat(np.abs(values).ravel(), roots.astype(int) * values.shape[1]).sum()
+        require(np.isfinite(bound), "a leaf is not finite")
+        # No sum of leaves can then overflow 63 bits.
+        self._scale = np.array([2.0 ** min(61 - math.frexp(bound)[1], 1000)])
+
+    @property
+    def predict_seconds(self) -> float:
+        return _CALL_SECONDS + self._forest.step_seconds * float(np.log2(self._forest.sizes).sum())
+
+    def prepare(self, table: Matrix) -> Matrix:
+        matrix = self._forest.encode(table)
+        # The kernel does not check its indexes.
+        require(self._forest.nodes.column.max() < matrix.shape[1], "its trees test a column that the table lacks")
+        return matrix
+
+    def prepared(self, strands: Strands) -> Strands:
+        return strands + [mixed(strands[column] for column in columns) for columns in self._forest.derived]
+
+    def task_size(self, points: int) -> tuple[int, int]:
+        # Few rows keep the sums in the cache, but a large tree needs many to keep its lists long.
+        sizes = self._forest.sizes
+        wanted = max(2 * sizes.mean(), _CACHED_SUMS / (points * len(self._forest.baseline)))
+        return int(np.clip(min(wanted, _WALKS_PER_CALL / len(sizes)), 500, 4000)), 2**14
+
+    def __call__(self, work: Work) -> Floats:
+        forest = self._forest
+        rows, grid = dense(work.rows, forest.absent), dense(work.grid, forest.absent)
+        passes = _plan(work.patches)
+        if len(passes) == 1:
+            raw = self._walk(rows, grid, passes[0].pieces)
+        else:
+            raw = np.empty((len(forest.baseline), sum(map(len, work.patches)), len(rows)))
+            for one in passes:
+                raw[:, one.places] = self._walk(rows, grid, one.pieces)
+        return forest.finish(raw)
+
+    def _walk(self, rows: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
+        """The baseline plus the sums of leaves, (outputs, points, rows)."""
+        # Numba is slow to import, so only a job that walks does.
+        from pdreport.curves.trees.compiling import run_walk
+        from pdreport.curves.trees.kernel import walk_trees
+        from pdreport.curves.trees.symmetric import walk_symmetric
+
+        function = walk_symmetric if self._forest.symmetric else walk_trees
+        (count, columns), width = rows.shape, self._forest.nodes.value.shape[1]
+        owner = np.full(columns, len(pieces), dtype=np.int32)
+        table = np.zeros((columns + 1, count + MASK_BITS))
+        table[:-1, :count] = rows.T
+        for sweep, piece in enumerate(pieces):
+            owner[piece.columns] = sweep
+            table[piece.columns, count : count + len(piece)] = piece.values(grid).T
+        blanks = np.isnan(table)
+        if low_blanks := len(table) * int(blanks.any()):
+            table = np.concatenate([table, np.where(blanks, -np.inf, table)])
+        first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
+        raw = np.empty((len(self._forest.baseline), first_point[-1], count))
+        for output in range(0, len(raw), width):
+            walk = Walk(
+                trees=len(self._roots[output]),
+                roots=self._roots[output],
+                width=width,
+                scale=self._scale,
+                baseline=np.array(self._forest.baseline[output : output + width], dtype=np.float64),
+                rows=count,
+                table=table,
+                low_blanks=low_blanks,
+                spare=columns,
+                owner=owner,
+                sweeps=len(pieces),
+                first_point=first_point,
+                result=raw[output : output + width],
+            )
+            capacity = 64
+            while not run_walk(function, self._forest.nodes, walk, self._scratch(walk, capacity)):
+                capacity *= 4
+        return raw
+
+    def _scratch(self, walk: Walk, capacity: int) -> Scratch | SymmetricScratch:
+        if self._forest.symmetric:
+            return SymmetricScratch(
+                steps=np.zeros(walk.result.shape, dtype=np.int64),
+                own=np.zeros((walk.width, walk.rows), dtype=np.int64),
+                leaf=np.zeros(walk.rows + MASK_BITS, dtype=np.int64),
+                values=np.zeros((2, self._forest.sizes.max()), dtype=np.int64),
+                bits=np.zeros(walk.sweeps + 1, dtype=np.int64),
+            )
+        points: Ints = np.diff(walk.first_point)
+        masks = [(1 << count) - 1 for count in points.tolist()]
+        return Scratch(
+            steps=np.zeros((walk.first_point[-1] + 1, walk.rows, walk.width), dtype=np.int64),
+            own=np.empty((walk.rows, walk.width), dtype=np.int64),
+            order=np.empty((2, walk.rows), dtype=np.int32),
+            went_left=np.empty(self._forest.sizes.max(), dtype=np.int32),
+            reach=np.array([*masks, 0], dtype=np.uint64).view(np.int64),
+            runs=np.empty((walk.sweeps + 1, 3), dtype=np.int64),
+            moves=np.array([RIGHT, LEFT] * (walk.sweeps + 1), dtype=np.int64),
+            capacity=capacity,
+            stack=np.empty((capacity, STACK_FIELDS), dtype=np.int64),
+            detours=np.empty((capacity, walk.rows + 1), dtype=np.int32),
+        )
+
+
+def _plan(patches: Sequence[Patch]) -> list[_Pass]:
+    """Cut the sweeps into pieces that fit a mask, and put each in the first pass that has room."""
+    passes: list[_Pass] = []
+    place = 0
+    for patch in patches:
+        columns = set(patch.columns.tolist())
+        for start in range(patch.start, patch.stop, MASK_BITS):
+            piece = Patch(patch.columns, start, min(start + MASK_BITS, patch.stop))
+            chosen = next((one for one in passes if one.columns.isdisjoint(columns)), None)
+            if chosen is None:
+                passes.append(chosen := _Pass())
+            chosen.pieces.append(piece)
+            chosen.columns |= columns
+            chosen.places += range(place, place + len(piece))
+            place += len(piece)
+    return passes

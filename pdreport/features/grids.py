@@ -1,0 +1,210 @@
+"""The values to which one column is set. Every grid value occurs in the data, so it has the data's type."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats, Ints
+from pdreport.options import MIN_LEVEL_ROWS
+from pdreport.report.schema import EPOCH, NUMBER_LINE, Kind, Value
+from pdreport.tables.frames import array_of, frame_from, is_plain
+
+TAIL = 0.01
+"""The share of rows at each end that a numeric grid leaves out."""
+MOST_LEVELS = 60
+"""How many levels a grid holds, unless `--grid` is larger."""
+OTHER = -1.0
+"""The code of a level that is not on the grid."""
+
+_EPOCH = pd.Timestamp(EPOCH)
+_DAY = pd.Timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Set some columns of every row to each line of `values` in turn, and predict.
+
+    A plain feature has one column, a one-hot group several, and a pair the columns of both its features.
+    """
+
+    given: pd.DataFrame | dict[str, Any]
+    """(points, changed columns), with the names and dtypes of those columns in X. A blank is "missing"."""
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        given = self.given
+        return frame_from(list(given.values()), list(given)) if isinstance(given, dict) else given
+
+    @cached_property
+    def arrays(self) -> dict[str, Any]:
+        """The same by column."""
+        given = self.given
+        return given if isinstance(given, dict) else {name: array_of(column) for name, column in given.items()}
+
+    @property
+    def points(self) -> int:
+        return len(next(iter(self.arrays.values())))
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A feature and its grid."""
+
+    name: str
+    kind: Kind
+    grid: list[Value]
+    points: Floats
+    """(points,): the grid as `encode` would give it."""
+    sweep: Sweep
+    rare_levels: int = 0
+    more_levels: int = 0
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.sweep.arrays)
+
+    @property
+    def level_count(self) -> int:
+        return len(self.grid) + self.rare_levels + self.more_levels
+
+    @property
+    def on_line(self) -> bool:
+        return self.kind in NUMBER_LINE
+
+    def encode(self, X: pd.DataFrame) -> Floats:
+        """(rows,): numbers as they are, dates in days, levels as grid positions or OTHER, blanks as NaN."""
+        if len(self.columns) > 1:
+            powers = np.arange(1, len(self.columns) + 1)
+            on_grid = pd.Index(self.sweep.values.to_numpy(dtype=float) @ powers)
+            return np.asarray(on_grid.get_indexer(X[self.columns].to_numpy(dtype=float) @ powers), float)
+        column = X[self.name]
+        if self.on_line:
+            return _numbers(column)
+        codes, levels = pd.factorize(column)
+        place = {level: index for index, level in enumerate(self.grid)}
+        return np.array([*(place.get(_plain(level), OTHER) for level in levels), np.nan]).take(np.asarray(codes, int))
+
+    def decode(self, number: float) -> Value:
+        """A place on the number line, in the feature's own terms."""
+        if self.kind == "date":
+            return _plain((_EPOCH + pd.Timedelta(days=number)).round("s"))
+        return int(number) if self.kind == "integer" and float(number).is_integer() else float(number)
+
+
+def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int) -> Axis:
+    """A grid of up to `size` values, then "missing" if the column has blanks.
+
+    Levels with fewer than `least_rows` rows are left off.
+    """
+    dtype = column.dtype
+    if as_levels or dtype.kind not in "iufMm":
+        return _level_axis(column, max(size, MOST_LEVELS), least_rows)
+    numbers = _numbers(column)
+    distinct, ends = _distinct(numbers)
+    chosen = distinct[_spread_points(ends, size)]
+    blank = np.flatnonzero(np.isnan(numbers))[:1]
+    points = np.concatenate([chosen, numbers[blank]])
+    # Other types, and the sign of a zero, may not survive the trip through float64.
+    if dtype == np.float64 and chosen.all():
+        values = points.copy()
+    else:
+        rows = np.concatenate([_find(chosen, numbers), blank])
+        values, points = array_of(column).take(rows), numbers[rows]
+    whole = bool((distinct == np.rint(distinct)).all())
+    return _axis(column, values, "date" if dtype.kind == "M" else "integer" if whole else "numeric", points)
+
+
+def _distinct(numbers: Floats) -> tuple[Floats, Ints]:
+    """The finite values in order, and how many rows are at most each."""
+    ordered = np.sort(numbers[np.isfinite(numbers)])
+    last = np.ones(len(ordered), dtype=bool)
+    last[:-1] = ordered[:-1] != ordered[1:]
+    return ordered[last], last.nonzero()[0] + 1
+
+
+def _axis(column: pd.Series, values: Any, kind: Kind, points: Floats, rare: int = 0, more: int = 0) -> Axis:
+    name = str(column.name)
+    listed = values.tolist() if is_plain(values.dtype) else map(_plain, pd.Series(values, dtype=values.dtype).tolist())
+    grid = [None if blank else value for value, blank in zip(listed, np.isnan(points).tolist(), strict=True)]
+    return Axis(name, kind, grid, points, Sweep({name: values}), rare, more)
+
+
+def _level_axis(column: pd.Series, size: int, least_rows: int) -> Axis:
+    codes, levels = pd.factorize(column)
+    counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+    named = np.flatnonzero(counts >= least_rows)
+    ordered = isinstance(column.dtype, pd.CategoricalDtype) and bool(column.dtype.ordered)
+    values = levels.tolist()
+    if ordered:
+        in_order = sorted(named, key=lambda code: column.dtype.categories.get_loc(values[code]))
+    else:
+        in_order = sorted(named, key=lambda code: natural_order(values[code]))
+    kept = set(sorted(in_order, key=lambda code: -counts[code])[:size])
+    chosen = [code for code in in_order if code in kept]
+    wanted = [*chosen, *[-1] * bool(codes.min() < 0)]
+    rows = np.array([np.argmax(codes == code) for code in wanted], dtype=np.intp)
+    points = np.where(codes[rows] < 0, np.nan, np.arange(len(rows)))
+    boolean = len(values) <= 2 and all(isinstance(value, bool | np.bool_) for value in values)
+    kind: Kind = "boolean" if boolean else "ordered" if ordered else "categorical"
+    return _axis(column, array_of(column).take(rows), kind, points, len(levels) - len(named), len(named) - len(chosen))
+
+
+def natural_order(level: Any) -> tuple[Any, ...]:
+    """A sort key for levels of any type, in which "9" comes before "10"."""
+    if isinstance(level, int | float | np.number):
+        return 0, float(level)
+    parts = re.split(r"(\d{1,18})", str(level).casefold())
+    return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)], str(level)
+
+
+def _spread_points(ends: Ints, size: int) -> Ints:
+    """Which of the sorted distinct values, with these running counts of rows, are on the grid."""
+    total = int(ends[-1]) if len(ends) else 0
+    counts = ends.copy()
+    counts[1:] -= ends[:-1]
+    tail = max(int(total * TAIL), 1 if total >= 20 else 0)
+    inside = (ends > tail) & (ends - counts < total - tail)
+    if len(counts) <= size:
+        inside |= counts >= MIN_LEVEL_ROWS
+    candidates = inside.nonzero()[0] if np.count_nonzero(inside) > 1 else np.arange(len(counts))
+    if len(candidates) <= size:
+        return candidates
+    # A common value needs one point however common it is. Capping its count frees the rest for other values.
+    capped = counts[candidates].astype(float)
+    while capped.max() > 1.001 * (step := capped.sum() / size):
+        capped = np.minimum(capped, step)
+    middles = capped.cumsum() - capped / 2
+    places = np.interp(np.linspace(middles[0], middles[-1], size), middles, np.arange(len(middles), dtype=float))
+    return candidates.take(sorted(set(np.rint(places).astype(np.intp).tolist())))
+
+
+def _find(chosen: Floats, numbers: Floats) -> Ints:
+    """A row for each of the sorted `chosen` values."""
+    rows = np.zeros(len(chosen), dtype=int)
+    if len(chosen):
+        slot = np.searchsorted(chosen[:-1], numbers)
+        hits = np.flatnonzero(chosen[slot] == numbers)
+        rows[slot[hits]] = hits
+    return rows
+
+
+def _numbers(column: pd.Series) -> Floats:
+    if column.dtype.kind == "M":
+        column = column.dt.tz_localize(None) - _EPOCH
+    if column.dtype.kind == "m":
+        column = column / _DAY
+    numbers: Floats = column.to_numpy(dtype=float, na_value=np.nan)
+    return numbers
+
+
+def _plain(value: Any) -> Value:
+    if isinstance(value, pd.Timestamp):
+        return str(value.tz_localize(None).isoformat().removesuffix("T00:00:00"))
+    if isinstance(value, pd.Timedelta):
+        return float(value / _DAY)
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)

@@ -1,1 +1,0 @@
-"""Reading a table from a file or from memory, before its cells are given the model's types."""

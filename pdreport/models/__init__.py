@@ -1,0 +1,1 @@
+"""A saved model as one checked function of the table's rows."""

@@ -1,0 +1,178 @@
+"""What a fitted estimator computes, in terms that belong to no library. Shortcuts work from these.
+
+Each gives a binary classifier's probabilities as one output, that of the second class.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats, Ints
+from pdreport.links import Transform, identity
+from pdreport.tables.frames import Matrix, columns_of, is_one_matrix, numbers
+
+DOUBLE_PRECISION = 1e-9
+SINGLE_PRECISION = 2e-5
+"""How far rounding alone may take a shortcut from a model, as a share of the prediction."""
+
+
+class Unreadable(Exception):
+    """The model has an option, an objective or a part that no shortcut knows. Says which."""
+
+
+# The compiled walks see only addresses, so each array's type is declared.
+Int32s: TypeAlias = Annotated[Any, np.int32]
+Int64s: TypeAlias = Annotated[Any, np.int64]
+UInt8s: TypeAlias = Annotated[Any, np.uint8]
+UInt32s: TypeAlias = Annotated[Any, np.uint32]
+Float64s: TypeAlias = Annotated[Any, np.float64]
+
+
+class Nodes(NamedTuple):
+    """The nodes of all trees, tree after tree, each tree's root first."""
+
+    column: Int32s
+    threshold: Float64s
+    """A number goes left if it is at most this."""
+    missing_left: UInt8s
+    """Whether NaN goes left."""
+    left: Int32s
+    """Counted from the tree's root. Negative at a leaf."""
+    right: Int32s
+    value: Float64s
+    """(nodes, width): what a leaf adds to `width` neighbouring outputs."""
+    category_set: Int32s
+    """The set of codes that go left, or -1 for a split at a threshold."""
+    set_starts: Int32s
+    """(sets + 1,): where each set begins in `set_words`."""
+    set_words: UInt32s
+    """Code c is in a set if bit c % 32 of its word c // 32 is set."""
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A model whose prediction is finish(baseline + the sum of one leaf from each tree)."""
+
+    nodes: Nodes
+    sizes: Ints
+    """(trees,): how many nodes each tree has."""
+    first_output: Ints
+    """(trees,): the first of the outputs that each tree adds to."""
+    baseline: Floats
+    """(outputs,)"""
+    finish: Transform = identity
+    encode: Callable[[Matrix], Matrix] = numbers
+    """From the estimator's input to the numbers that its splits compare, rounded as it rounds them."""
+    absent: float = 0.0
+    """What an entry left out of a sparse matrix stands for."""
+    derived: tuple[tuple[int, ...], ...] = ()
+    """For each column that `encode` appends, the input columns that it is computed from."""
+    tolerance: float = DOUBLE_PRECISION
+    step_seconds: float = 3e-9
+    """About how long the library's own `predict` takes for one step down a tree."""
+    symmetric: bool = False
+    """A tree is then one node for each leaf, and its first nodes also hold one test each, with `left` of 0.
+
+    Going right at test d sets bit d of the leaf's number.
+    """
+
+
+@dataclass(frozen=True)
+class Network:
+    """A multilayer perceptron or, with one layer, a linear model."""
+
+    weights: Sequence[Floats]
+    """For each layer, (inputs, units)."""
+    biases: Sequence[Floats]
+    finish: Transform
+    activate: Transform = identity
+
+
+@dataclass(frozen=True)
+class KernelMachine:
+    """finish(intercept + a weighted sum of exp(-gamma × the squared distance to each stored row))."""
+
+    blocks: Sequence[tuple[Matrix, Floats, Sequence[int]]]
+    """Stored rows, their (outputs, rows) weights, and the outputs that they add to."""
+    gamma: float
+    intercept: Floats
+    finish: Transform
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The mean target of the nearest stored rows, by Euclidean distance."""
+
+    stored: Matrix
+    targets: Floats
+    """(stored rows, outputs): the target, or 1 for the row's class."""
+    count: int
+    by_distance: bool
+    """Neighbours are weighted by one over their distance."""
+    ask: Callable[[Matrix], Floats]
+    """The model's own method, which alone knows how it breaks a tie."""
+
+
+Form: TypeAlias = Forest | Network | KernelMachine | Neighbours
+
+
+def make_nodes(
+    *,
+    column: Any,
+    threshold: Any,
+    missing_left: Any,
+    left: Any,
+    right: Any,
+    value: Any,
+    set_nodes: Any = (),
+    sets: Sequence[Any] = (),
+) -> Nodes:
+    """Nodes in the kernel's types. `sets` holds, as 32-bit words, the codes that go left at `set_nodes`."""
+    category_set = np.full(len(left), -1, dtype=np.int32)
+    category_set[np.asarray(set_nodes, dtype=int)] = np.arange(len(sets))
+    return Nodes(
+        column=np.ascontiguousarray(column, dtype=np.int32),
+        threshold=np.ascontiguousarray(threshold, dtype=np.float64),
+        missing_left=np.ascontiguousarray(missing_left, dtype=np.uint8),
+        left=np.ascontiguousarray(left, dtype=np.int32),
+        right=np.ascontiguousarray(right, dtype=np.int32),
+        value=np.ascontiguousarray(value, dtype=np.float64).reshape(len(left), -1),
+        category_set=category_set,
+        set_starts=np.cumsum([0, *map(len, sets)], dtype=np.int32),
+        set_words=np.concatenate([*sets, np.zeros(1, dtype=np.uint32)]).astype(np.uint32),
+    )
+
+
+def starts(sizes: Any) -> Ints:
+    """Where each of some runs begins when they are laid end to end."""
+    found: Ints = np.cumsum(sizes) - sizes
+    return found
+
+
+def single_precision(table: Matrix) -> Matrix:
+    return numbers(table, np.float32)
+
+
+def with_codes(table: Matrix, levels: Callable[[int, int, pd.Index], Any], dtype: Any) -> Matrix:
+    """The table as numbers, with each level's position among the training levels, or NaN.
+
+    `levels` gives those from a column's position, its rank among category columns, and its own levels.
+    """
+    if not isinstance(table, pd.DataFrame) or is_one_matrix(table):
+        return numbers(table, dtype)
+    matrix = np.empty(table.shape, dtype=dtype, order="F")
+    rank = 0
+    for position, column in enumerate(columns_of(table)):
+        if isinstance(column, pd.Categorical):
+            trained = pd.Index(levels(position, rank, column.categories))
+            codes = np.append(trained.get_indexer(column.categories), -1)[column.codes]
+            matrix[:, position] = np.where(codes < 0, np.nan, codes)
+            rank += 1
+        elif isinstance(column, np.ndarray):
+            matrix[:, position] = column
+        else:
+            matrix[:, position] = column.to_numpy(dtype=dtype, na_value=np.nan)
+    return matrix

@@ -1,0 +1,118 @@
+"""The one checked way in which the rest of pdreport calls a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats
+from pdreport.links import Link
+from pdreport.report.schema import ModelTask
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A model as a function from rows to (rows, outputs). It can be pickled whenever its model can."""
+
+    model: Any
+    method: str
+    """The method that is called: "predict", "predict_proba", "decision_function", "__call__" and so on."""
+    task: ModelTask
+    """The outputs of "binary" (one), "multiclass" and "multilabel" are probabilities."""
+    link: Link
+    """The scale on which such a model adds effects up."""
+    outputs: tuple[str, ...]
+    """str(class label), or the target's name."""
+    keep: tuple[int, ...]
+    """For each output, its column in the method's result."""
+    names: tuple[Any, ...] | None
+    """The model's own labels for the columns of X, or None if it takes a bare array."""
+    blanks: tuple[tuple[int, Any], ...] = ()
+    """(column of X, value), where the model spells a missing value as something other than NaN."""
+    constants: tuple[tuple[int, Any, float], ...] = ()
+    """(position, label, value) of inputs that are not in X: an intercept, or a column that is never read."""
+    labels: tuple[Any, ...] | None = None
+    """If the method returns class labels: all of them. Each becomes a column of 0 and 1."""
+    opposite: bool = False
+    """The method gives one column, for the other of two classes."""
+
+    def to_model(self, frame: pd.DataFrame) -> Any:
+        """Rows with the columns and dtypes of `Problem.X`, as the method's argument, which shares no memory."""
+        rows = frame.copy()
+        if self.names is None:
+            rows.columns = pd.RangeIndex(rows.shape[1])
+        elif list(self.names) != rows.columns.tolist():
+            rows.columns = list(self.names)
+        for position, blank in self.blanks:
+            column = rows.iloc[:, position]
+            if column.hasnans:
+                cells = np.where(column.isna(), np.array(blank, dtype=object), column.astype(object))
+                rows.isetitem(position, pd.Series(cells, index=rows.index, dtype=object))
+        for position, label, value in self.constants:
+            rows.insert(position, label, value, allow_duplicates=True)
+        if self.names is not None:
+            return rows
+        kinds = {dtype.kind for dtype in rows.dtypes}
+        # Booleans beside numbers would otherwise give an array of objects.
+        array = rows.to_numpy(np.float64 if len(kinds) > 1 and kinds <= set("biuf") else None)
+        # Some models work in place, and pandas may hand out a read-only view.
+        return array if array.flags.writeable else array.copy()
+
+    def call(self, frame: pd.DataFrame) -> Any:
+        """The method's own result, leaving `frame` unchanged."""
+        return getattr(self.model, self.method)(self.to_model(frame))
+
+    def columns(self, result: Any) -> Floats:
+        """All of the method's result as float64 (rows, columns)."""
+        if self.labels is not None:
+            given = np.asarray(result).reshape(len(result))
+            return np.column_stack([given == label for label in self.labels]).astype(np.float64)
+        if self.method == "predict_proba" and is_per_target(result):
+            result = np.hstack(result)
+        values = np.asarray(result, dtype=np.float64)
+        return values.reshape(len(values), -1)
+
+    def select(self, result: Any) -> Floats:
+        """The method's result as float64 (rows, outputs)."""
+        values = self.columns(result)[:, list(self.keep)]
+        if self.opposite:
+            return -values if self.task == "score" else 1 - values
+        return values
+
+    def __call__(self, frame: pd.DataFrame) -> Floats:
+        """Predict, leaving `frame` unchanged. The model's exceptions, NaNs and infinities pass through."""
+        return self.select(self.call(frame))
+
+
+def is_per_target(result: Any) -> bool:
+    """Whether a result is a list with one (rows, classes) array for each target."""
+    return isinstance(result, list) and bool(result) and np.ndim(result[0]) == 2
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The model raised, or answered NaN or infinity, somewhere in one sweep."""
+
+    reason: str
+    """Fit to publish: it names the exception's class but not its text, which may quote data or paths."""
+    detail: str
+    """For the terminal only."""
+
+    def warning(self, skipped: str) -> str:
+        """What to tell the user about the feature or pair that this failure leaves out."""
+        return f"Skipped {skipped}. {self.reason} {self.detail}".strip()
+
+
+def attempt(compute: Callable[[Any], Floats], argument: Any) -> Floats | Failure:
+    try:
+        with np.errstate(all="ignore"):
+            values = compute(argument)
+    except Exception as error:
+        name = type(error).__name__
+        return Failure(f"The model raised {name} for some of the values tried.", f"{name}: {error}")
+    if np.isfinite(values).all():
+        return values
+    found = "NaN" if np.isnan(values).any() else "infinity"
+    return Failure("The model answered NaN or infinity for some of the values tried.", f"It answered {found}.")

@@ -1,0 +1,410 @@
+"""The results of an analysis, and their form as `report.json`. All of it is fit to publish.
+
+Curves and changes are in the output's own units, probabilities from 0 to 1. A "size" is a root mean square
+in standard deviations of the prediction. A share runs from 0 to 1 and is weighted if the rows are.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from html import escape
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import ConfigDict, Field, with_config
+
+FORMAT_VERSION = 1
+EPOCH = datetime(1970, 1, 1)
+
+Value: TypeAlias = str | int | float | bool | None
+"""One value of a feature. None is "missing", and a date is ISO text."""
+Kind: TypeAlias = Literal["numeric", "integer", "date", "boolean", "categorical", "ordered"]
+ModelTask: TypeAlias = Literal["regression", "binary", "multiclass", "multilabel", "score"]
+Verdict: TypeAlias = Literal["hidden", "heterogeneous", "uniform", "erratic", "inactive"]
+Rule: TypeAlias = Literal["never-falls", "never-rises", "no-effect"]
+
+MetricKey: TypeAlias = Literal[
+    "r2", "rmse", "mae", "mean_error", "roc_auc", "log_loss", "brier_score", "accuracy", "precision", "recall"
+]
+
+# The limits of these are checked when a stored report is read. They leave room for rounding.
+Number: TypeAlias = Annotated[float, Field(ge=-1e150, le=1e150)]
+Size: TypeAlias = Annotated[float, Field(ge=0, le=1e150)]
+Share: TypeAlias = Annotated[float, Field(ge=-1e-6, le=1 + 1e-6)]
+Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**63)]
+
+NUMBER_LINE: tuple[Kind, ...] = ("numeric", "integer", "date")
+"""The kinds whose values have distances between them. The others are sets of levels."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: Number
+    low: Number
+    high: Number
+
+
+@dataclass(frozen=True)
+class Condition:
+    feature: str
+    op: Literal["<=", ">", "in", "not in"]
+    value: Value | list[Value]
+    missing: bool
+    """Whether blanks match."""
+
+
+@dataclass(frozen=True)
+class Trait:
+    """How some rows differ from the rest on one feature."""
+
+    feature: str
+    statistic: Literal["median", "share"]
+    level: Value
+    """For a share, what it is the share of."""
+    inside: Value
+    outside: Value
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: MetricKey
+    name: str
+    estimate: Estimate
+    output: str | None = None
+    """Set only where a model has several targets."""
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    conditions: list[Condition]
+    rows: Count
+    share: Share
+    curve: list[Number]
+    """The mean of its rows' ICE curves."""
+    change: Estimate
+    """Its rows' mean change over the effect's contrast."""
+    traits: list[Trait]
+    metrics: list[Metric] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The ICE curves that are drawn: rounded, in no row order, with no other fact about their rows."""
+
+    ice: Annotated[list[list[Number]], Field(min_length=1)]
+    subgroup: list[Count]
+    far: list[Annotated[str, Field(pattern="^[01]+$")]]
+    """For each curve, a 1 at each grid point that is far from any real row, else a 0."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one feature does to one output."""
+
+    output: str
+    verdict: Verdict
+    pd: list[Number]
+    pd_margin: list[Size]
+    """Half the width of the 95% band for the shape of PD."""
+    average: Size
+    """The size of PD about its mean."""
+    disagreement: Size
+    """The size of the rows' departures from PD."""
+    movement: Size
+    """The size of the rows' curves about their own means. Features rank by it."""
+    contrast: Annotated[list[Count], Field(min_length=2, max_length=2)]
+    """The two grid positions, from and to, that the sentence compares."""
+    change: Estimate
+    change_range: Annotated[list[Number], Field(min_length=2, max_length=2)]
+    """The 5th and 95th percentiles of the rows' changes over the contrast."""
+    subgroups: Annotated[list[Subgroup], Field(min_length=1, max_length=8)]
+    """Disjoint and covering all rows: one group with no conditions where none differ."""
+    explained: Number
+    """The share of the disagreement that the subgroups explain."""
+    drivers: list[str]
+    """The features on which the subgroups mainly rest."""
+    fans_out: bool
+    """The curves differ only as the model's link makes them."""
+    only_extrapolated: bool
+    """The subgroups disagree only far from real rows, so the verdict leaves that out."""
+    sample: Sample
+    stands_in_for: str | None = None
+    """A feature that goes closely with this one and has the same groups, larger. The finding is then that one's."""
+    ale: list[Number | None] | None = None
+    ale_disagrees: bool = False
+    evidence: Estimate | None = None
+    """The relative rise in squared error on labelled rows when the group-specific part is taken out."""
+    id: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    """The finding's name for sign-off, where there are subgroups."""
+    sentence: str = ""
+
+    @property
+    def is_finding(self) -> bool:
+        return len(self.subgroups) > 1
+
+
+@dataclass(frozen=True)
+class Dependence:
+    feature: str
+    strength: Share
+    """From 0 to 1, like a correlation."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    page: Annotated[str, Field(pattern=r"^features/[0-9]{3,9}(-[a-z0-9-]{1,40})?\.html$")]
+    kind: Kind
+    one_hot: bool
+    """It stands for several 0/1 columns, which `skipped` lists, and its grid holds their levels."""
+    grid: Annotated[list[Value], Field(min_length=2)]
+    mass: list[Share]
+    """The share of rows nearest each grid point."""
+    rare_levels: Count
+    """How many levels are left out because they have too few rows to be named."""
+    more_levels: Count
+    """How many others are left out because the grid is full."""
+    extrapolated: Share
+    """The share of all curves that is far from any real row."""
+    dependent: list[Dependence]
+    effects: list[Effect]
+
+    @property
+    def lead(self) -> Effect:
+        """The effect that stands for the feature: a finding in any output comes first."""
+        return min(self.effects, key=urgency)
+
+    def places(self, grid: list[Value] | None = None) -> list[float | None]:
+        """Where grid values lie on a number line, dates in days. Levels lie at 0, 1, 2 and so on."""
+        grid = self.grid if grid is None else grid
+        if self.kind not in NUMBER_LINE:
+            return [*range(len(grid))]
+        return [(datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at for at in grid]
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two-way PD, for the reported output in which the two features interact most."""
+
+    features: Annotated[list[str], Field(min_length=2, max_length=2)]
+    output: str
+    grids: Annotated[list[list[Value]], Field(min_length=2, max_length=2)]
+    pd: list[list[Number]]
+    """By first feature, then second."""
+    empty: list[list[bool]]
+    h: Size
+    """Friedman's H, unnormalised: in the output's units."""
+    rows: Count
+    requested: bool
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The rows with one level of a `--group-by` column."""
+
+    column: str
+    level: str
+    rows: Count
+    metrics: list[Metric]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Labelled rows in bins of about equal size, by predicted value."""
+
+    output: str
+    predicted: list[Number]
+    observed: list[Estimate]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: Count
+    held_out: bool
+    """The user has declared that the model was not trained on these rows."""
+    worse_than_constant: bool
+    metrics: list[Metric]
+    calibration: list[Calibration]
+    slices: list[Slice]
+
+
+@dataclass(frozen=True)
+class Expectation:
+    feature: str
+    rule: Rule
+    output: str | None = None
+    tolerance: float = 0.0
+    """A move up to this large, in the output's units, does not break the rule."""
+    allow: Share = 0.0
+    """The share of rows that may break it."""
+
+
+@dataclass(frozen=True)
+class Breakers:
+    """A part of the table in which an expectation often breaks."""
+
+    conditions: list[Condition]
+    share: Share
+    broken: Share
+
+
+@dataclass(frozen=True)
+class Check:
+    """An expectation, tried on the ICE curve of every analysed row."""
+
+    expectation: Expectation
+    output: str
+    rows: Count
+    share: Share
+    worst: Size
+    where: list[Breakers]
+    traits: list[Trait]
+
+    @property
+    def holds(self) -> bool:
+        return self.share <= self.expectation.allow
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    mean: Number
+    sd: Annotated[float, Field(ge=1e-150, le=1e150)]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    wrappers: list[str]
+    library: str | None
+    parameters: dict[str, str]
+    task: ModelTask
+    link: str
+    method: str
+    file: str | None
+    sha256: str | None
+
+    @property
+    def gives_probability(self) -> bool:
+        return self.task in ("binary", "multiclass", "multilabel")
+
+
+@dataclass(frozen=True)
+class Data:
+    file: str | None
+    sha256: str | None
+    fingerprint: str
+    """A hash of the model's input columns: equal for equal tables, however they were saved."""
+    rows: Count
+    target: str | None
+    weights: str | None
+    ignored: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Label:
+    """How a feature, or the target, is shown."""
+
+    name: str | None = None
+    unit: str | None = None
+    description: str | None = None
+    levels: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Texts:
+    """What people wrote in the config file."""
+
+    title: str | None = None
+    card: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, Label] = field(default_factory=dict)
+    reviewed: dict[str, str] = field(default_factory=dict)
+    """Sign-off notes, by finding id."""
+
+
+@with_config(ConfigDict(allow_inf_nan=False))
+@dataclass(frozen=True, repr=False)
+class Report:
+    """All that an analysis found. `to_dict` gives it as `report.json` holds it."""
+
+    model: Model
+    data: Data
+    outputs: Annotated[list[Output], Field(min_length=1)]
+    features: Annotated[list[Feature], Field(min_length=1)]
+    skipped: list[Skipped]
+    pairs: list[Pair]
+    checks: list[Check]
+    evaluation: Evaluation | None
+    engine: str
+    options: dict[str, Any]
+    versions: dict[str, str]
+    texts: Texts
+    rows: list[Count]
+    """0-based positions of the data rows analysed."""
+
+    @cached_property
+    def by_name(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in self.features}
+
+    @property
+    def ranked(self) -> list[Feature]:
+        """Features by how far they move rows, in the output that they move most."""
+        return sorted(self.features, key=lambda feature: -max(e.movement for e in feature.effects))
+
+    @property
+    def findings(self) -> list[tuple[Feature, Effect]]:
+        """Every effect with subgroups, the most urgent first."""
+        return sorted((pair for pair in self.effects() if pair[1].is_finding), key=lambda p: urgency(p[1]))
+
+    @property
+    def unreviewed(self) -> list[tuple[Feature, Effect]]:
+        """The hidden effects that have no sign-off note."""
+        return [(f, e) for f, e in self.findings if e.verdict == "hidden" and e.id not in self.texts.reviewed]
+
+    def effects(self) -> Iterator[tuple[Feature, Effect]]:
+        return ((feature, effect) for feature in self.features for effect in feature.effects)
+
+    def output(self, name: str) -> Output:
+        return next(output for output in self.outputs if output.name == name)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of `report.json`."""
+        return {"format_version": FORMAT_VERSION, **_plain(self)}
+
+    def __repr__(self) -> str:
+        return "\n".join([self._headline(), *(f"- {effect.sentence}" for _, effect in self.findings)])
+
+    def _repr_html_(self) -> str:
+        items = "".join(f"<li><b>{e.verdict}</b>: {escape(e.sentence)}</li>" for _, e in self.findings)
+        # The classes stop notebooks from reading a pair of dollar signs as mathematics.
+        body = f"<p><b>{escape(self._headline())}</b></p><ul>{items}</ul>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+    def _headline(self) -> str:
+        hidden = sum(feature.lead.verdict == "hidden" for feature in self.features)
+        return f"{self.model.name} on {len(self.rows):,} rows: {hidden} of {len(self.features)} features hidden"
+
+
+def urgency(effect: Effect) -> tuple[int, float]:
+    """A sort key: hidden effects, then other findings, then the rest, each by how far it moves rows."""
+    rank = {"hidden": 0, "heterogeneous": 1}.get(effect.verdict, 2 if effect.is_finding else 3)
+    return rank, -effect.movement
+
+
+def _plain(item: Any) -> Any:
+    if isinstance(item, list):
+        return [part if isinstance(part, float) else _plain(part) for part in item]
+    if isinstance(item, dict):
+        return {key: _plain(part) for key, part in item.items()}
+    if is_dataclass(item):
+        return {f.name: _plain(getattr(item, f.name)) for f in fields(item)}
+    return item

@@ -1,0 +1,146 @@
+"""`report.json` on disk."""
+
+import json
+import logging
+import reprlib
+from collections.abc import Iterator, Mapping, Sized
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from pdreport.errors import InputError
+from pdreport.report.schema import FORMAT_VERSION, NUMBER_LINE, Condition, Feature, Pair, Report, Trait, Value
+
+REPORT_NAME = "report.json"
+
+_log = logging.getLogger(__name__)
+_MOST_FAULTS = 3
+
+
+def report_json(report: Report) -> str:
+    return json.dumps(report.to_dict(), ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
+
+
+def report_folder(path: Path) -> Path:
+    """The folder of a stored report, given either it or its file."""
+    return path.parent if path.is_file() else path
+
+
+def read_report(path: Path) -> Report:
+    """The file may have been edited or come from anyone, so all of it is checked before any of it is used."""
+    file = path / REPORT_NAME if path.is_dir() else path
+    advice = "Give a folder that `pdreport build` wrote."
+    try:
+        stored = json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read the report {file}: {error.strerror}. {advice}") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is damaged, or is not a pdreport report ({error}). {advice}") from error
+    version = stored.get("format_version") if isinstance(stored, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(f"{file} is damaged, or is not a pdreport report (it has no format_version). {advice}")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{file} has format version {version}, and this pdreport reads up to {FORMAT_VERSION}. Upgrade pdreport."
+        )
+    try:
+        report = TypeAdapter(Report).validate_python(stored)
+        faults = list(_faults(report))
+    except ValidationError as error:
+        faults = list(dict.fromkeys(map(_wrong_type, error.errors())))
+    if faults:
+        more = f"; and {len(faults) - _MOST_FAULTS:,} more" * (len(faults) > _MOST_FAULTS)
+        raise InputError(
+            f"{file} is damaged: {'; '.join(faults[:_MOST_FAULTS])}{more}. Restore the file, or build the report again."
+        )
+    return report
+
+
+def _wrong_type(error: Mapping[str, Any]) -> str:
+    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    if error["type"] == "missing":
+        return f"{place} is missing"
+    expected = error["msg"].partition(" should ")[2].partition(" after validation")[0] or "be of another type"
+    return f"{place} is {reprlib.repr(error['input'])}, but should {expected}"
+
+
+def _faults(report: Report) -> Iterator[str]:
+    """Where parts that are each well formed do not fit together."""
+    outputs = [output.name for output in report.outputs]
+    if not len(report.by_name) == len({feature.page for feature in report.features}) == len(report.features):
+        yield "two features have the same name or page"
+    for at, feature in enumerate(report.features):
+        yield from (f"features[{at}] {fault}" for fault in _feature_faults(feature, outputs))
+    for at, pair in enumerate(report.pairs):
+        yield from (f"pairs[{at}] {fault}" for fault in _pair_faults(pair, report, outputs))
+    for at, check in enumerate(report.checks):
+        if check.output not in outputs or check.expectation.feature not in report.by_name:
+            yield f"checks[{at}] names a feature or an output that the report lacks"
+        faults = _group_faults([one for part in check.where for one in part.conditions], check.traits)
+        yield from (f"checks[{at}] {fault}" for fault in faults)
+    for at, curve in enumerate(report.evaluation.calibration if report.evaluation else ()):
+        if curve.output not in outputs or len(curve.predicted) != len(curve.observed):
+            yield f"evaluation.calibration[{at}] names an unknown output, or has lists of unequal length"
+
+
+def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
+    points = len(feature.grid)
+    if not _is_grid(feature, feature.grid):
+        yield f"has a grid that is not distinct {feature.kind} values in order, with any null last"
+    if [effect.output for effect in feature.effects] != outputs:
+        yield "does not have one effect for each output"
+    curves: list[Sized] = [feature.mass]
+    for effect in feature.effects:
+        sample, groups = effect.sample, effect.subgroups
+        curves += [effect.pd, effect.pd_margin, effect.ale or effect.pd, *sample.ice, *sample.far]
+        curves += [group.curve for group in groups]
+        if max(effect.contrast) >= points:
+            yield "has a contrast outside its grid"
+        if not len(sample.ice) == len(sample.far) == len(sample.subgroup) or max(sample.subgroup) >= len(groups):
+            yield "has drawn curves that do not each have one of its groups"
+        if effect.ale and all(value is None for value in effect.ale):
+            yield "has an ALE curve without values"
+        grouped = effect.verdict in ("hidden", "heterogeneous") or effect.only_extrapolated
+        if effect.is_finding != grouped or effect.is_finding != (effect.id is not None):
+            yield "has a verdict, an id and groups that do not go together"
+        for group in groups:
+            yield from _group_faults(group.conditions, group.traits)
+    if lengths := set(map(len, curves)) - {points}:
+        yield f"has a grid of {points} values, but a curve of {min(lengths)}"
+
+
+def _pair_faults(pair: Pair, report: Report, outputs: list[str]) -> Iterator[str]:
+    if pair.output not in outputs or not set(pair.features) <= set(report.by_name):
+        yield "names a feature or an output that the report lacks"
+    elif not all(_is_grid(report.by_name[name], grid) for name, grid in zip(pair.features, pair.grids, strict=True)):
+        yield "has a grid that does not suit its feature"
+    down, across = map(len, pair.grids)
+    if any(list(map(len, table)) != [across] * down for table in (pair.pd, pair.empty)):
+        yield f"has grids of {down} and {across} values, but a table of another shape"
+
+
+def _group_faults(conditions: list[Condition], traits: list[Trait]) -> Iterator[str]:
+    for condition in conditions:
+        if condition.value is None or isinstance(condition.value, list) != (condition.op in ("in", "not in")):
+            yield f"has a condition whose value does not suit {condition.op!r}"
+    for trait in traits:
+        shares = (isinstance(share, int | float) and 0 <= share <= 1.001 for share in (trait.inside, trait.outside))
+        if trait.statistic == "share" and not all(shares):
+            yield "has a trait whose shares are not from 0 to 1"
+
+
+def _is_grid(feature: Feature, grid: list[Value]) -> bool:
+    filled = [value for value in grid if value is not None]
+    if not filled or None in grid[:-1]:
+        return False
+    if feature.kind not in NUMBER_LINE:
+        return True
+    if not all(isinstance(value, str if feature.kind == "date" else int | float) for value in filled):
+        return False
+    try:
+        places = [float(place or 0) for place in feature.places([*filled])]
+    except (ValueError, TypeError, OverflowError) as error:
+        _log.debug("A grid value of %r has no place on a line: %s", feature.name, error)
+        return False
+    return places == sorted(places) and (len(places) == 1 or places[0] < places[-1])

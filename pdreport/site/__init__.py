@@ -1,0 +1,1 @@
+"""A report as words, figures and pages, in a folder."""

@@ -1,0 +1,76 @@
+"""The private table that says which rows a finding is about."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pdreport.analysis.stages import Analysis
+from pdreport.arrays import Ints
+from pdreport.progress import Progress
+from pdreport.report.schema import Report
+from pdreport.site.folder import write_whole
+from pdreport.site.words.rules import group_letter, rule_text
+from pdreport.site.words.voice import Voice
+
+_COLUMNS = ["row", "id", "finding", "feature", "output", "group", "rule", "from", "to", "change", "slope"]
+
+
+def write_rows(path: Path, analysis: Analysis, report: Report, progress: Progress) -> None:
+    write_whole(path, _csv(analysis, report))
+    if not report.findings and not any(check.rows for check in report.checks):
+        progress.warn(f"{path} has only its header, because no groups of rows were found.")
+
+
+def _csv(analysis: Analysis, report: Report) -> Iterator[str]:
+    """CSV text in pieces: each row of the table under each finding, then the rows that break each expectation."""
+    problem = analysis.study.problem
+    ids = problem.ids
+    columns = [name for name in _COLUMNS if name != "id" or ids is not None]
+    # The byte order mark makes Excel read the file as UTF-8.
+    yield "\ufeff" + ",".join(columns) + "\r\n"
+    for rows, cells in _blocks(analysis, report):
+        table = pd.DataFrame({"row": problem.in_file(rows), **{name: _inert(value) for name, value in cells.items()}})
+        if ids is not None:
+            table["id"] = ids.iloc[rows].map(_inert, na_action="ignore").to_numpy()
+        yield table.reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
+
+
+def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str, object]]]:
+    voice = Voice(report)
+    for feature, effect in report.findings:
+        axis = analysis.study.columns[feature.name].axis
+        member = analysis.members(feature, effect)
+        start, end = effect.contrast
+        changes = analysis.changes(feature, effect)
+        rules = [_inert(rule_text(voice, group.conditions)) for group in effect.subgroups]
+        cells = {
+            "finding": effect.id,
+            "feature": feature.name,
+            "output": effect.output,
+            "group": np.array([group_letter(index) for index in range(len(rules))], dtype=object)[member],
+            "rule": np.array(rules, dtype=object)[member],
+            "from": "(missing)" if axis.grid[start] is None else axis.grid[start],
+            "to": "(missing)" if axis.grid[end] is None else axis.grid[end],
+            "change": changes,
+            "slope": changes / (axis.points[end] - axis.points[start]) if axis.on_line else None,
+        }
+        yield np.arange(len(member)), cells
+    for check, (rows, worst) in zip(report.checks, analysis.found.breaches, strict=True):
+        expectation = check.expectation
+        yield (
+            rows,
+            {
+                "finding": f"breaks {expectation.rule}",
+                "feature": expectation.feature,
+                "output": check.output,
+                "change": worst,
+            },
+        )
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r")))
+    return f"'{cell}" if risky else cell

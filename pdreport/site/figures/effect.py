@@ -1,0 +1,193 @@
+"""One feature's curves: lines along a number line, or rows of dots for levels, which have no order to join."""
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pdreport.arrays import Bools, Floats, widened
+from pdreport.errors import InputError, did_you_mean
+from pdreport.numerals import percent
+from pdreport.report.schema import Effect, Feature, Report
+from pdreport.site.figures.ruler import BLANK, Ruler
+from pdreport.site.figures.style import (
+    GREY,
+    GROUPS,
+    INK,
+    PAPER,
+    frame,
+    house_style,
+    set_ticks,
+    shade,
+    spread_out,
+    strokes,
+    wrapped,
+)
+from pdreport.site.figures.views import View, on_line, view_of
+from pdreport.site.words.rules import group_letter, rule_text
+from pdreport.site.words.voice import Voice
+
+KINDS = ("both", "average", "individual", "centered", "slopes")
+
+
+_LINE = 15
+
+
+_WIDE_FONTS = (
+    *("Noto Sans CJK KR", "Noto Sans CJK JP", "Noto Sans CJK SC", "NanumGothic"),
+    *("Malgun Gothic", "Microsoft YaHei", "Apple SD Gothic Neo", "Hiragino Sans", "Arial Unicode MS"),
+)
+
+
+ALE_COLOUR = GROUPS[6]
+
+_STRIP = 0.1
+"""The share of the height that shows where the data lies."""
+_NEAR, _FAR = 0.5, 0.14
+
+
+def draw_effect(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0) -> None:
+    """`footer` is room to leave at the bottom, in points."""
+    view = view_of(voice, feature, effect, kind)
+    if on_line(feature):
+        _draw_lines(ax, view, Ruler(voice, feature), footer)
+    else:
+        _draw_levels(ax, view, voice, feature, footer)
+
+
+def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
+    ruler.scale(ax)
+    ruler.tick(ax)
+    low, high = view.limits
+    ax.set_ylim(low - (high - low) * _STRIP / (1 - _STRIP), high)
+    ax.yaxis.grid(True)
+    ax.xaxis.grid(False)
+    frame(
+        ax,
+        top=view.title,
+        below=ruler.name,
+        left=view.tick(ax.yaxis),
+        right=62 if ruler.blank is None else 12,
+        footer=footer,
+    )
+    ruler.show_data(ax, 0.85 * _STRIP)
+    line = np.isfinite(view.places)
+    x = view.places[line]
+    for group, colour in enumerate(view.colours):
+        ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
+        # A faint stretch runs on to the near points at its ends, so that the curve is unbroken.
+        for alpha, shown in ((_FAR, widened(far[:, line])), (_NEAR, ~far[:, line])):
+            if shown.any():
+                curves = strokes(x, np.where(shown, ice[:, line], np.nan))
+                ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
+        if ruler.blank is not None and len(ice) and not line.all():
+            spots = ruler.at(BLANK + 0.035 * _jitter(len(ice)))
+            _dots(ax, spots, ice[:, -1], far[:, -1], colour, 1e-4 * (x[-1] - x[0]))
+    if view.margin is not None:
+        band = np.r_[(view.pd[0] - view.margin)[line], (view.pd[0] + view.margin)[line][::-1]]
+        shade(ax, np.r_[x, x[::-1]], band, color=INK, alpha=0.2, gid="band")
+    summaries = _summaries(view)
+    for name, colour, curve in summaries:
+        ax.plot(x, curve[line], color=PAPER, lw=4.4, alpha=0.8)
+        ax.plot(x, curve[line], color=colour, lw=2.4, ls=(0, (3, 1.5)) if name == "ALE" else "-", label=name, gid=name)
+        if ruler.blank is not None and not line.all():
+            ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
+    if summaries:
+        ends = np.array([curve[line][-1] for _, _, curve in summaries])
+        for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):
+            ax.text(float(ruler.at(np.array(1.03))), y, name, color=colour, weight="bold", va="center")
+
+
+def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
+    """Each level has a band, and in it each group has a lane."""
+    count, lanes = len(view.places), len(view.colours)
+    whole = "weight" if voice.report.data.weights else "rows"
+    labels = [
+        f"{wrapped(voice.value(feature.name, level), 22, 1 + (count <= 8))}\n{percent(share)} of {whole}"
+        for level, share in zip(feature.grid, feature.mass, strict=True)
+    ]
+    left = set_ticks(ax.yaxis, view.places, labels)
+    view.tick(ax.xaxis)
+    ax.set(xlim=view.limits, ylim=(count - 0.5, -0.5))
+    ax.xaxis.grid(True)
+    ax.yaxis.grid(False)
+    pitch = max(0.19 * (1.5 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
+    height = max(count * pitch, 1.7) + 1.15
+    frame(
+        ax,
+        top=voice.axis_name(feature.name),
+        below=view.title,
+        left=left,
+        right=20,
+        height=height,
+        footer=footer,
+    )
+    ax.plot(*strokes(np.array(view.limits), view.places[1:, None] - 0.5), color=GREY, lw=0.5, alpha=0.5)
+    offsets = 0.8 * ((np.arange(lanes) + 0.5) / lanes - 0.5)
+    for group, colour in enumerate(view.colours):
+        ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
+        spots = view.places + offsets[group] + 0.3 / lanes * _jitter(len(ice))[:, None]
+        _dots(ax, ice.ravel(), spots.ravel(), far.ravel(), colour, 1e-4 * np.ptp(view.limits))
+    if view.margin is not None:
+        bars = strokes(view.pd[0][:, None] + view.margin[:, None] * [-1, 1], view.places[:, None])
+        ax.plot(*bars, color=INK, alpha=0.25, lw=14, solid_capstyle="butt", gid="band")
+    for index, (name, colour, curve) in enumerate(_summaries(view)):
+        if index < len(view.means):
+            ax.plot(curve, view.places + offsets[index], "o", color=colour, mec=PAPER, ms=12, label=name, gid=name)
+            for x, y in zip(curve, view.places + offsets[index], strict=True):
+                ax.text(x, y, name, color=PAPER, size=8, weight="bold", ha="center", va="center_baseline")
+        elif name == "ALE":
+            ax.plot(curve, view.places + 0.25, "^", color=colour, ms=8, label=name, gid=name)
+        else:
+            ax.plot(
+                curve, view.places, "D", color=colour, mec=PAPER, ms=8, label=name, gid=name, zorder=1.9 + (lanes == 1)
+            )
+
+
+def _summaries(view: View) -> list[tuple[str, str, Floats]]:
+    """The bold curves, the average last so that it lies on top."""
+    return [
+        *((group_letter(index), view.colours[index], curve) for index, curve in enumerate(view.means)),
+        *([] if view.ale is None else [("ALE", ALE_COLOUR, view.ale)]),
+        *(("Average", INK, curve) for curve in view.pd),
+    ]
+
+
+def _dots(ax: Axes, x: Floats, y: Floats, far: Bools, colour: str, length: float) -> None:
+    """Each dot is a stroke of almost no length, since markers would make the file many times larger."""
+    for alpha, shown in ((_FAR, far), (_NEAR, ~far)):
+        if shown.any():
+            spots = strokes(x[shown, None] + [0, length], y[shown, None])
+            ax.plot(*spots, color=colour, alpha=alpha, lw=3.5, zorder=1.8, snap=False)
+
+
+def _jitter(count: int) -> Floats:
+    """Evenly scattered offsets from -1 to 1."""
+    return np.arange(count) * 0.618034 % 1 * 2 - 1
+
+
+def feature_figure(report: Report, name: str, kind: str, output: str | None) -> Figure:
+    if name not in report.by_name:
+        raise InputError(f"The report has no curves for {name!r}.{did_you_mean(str(name), report.by_name)}")
+    if kind not in KINDS:
+        raise InputError(f"kind is {kind!r}; expected one of {', '.join(KINDS)}.{did_you_mean(kind, KINDS)}")
+    feature = report.by_name[name]
+    effects = {effect.output: effect for effect in feature.effects}
+    if output is not None and output not in effects:
+        raise InputError(f"output is {output!r}; expected one of {', '.join(effects)}.")
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    with house_style([font for font in _WIDE_FONTS if font in installed]):
+        figure = Figure()
+        effect = feature.lead if output is None else effects[output]
+        draw_with_key(figure.add_axes((0, 0, 1, 1)), Voice(report), feature, effect, kind)
+    return figure
+
+
+def draw_with_key(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str) -> None:
+    """The figure, with the groups' rules written under it."""
+    groups = effect.subgroups if effect.is_finding and kind != "average" else []
+    draw_effect(ax, voice, feature, effect, kind, footer=_LINE * len(groups))
+    for index, group in enumerate(groups):
+        rule = wrapped(f"{group_letter(index)}: {rule_text(voice, group.conditions)}", 68)
+        place = (8, 6 + _LINE * (len(groups) - 1 - index))
+        ax.annotate(rule, place, xycoords="figure points", color=GROUPS[index], size=10)

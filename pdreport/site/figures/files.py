@@ -1,0 +1,125 @@
+"""Every figure file of a site, in batches that can be drawn side by side."""
+
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+from matplotlib.figure import Figure
+
+from pdreport.quiet import quietly
+from pdreport.report.comparison import Comparison
+from pdreport.report.schema import Report
+from pdreport.site import names
+from pdreport.site.figures.effect import draw_effect, draw_with_key
+from pdreport.site.figures.overlay import draw_overlay
+from pdreport.site.figures.overview import draw_calibration, draw_map, draw_small, small_span
+from pdreport.site.figures.pair import draw_pair
+from pdreport.site.figures.style import FONT, INK, PAPER, Drawing, house_style
+from pdreport.site.words.voice import Voice
+
+# One file serves light and dark pages. The type shrinks where the image is shown large.
+_THEME = (
+    f"svg{{color:{INK};--paper:#fff}}"
+    "@media screen and (prefers-color-scheme:dark){svg{color:#e2e5ea;--paper:#1e2129}}"
+    "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif!important;white-space:pre}"
+    f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
+)
+_ATTRIBUTE = re.compile(r'<[a-z][^>]* (?:d|style)="[^>]*>')
+_SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
+_PATH = re.compile(r' d="[^"]*"')
+
+
+Files: TypeAlias = Iterator[tuple[str, bytes]]
+
+
+def report_figures(batch: str, report: Report) -> dict[str, bytes]:
+    """`batch` is "features", "overview", "small" or "card"."""
+    files = {"features": _feature_files, "overview": _overview_files, "small": _small_files, "card": _card_files}
+    with house_style():
+        return dict(files[batch](Voice(report)))
+
+
+def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
+    voice = Voice(comparison.new)
+    with house_style():
+        return {
+            names.overlay_figure(index): for_page(partial(draw_overlay, voice=voice, old=shift.old, new=shift.new))
+            for index, shift in enumerate(comparison.drawn)
+        }
+
+
+def load_fonts() -> None:
+    """And the backends, ahead of need."""
+    with house_style():
+        for_page(lambda ax: None)
+        _on_white(lambda ax: None, "png")
+
+
+def _feature_files(voice: Voice) -> Files:
+    for feature, effect in voice.report.effects():
+        for kind in names.kinds(feature, effect):
+            drawing = partial(draw_effect, voice=voice, feature=feature, effect=effect, kind=kind)
+            yield names.effect_figure(feature, effect, kind), for_page(drawing)
+
+
+def _overview_files(voice: Voice) -> Files:
+    for name, drawing in _shared_with_card(voice).items():
+        yield name, for_page(drawing)
+    for position, pair in enumerate(voice.report.pairs):
+        yield names.pair_figure(position), for_page(partial(draw_pair, voice=voice, pair=pair))
+
+
+def _small_files(voice: Voice) -> Files:
+    features = names.small_features(voice.report)
+    span = small_span(voice, features)
+    for feature in features:
+        drawing = partial(draw_small, voice=voice, feature=feature, span=span)
+        yield names.effect_figure(feature, feature.lead, "small"), for_page(drawing)
+
+
+def _card_files(voice: Voice) -> Files:
+    drawings = _shared_with_card(voice)
+    for feature, effect in names.card_findings(voice.report):
+        drawing = partial(draw_with_key, voice=voice, feature=feature, effect=effect, kind="centered")
+        drawings[names.effect_figure(feature, effect, "centered")] = drawing
+    for name, each in drawings.items():
+        file = names.card_figure(voice.report, name)
+        yield f"{names.CARD_FOLDER}/{file}", _on_white(each, file.rpartition(".")[2])
+
+
+def _shared_with_card(voice: Voice) -> dict[str, Drawing]:
+    drawings: dict[str, Drawing] = {names.MAP: partial(draw_map, voice=voice)}
+    if (evaluation := voice.report.evaluation) and evaluation.calibration:
+        drawings[names.CALIBRATION] = partial(draw_calibration, voice=voice, curves=evaluation.calibration)
+    return drawings
+
+
+def for_page(drawing: Drawing) -> bytes:
+    """SVG with a transparent background, which follows the page between light and dark."""
+    metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    svg = _ATTRIBUTE.sub(_tidy_tag, _saved(drawing, format="svg", facecolor="none", metadata=metadata).decode())
+    return svg[svg.index("<svg") :].replace("</style>", f"{_THEME}</style>", 1).encode()
+
+
+def _on_white(drawing: Drawing, suffix: str) -> bytes:
+    """A "png" or "svg" file that reads on any host's page."""
+    return _saved(drawing, format=suffix, dpi=120, metadata={"Date": None} if suffix == "svg" else {"Software": None})
+
+
+def _saved(drawing: Drawing, **settings: Any) -> bytes:
+    figure, file = Figure(dpi=72), io.BytesIO()
+    ax = figure.add_axes((0, 0, 1, 1), autoscale_on=False)
+    ax.patch.set_visible(False)
+    drawing(ax)
+    # In SVG the reader's browser draws the text, so glyphs that this machine's fonts lack do not matter.
+    with quietly():
+        figure.savefig(file, **settings)
+    return file.getvalue()
+
+
+def _tidy_tag(match: re.Match[str]) -> str:
+    """Only tags are touched, never the text between them, which is the user's."""
+    tag = _PATH.sub(lambda path: _SPARE_DIGITS.sub("", path[0]).replace(" \nL", "").replace(" \n", ""), match[0])
+    return tag.replace(INK, "currentColor").replace(PAPER, "var(--paper)")

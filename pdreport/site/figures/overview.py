@@ -1,0 +1,180 @@
+"""The model as a whole: the map of all features, their small curves, and predictions against what happened."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import Affine2D
+
+from pdreport.arrays import Floats
+from pdreport.findings.thresholds import MATERIAL
+from pdreport.report.schema import Calibration, Effect, Feature, urgency
+from pdreport.site.figures.ruler import Ruler
+from pdreport.site.figures.style import (
+    FONT,
+    GREY,
+    GROUPS,
+    INK,
+    VERDICT_MARKS,
+    WIDTH,
+    frame,
+    outcome_ticks,
+    padded,
+    round_places,
+    set_ticks,
+    shade,
+    short,
+    strokes,
+    text_width,
+    wrapped,
+)
+from pdreport.site.figures.views import on_line, outcome_title
+from pdreport.site.words.voice import VERDICTS, Voice, shown_verdict
+
+SMALL = (2.0, 1.1)
+
+_MAP_HEIGHT = 4.2
+_NAMED = 12
+_SLANTS = ((0, 0.5), (3, 0), (-3, 1))
+_LEGEND: dict[str, Any] = {
+    "ncols": 3,
+    "handletextpad": 0.1,
+    "borderaxespad": 0,
+    "labelspacing": 0.25,
+    "columnspacing": 1.2,
+}
+# The corner is a guide to the eye: where the verdict's thresholds fall if groups explain all the disagreement.
+_CORNER_SLOPE = 0.5
+
+
+def draw_map(ax: Axes, voice: Voice) -> None:
+    """Average effect against disagreement between rows."""
+    features = sorted(voice.report.features, key=lambda feature: urgency(feature.lead))
+    leads = [feature.lead for feature in features]
+    verdicts = np.array([shown_verdict(effect) for effect in leads])
+    # Several targets each have their own units, so they can share a map only as shares of their spreads.
+    shares = len(voice.report.outputs) > 1 and not voice.probability
+    units = [1.0 if shares else voice.report.output(effect.output).sd for effect in leads]
+    points = np.array([(effect.average, effect.disagreement) for effect in leads]) * np.array(units)[:, None]
+    unit = float(np.median(units))
+    right, top = 1.15 * max(0.5 * unit, points[:, 0].max()), 1.3 * max(0.4 * unit, points[:, 1].max())
+    ax.set(xlim=(-0.03 * right, right), ylim=(-0.03 * top, top))
+    places = [round_places(0, end, 6) for end in (right, top)]
+    scale = 100 if shares or voice.probability else 1
+    set_ticks(ax.xaxis, places[0], [short(scale * place, 4, right) for place in places[0]])
+    left = set_ticks(ax.yaxis, places[1], [short(scale * place, 4, top) for place in places[1]])
+    ax.grid(True)
+    measure = "points" if voice.probability else voice.label(leads[0].output).unit or voice.outcome(leads[0].output)
+    measure = "% of the usual spread" if shares else measure
+    frame(
+        ax,
+        top=f"Disagreement between rows ({measure})",
+        below=f"Average effect ({measure})",
+        left=left,
+        height=_MAP_HEIGHT,
+        footer=8 + 15 * ((len(set(verdicts)) + 2) // 3),
+    )
+    floor = MATERIAL * unit
+    corner = [-0.03 * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, -0.03 * right]
+    shade(ax, corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, gid="corner")
+    ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
+    for verdict, (colour, marker) in VERDICT_MARKS.items():
+        if verdict in verdicts:
+            ax.plot(
+                *points[verdicts == verdict].T,
+                marker,
+                color=colour,
+                ms=8,
+                mew=0,
+                label=VERDICTS[verdict][0],
+                gid=verdict,
+            )
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 0), bbox_transform=ax.figure.transFigure, **_LEGEND)
+    names = {at: voice.name(features[at].name) for at in np.flatnonzero(verdicts != "inactive")[:_NAMED].tolist()}
+    _name_points(ax, names, points)
+
+
+def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
+    """PD about its mean with no axes, `span` standard deviations tall. Groups show thinly behind a finding."""
+    effect = feature.lead
+    ax.figure.set_size_inches(*SMALL)  # type: ignore[union-attr]
+    ax.set_position((0.02, 0.04, 0.96, 0.92))
+    ax.set_axis_off()
+    ax.set_ylim(-span / 2, span / 2)
+    ax.axhline(0, color=GREY, lw=0.6, alpha=0.6)
+    curves = small_curves(voice, feature, effect)
+    if on_line(feature):
+        ruler = Ruler(voice, feature)
+        ruler.scale(ax)
+        x, marker = ruler.line, "-"
+    else:
+        x, marker = np.arange(len(feature.grid), dtype=float), "o"
+        ax.set_xlim(-0.5, len(x) - 0.5)
+    for colour, curve in zip(GROUPS, curves[1:], strict=False):
+        ax.plot(x, curve[: len(x)], marker, color=colour, lw=1, ms=3.5, mew=0)
+    ax.plot(x, curves[0][: len(x)], marker, color=INK, lw=2, ms=5.5, mew=0, gid="Average")
+    if len(x) < len(feature.grid) and ruler.blank is not None:
+        ax.plot(ruler.blank, curves[0][-1], "o", color=INK, ms=5.5, mew=0)
+
+
+def small_span(voice: Voice, features: list[Feature]) -> float:
+    """One height, in standard deviations, that holds all of these features' small curves."""
+    return 2.15 * max(0.5, *(float(np.abs(small_curves(voice, f, f.lead)).max()) for f in features))
+
+
+def small_curves(voice: Voice, feature: Feature, effect: Effect) -> Floats:
+    """(curves, points): PD, then the groups of a hidden effect, each about its own middle."""
+    curves = np.array([effect.pd, *(group.curve for group in effect.subgroups if effect.verdict == "hidden")])
+    middles = (curves.max(axis=1, keepdims=True) + curves.min(axis=1, keepdims=True)) / 2
+    scaled: Floats = (curves - middles) / voice.report.output(effect.output).sd
+    return scaled
+
+
+def _name_points(ax: Axes, names: dict[int, str], points: Floats) -> None:
+    """Put each name on the first side of its point where it covers nothing. One with no room goes unnamed."""
+    to_points = Affine2D().scale(72 / ax.figure.dpi)
+    spots = (ax.transData + to_points).transform(points)
+    taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
+    left, bottom, _, top = ax.bbox.transformed(to_points).extents
+    taken.append((left, top - 32, left + 80, top))
+    for at, full in names.items():
+        name = wrapped(full, 26, 2)
+        (x, y), width = spots[at], text_width(name)
+        half = 0.6 * FONT * (1 + name.count("\n"))
+        sides = [(7, 0, 0), (-7, 0, 1), *((dx, up * (half + 4), back) for dx, back in _SLANTS for up in (1, -1))]
+        for dx, dy, back in sides:
+            box = (x + dx - back * width, y + dy - half, x + dx + (1 - back) * width, y + dy + half)
+            inside = box[0] > left and box[2] < 72 * WIDTH and bottom < box[1] and box[3] < top
+            if inside and not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
+                taken.append(box)
+                align = {0: "left", 0.5: "center", 1: "right"}[back]
+                ax.annotate(name, points[at], (dx, dy), textcoords="offset points", ha=align, va="center")
+                break
+
+
+def draw_calibration(ax: Axes, voice: Voice, curves: list[Calibration]) -> None:
+    """Observed share by predicted chance, or for a regression the mean residual by predicted value."""
+    curves = curves[: len(GROUPS) if voice.probability else 1]
+    reach = 0.0
+    for curve, colour in zip(curves, GROUPS, strict=False):
+        x = np.array(curve.predicted)
+        y = np.array([[o.value, o.low, o.high] for o in curve.observed]).reshape(-1, 3)
+        y = y if voice.probability else y - x[:, None]
+        ax.plot(*strokes(x[:, None], y[:, 1:]), color=colour, lw=1.2, alpha=0.6)
+        ax.plot(x, y[:, 0], "o-", color=colour, lw=1.5, ms=5, label=wrapped(voice.output_name(curve.output), 20))
+        reach = max(reach, float(np.abs(y).max(initial=0)), *(curve.predicted if voice.probability else []))
+    if voice.probability:
+        across = up = padded(0, reach, 0)
+        top, below = "Share of rows in which it happened", "Predicted chance"
+    else:
+        spread = voice.report.output(curves[0].output).sd
+        across, up = padded(min(x, default=0), max(x, default=0), spread), padded(-reach, reach, spread / 2)
+        top, below = "Real value less prediction, on average", outcome_title(voice, curves[0].output)
+    ax.plot(across, up if voice.probability else (0, 0), color=GREY, lw=1, ls="--", zorder=1)
+    ax.set(xlim=across, ylim=up)
+    ax.grid(True)
+    outcome_ticks(ax.xaxis, across, probability=voice.probability)
+    left = outcome_ticks(ax.yaxis, up, probability=voice.probability, change=not voice.probability)
+    frame(ax, top=top, below=below, left=left, right=24)
+    if len(curves) > 1:
+        ax.legend(loc="upper left", labelspacing=0.2)

@@ -1,0 +1,111 @@
+"""The horizontal axis of a numeric or date feature."""
+
+from dataclasses import dataclass
+from datetime import UTC
+from functools import cached_property
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pdreport.arrays import Floats
+from pdreport.numerals import digits_to_tell_apart, plain_value
+from pdreport.report.schema import Feature
+from pdreport.site.figures.style import GREY, round_places, set_ticks, shade, short, text_width
+from pdreport.site.figures.views import places_of
+from pdreport.site.words.voice import Voice
+
+BLANK = 1.33
+"""How far along "missing" is drawn, where the line runs from 0 to 1. The lines' names go between."""
+
+_BARS = 30
+_ROOM = 280
+"""About how many points of width the ticks share."""
+
+
+@dataclass(frozen=True)
+class Ruler:
+    voice: Voice
+    feature: Feature
+
+    @cached_property
+    def line(self) -> Floats:
+        places = places_of(self.feature)
+        return places[np.isfinite(places)]
+
+    @cached_property
+    def bend(self) -> float | None:
+        """Where the scale turns from even to logarithmic, if an even one would crowd most points at the left."""
+        line = self.line
+        if len(line) > 8 and line[0] >= 0 and line[len(line) * 3 // 4] - line[0] < 0.15 * np.ptp(line):
+            return float(line[len(line) // 8 + 1])
+        return None
+
+    @property
+    def name(self) -> str:
+        return self.voice.axis_name(self.feature.name) + (", on a compressed scale" if self.bend else "")
+
+    @property
+    def blank(self) -> float | None:
+        """Where "missing" is drawn: clear of the line's end."""
+        return float(self.at(np.array(BLANK))) if None in self.feature.grid else None
+
+    def at(self, fraction: Floats) -> Floats:
+        """The values at those fractions of the way along the line as drawn."""
+        ends = np.arcsinh(self.line[[0, -1]] / self.bend) if self.bend else self.line[[0, -1]]
+        even: Floats = ends[0] + fraction * (ends[1] - ends[0])
+        return np.sinh(even) * self.bend if self.bend else even
+
+    def scale(self, ax: Axes) -> None:
+        if self.bend:
+            ax.set_xscale("asinh", linear_width=self.bend)
+            ax.minorticks_off()
+        ax.set_xlim(*self.at(np.array([-0.03, 1.03 if self.blank is None else BLANK + 0.09])))
+
+    def tick(self, ax: Axes) -> None:
+        places, labels = self._ticks()
+        if self.blank is not None:
+            places, labels = [*places, self.blank], [*labels, "missing"]
+        set_ticks(ax.xaxis, places, labels)
+
+    def show_data(self, ax: Axes, height: float) -> None:
+        """A histogram along the bottom, `height` of the axes tall."""
+        mass = np.array(self.feature.mass)
+        line, shares = self.line, mass[: len(self.line)]
+        if len(line) < _BARS and not self.bend:
+            half = min(np.diff(line).min() * 0.4, np.ptp(line) / 50)
+            lefts, rights = line - half, line + half
+        else:
+            edges = self.at(np.linspace(0, 1, _BARS + 1))
+            middles = np.r_[1.5 * line[0] - line[1] / 2, (line[1:] + line[:-1]) / 2, 1.5 * line[-1] - line[-2] / 2]
+            middles[[0, -1]] = line[[0, -1]] if shares.max() > 0.1 else middles[[0, -1]]
+            shares = np.diff(np.interp(edges, middles, np.r_[0, np.cumsum(shares)]))
+            lefts, rights = edges[:-1], edges[1:]
+        if self.blank is not None:
+            left, right = self.at(BLANK + np.array([-0.02, 0.02]))
+            lefts, rights, shares = np.r_[lefts, left], np.r_[rights, right], np.r_[shares, mass[-1]]
+        tops = shares / max(shares.max(), 1e-12) * height
+        x, y = np.c_[lefts, lefts, rights, rights].ravel(), np.c_[0 * tops, tops, tops, 0 * tops].ravel()
+        shade(ax, x, y, color=GREY, alpha=0.45, transform=ax.get_xaxis_transform(), gid="data")
+
+    def _ticks(self) -> tuple[list[float], list[str]]:
+        feature, line = self.feature, self.line
+        low, high = map(float, self.at(np.array([-0.03, 1.03])))
+        if len(line) <= 12:
+            own = [self.voice.value(feature.name, value) for value in feature.grid[: len(line)]]
+            if np.diff(line).min() / np.ptp(line) * _ROOM > max(map(text_width, own)) + 6:
+                return line.tolist(), own
+        if feature.kind == "date":
+            from matplotlib.dates import AutoDateLocator, num2date
+
+            days = AutoDateLocator(UTC, minticks=2, maxticks=5).tick_values(num2date(low), num2date(high))
+            places = [float(day) for day in days if low <= day <= high]
+            return places, [f"{num2date(day):{'%Y-%m-%d' if high - low > 4 else '%m-%d %H:%M'}}" for day in places]
+        if self.bend:
+            powers = 10.0 ** np.arange(np.ceil(np.log10(self.bend)), np.log10(high) + 1)
+            marks = np.outer(powers, [1, 3] if len(powers) < 4 else [1]).ravel()
+            places = [float(mark) for mark in (0, *marks[:: len(marks) // 7 + 1]) if low <= mark <= high]
+            return places, [short(place, 3, place) for place in places]
+        digits = digits_to_tell_apart([low, high]) + 1
+        most = int(min(6, _ROOM / (text_width(short(high, digits - 2, high - low)) + 22)))
+        places = round_places(low, high, most, whole=feature.kind == "integer")
+        return places, [plain_value(p, digits) if abs(p) < 1e4 else short(p, digits, high - low) for p in places]

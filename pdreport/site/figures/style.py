@@ -1,0 +1,199 @@
+"""Colours, type and the frame that every figure shares."""
+
+import textwrap
+import threading
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
+from numpy.typing import ArrayLike
+
+from pdreport.arrays import Floats
+from pdreport.numerals import digits_to_tell_apart, number
+from pdreport.site.words.voice import printable
+
+INK = "#1c2128"
+"""Text and the average. In a site's figures it turns light in dark mode."""
+PAPER = "#fffffe"
+"""The halo that lifts a line off the curves behind it. It turns dark in dark mode."""
+GREY = "#8a929c"
+GROUPS = ("#2185d6", "#e06c00", "#009e73", "#cc79a7", "#b39700", "#56b4e9", "#9370db", "#a0785a")
+"""Hues after Okabe and Ito, at a lightness that reads on white and on dark. pdreport.css repeats them."""
+VERDICT_MARKS = {
+    "hidden": (GROUPS[1], "D"),
+    "heterogeneous": (GROUPS[0], "s"),
+    "extrapolation": (GROUPS[6], "v"),
+    "stand-in": (GROUPS[5], "^"),
+    "uniform": (GROUPS[2], "o"),
+    "erratic": (GROUPS[3], "X"),
+    "inactive": (GREY, "."),
+}
+
+WIDTH, HEIGHT = 6.0, 3.7
+FONT = 11.0
+
+RC: dict[Any, Any] = {
+    "font.size": FONT,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "axes.titley": 1.0,
+    "grid.color": GREY,
+    "grid.alpha": 0.25,
+    "xtick.color": GREY,
+    "ytick.left": False,
+    "ytick.major.pad": 1,
+    "legend.frameon": False,
+    "lines.solid_capstyle": "round",
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "pdreport",
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
+}
+
+
+_STYLING = threading.Lock()
+"""matplotlib's settings belong to the whole process."""
+
+
+@contextmanager
+def house_style(fonts: Sequence[str] = ()) -> Iterator[None]:
+    """The user's own matplotlib settings do not reach a report's figures, and are there again afterwards."""
+    with _STYLING, style.context(["default", {**RC, "font.family": ["DejaVu Sans", *fonts]}]):
+        yield
+
+
+def frame(
+    ax: Axes,
+    *,
+    top: str,
+    below: str,
+    left: float,
+    right: float = 16,
+    height: float = HEIGHT,
+    footer: float = 0,
+) -> None:
+    """Place the axes by margins in points, which is much quicker than a layout engine.
+
+    `top` says what the vertical axis shows. It is written level, above the axis, where it is easiest to read.
+    """
+    figure = ax.get_figure()
+    assert isinstance(figure, Figure)
+    top, below = wrapped(top, 60, 2), wrapped(below, 56, 2)
+    above, under = 28 + 13 * top.count("\n"), footer + 42 + 13 * below.count("\n")
+    wide, tall = 72 * WIDTH, 72 * height + footer
+    figure.set_size_inches(WIDTH, tall / 72)
+    ax.set_position((left / wide, under / tall, 1 - (left + right) / wide, 1 - (above + under) / tall))
+    ax.text(4 / wide, 1 - 5 / tall, top, transform=figure.transFigure, va="top")
+    middle = min(left + (wide - left - right) / 2, wide - 4 - text_width(below) / 2)
+    ax.set_xlabel(below, va="bottom")
+    ax.xaxis.set_label_coords(middle / wide, (footer + 4) / tall, figure.transFigure)
+    ax.yaxis.set_label_coords(0, 0.5)
+
+
+def set_ticks(axis: Axis, places: Sequence[float] | Floats, labels: Sequence[str]) -> float:
+    """Returns the margin that the labels need beside a vertical axis, in points."""
+    axis.set_major_locator(FixedLocator([*places]))
+    axis.set_major_formatter(FixedFormatter(labels))
+    for tick in axis.get_major_ticks(len(labels)):
+        tick.label1.set_parse_math(False)
+    return 8 + max(map(text_width, labels), default=0)
+
+
+def outcome_ticks(axis: Axis, limits: tuple[float, float], *, probability: bool, change: bool = False) -> float:
+    """Round ticks for a prediction or a change in it. A probability is shown in per cent, or in points."""
+    share = probability and not change
+    low, high = (max(limits[0], 0), limits[1]) if share else limits
+    places = round_places(low, high, 6)
+    digits = digits_to_tell_apart([low, high])
+    labels = [
+        f"{'+' * (change and place > 0)}{short(place * (100 if probability else 1), digits, high - low)}{'%' * share}"
+        for place in places
+    ]
+    return set_ticks(axis, places, labels)
+
+
+def round_places(low: float, high: float, most: int, *, whole: bool = False) -> list[float]:
+    places = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=3).tick_values(low, high)
+    slack = 1e-9 * (high - low)
+    return [0.0 if abs(place) < slack else float(place) for place in places if low - slack <= place <= high + slack]
+
+
+def short(value: float, digits: int, span: float) -> str:
+    """Millions and billions by their letter, where the axis is that long."""
+    for size, letter in ((1e9, "B"), (1e6, "M")):
+        if size <= span < 1e12 and value:
+            return f"{number(value / size, digits)}{letter}"
+    return number(value, digits)
+
+
+def padded(low: float, high: float, least: float, bounds: tuple[float, float] | None = None) -> tuple[float, float]:
+    """Limits at least `least` apart, so that a negligible effect looks negligible."""
+    half = max(high - low, least) / 2
+    middle = (low + high) / 2
+    if bounds:
+        half = min(half, (bounds[1] - bounds[0]) / 2)
+        middle = min(max(middle, bounds[0] + half), bounds[1] - half)
+    return middle - 1.06 * half, middle + 1.06 * half
+
+
+def strokes(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Many (lines, points) as one broken line, which draws far faster and makes a smaller file."""
+    x, y = np.broadcast_arrays(x, y)
+    gap = np.full((len(y), 1), np.nan)
+    return np.hstack([x, gap]).ravel(), np.hstack([y, gap]).ravel()
+
+
+def shade(ax: Axes, x: ArrayLike, y: ArrayLike, **looks: Any) -> None:
+    """A filled shape. `Axes.fill` would spend far longer measuring it for limits that are already set."""
+    ax.add_artist(Polygon(np.column_stack([x, y]), linewidth=0, **looks))
+
+
+def spread_out(places: Floats, gap: float, low: float, high: float) -> Floats:
+    """The nearest positions that keep labels `gap` apart."""
+    order = np.argsort(places)
+    steps = gap * np.arange(len(places))
+    pushed_up = np.maximum.accumulate(places[order] - steps)
+    pushed_down = np.minimum.accumulate((places[order] - steps)[::-1])[::-1]
+    moved = np.empty(len(places))
+    moved[order] = ((pushed_up + pushed_down) / 2).clip(low, high - steps[-1]) + steps
+    return moved
+
+
+def text_width(text: str) -> float:
+    """An estimate in points. The reader's browser chooses the font, so measuring would be no surer."""
+    return 0.58 * FONT * max(map(_columns, text.split("\n")))
+
+
+def wrapped(text: str, columns: int, lines: int = 1) -> str:
+    """At most that many lines. A long name loses its middle, since names often differ only at the end."""
+    text = printable(text)
+    letters = max(int(columns * len(text) / max(_columns(text), 1)), 4)
+    if len(text) <= letters:
+        return text
+    parts = textwrap.wrap(text, letters)
+    if len(parts) > lines:
+        last = text[text.index(parts[lines - 1], sum(map(len, parts[: lines - 1]))) :]
+        parts[lines - 1 :] = [f"{last[: letters // 2]}…{last[-(letters - 1) // 2 :]}"]
+    return "\n".join(parts)
+
+
+def _columns(text: str) -> float:
+    if text.isascii():
+        return len(text) + 0.2 * sum(letter.isupper() or letter.isdigit() for letter in text) + 0.7 * text.count("%")
+    return sum(1.8 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+Drawing = Callable[[Axes], None]

@@ -1,0 +1,113 @@
+"""What each kind of figure shows of one effect, before any drawing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axis import Axis
+
+from pdreport.arrays import Bools, Floats, Ints
+from pdreport.numerals import capital
+from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Value
+from pdreport.site.figures.style import GREY, GROUPS, outcome_ticks, padded
+from pdreport.site.words.voice import Voice
+
+_SLOPE_STEPS = 10
+
+
+@dataclass(frozen=True)
+class View:
+    """Curves over the same `places`. What a kind does not show has no rows."""
+
+    places: Floats
+    """(points,): numbers, days, or positions of levels. NaN is "missing" on a number line."""
+    ice: Floats
+    far: Bools
+    subgroup: Ints
+    means: Floats
+    """(groups, points)."""
+    pd: Floats
+    """(0 or 1, points)."""
+    margin: Floats | None
+    ale: Floats | None
+    colours: tuple[str, ...]
+    title: str
+    limits: tuple[float, float]
+    is_change: bool
+    probability: bool
+
+    def tick(self, axis: Axis) -> float:
+        """Mark the prediction's axis, and return the margin that its labels need."""
+        return outcome_ticks(axis, self.limits, probability=self.probability, change=self.is_change)
+
+
+def places_of(feature: Feature, grid: list[Value] | None = None) -> Floats:
+    return np.array(feature.places(grid), dtype=float)
+
+
+def on_line(feature: Feature) -> bool:
+    return feature.kind in NUMBER_LINE and sum(value is not None for value in feature.grid) > 1
+
+
+def outcome_title(voice: Voice, output: str) -> str:
+    outcome, unit = voice.outcome(output), voice.label(output).unit
+    return capital(outcome) + (f" ({unit})" if unit and not voice.probability else "")
+
+
+def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
+    sample, least = effect.sample, voice.report.output(effect.output).sd
+    places = places_of(feature) if on_line(feature) else np.arange(len(feature.grid), dtype=float)
+    far = np.array([list(row) for row in sample.far]) == "1"
+    title = outcome_title(voice, effect.output)
+    shape: Callable[[Floats], Floats] = np.asarray
+    if kind in ("centered", "slopes"):
+        unit = "points" if voice.probability else voice.label(effect.output).unit
+        start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
+        if kind == "centered":
+            against, shape = (
+                f"from {voice.name(feature.name)}\xa0=\xa0{start}",
+                lambda y: y - y[:, [effect.contrast[0]]],
+            )
+        elif on_line(feature):
+            against = "per day" if feature.kind == "date" else f"per unit of {voice.name(feature.name)}"
+            least *= 2 / float(np.nanmax(places) - np.nanmin(places))
+            places, far, shape = _slopes(places, far)
+        else:
+            against, shape = "from the row's mean over levels", lambda y: y - y.mean(axis=1, keepdims=True)
+        title = f"Change in {voice.outcome(effect.output)}{f' ({unit})' if unit else ''} {against}"
+    averages = kind != "individual"
+    ice = shape(np.array(sample.ice))[: 0 if kind == "average" else None]
+    means = shape(np.array([group.curve for group in effect.subgroups]))
+    pd = shape(np.array([effect.pd]))
+    margin = np.array(effect.pd_margin) if kind in ("average", "both") else None
+    ale = np.array(effect.ale, dtype=float) if effect.ale and kind == "average" else None
+    # The kinds with and without the average share their limits, so that switching tabs moves nothing.
+    shown = [pd + np.array([[-1], [1]]) * (0 if margin is None else margin), *([] if ale is None else [ale])]
+    shown = shown if kind == "average" else [ice, means, pd]
+    low, high = min(np.nanmin(part) for part in shown), max(np.nanmax(part) for part in shown)
+    is_change = kind in ("centered", "slopes")
+    return View(
+        places=places,
+        ice=ice,
+        far=far[: len(ice)],
+        subgroup=np.array(sample.subgroup[: len(ice)], dtype=int),
+        means=means[: None if effect.is_finding and averages and kind != "average" else 0],
+        pd=pd[: int(averages)],
+        margin=margin,
+        ale=ale,
+        colours=GROUPS[: len(effect.subgroups)] if effect.is_finding else (GREY,),
+        title=title,
+        limits=padded(low, high, least, (0, 1) if voice.probability and not is_change else None),
+        is_change=is_change,
+        probability=voice.probability,
+    )
+
+
+def _slopes(places: Floats, far: Bools) -> tuple[Floats, Bools, Callable[[Floats], Floats]]:
+    """Slopes over a few wide steps, because a tree's slope between neighbouring points is mostly noise."""
+    count = int(np.isfinite(places).sum())
+    edges = np.unique(np.linspace(0, count - 1, _SLOPE_STEPS + 1).round().astype(int))
+    step = np.r_[0, np.arange(len(edges) - 1), len(edges) - 2]
+    middles = np.r_[places[0], (places[edges[1:]] + places[edges[:-1]]) / 2, places[count - 1]]
+    far = (far[:, edges[1:]] & far[:, edges[:-1]])[:, step]
+    return middles, far, lambda y: (np.diff(y[:, edges]) / np.diff(places[edges]))[:, step]

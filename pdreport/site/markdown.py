@@ -1,0 +1,91 @@
+"""Filling templates so that every value stays text."""
+
+import html
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from pdreport import numerals
+from pdreport.errors import counted
+from pdreport.site import names
+from pdreport.site.names import BUNDLE
+from pdreport.site.words import details, rules, sentences
+from pdreport.site.words.voice import VERDICTS, printable, shown_verdict
+
+# Signs that are harmless where they stand are left as they are, so that the Markdown itself stays readable.
+_ACTIVE = re.compile(
+    r"""["#$&*<>@\[\\\]^`{|}~]  # anywhere
+    | ^[-+=!(:] | -(?=-) | :(?!\ ) | !$ | (?<![^\W_])_ | _(?![^\W_])
+    | ^\d+[.)](?=\ |$)  # a numbered list
+    """,
+    re.VERBOSE,
+)
+
+
+class Markup(str):
+    """Text that is already Markdown, or that we made ourselves, such as a file name."""
+
+
+def inert(value: object) -> str:
+    """Any value as Markdown that shows it as typed, in a paragraph, cell, link, attribute or heading."""
+    if isinstance(value, Markup):
+        return value
+    return _ACTIVE.sub(lambda sign: f"{sign[0][:-1]}&#{ord(sign[0][-1])};", printable(str(value)).strip())
+
+
+def paragraphs(text: str) -> Markup:
+    """What a person wrote, with its paragraphs, line breaks and dashed lists, and no other markup."""
+    blocks = []
+    for block in re.split(r"\n\s*\n", text.strip()):
+        lines = [line.strip() for line in block.splitlines()]
+        if all(line.startswith(("- ", "* ")) for line in lines):
+            blocks.append("\n".join(f"- {inert(line[2:])}" for line in lines))
+        else:
+            blocks.append("<br>".join(map(inert, lines)))
+    return Markup("\n\n".join(blocks))
+
+
+def fill(template: str, **values: Any) -> str:
+    text = environment().get_template(template).render(values)
+    return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
+
+
+def page(template: str, title: str, **values: Any) -> str:
+    """The theme writes a page's title out raw, and would unescape one taken from the heading."""
+    return front_matter({"title": as_html(title)}) + fill(template, title=title, **values)
+
+
+def as_html(text: str) -> str:
+    return html.escape(printable(text))
+
+
+def front_matter(values: Mapping[str, Any]) -> str:
+    return f"---\n{yaml.safe_dump(dict(values), allow_unicode=True, sort_keys=False, width=10**6)}---\n\n"
+
+
+@cache
+def environment() -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(BUNDLE / "templates"),
+        finalize=inert,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(names=names, details=details, rules=rules, sentences=sentences, VERDICTS=VERDICTS)
+    templates.tests["some"] = any
+    templates.filters.update(
+        ours=Markup,
+        capital=numerals.capital,
+        paragraphs=paragraphs,
+        shown=shown_verdict,
+        percent=numerals.percent,
+        number=numerals.number,
+        counted=counted,
+        listing=numerals.listing,
+    )
+    return templates

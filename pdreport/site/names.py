@@ -1,0 +1,65 @@
+"""Where a site's parts come from, which figures it has, and what their files are called."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Report
+
+_INSTALLED = Path(__file__).parents[1] / "_bundled"
+BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
+"""The templates and site files: inside the package once it is installed, beside it in a checkout."""
+
+MAP = "figures/map.svg"
+CALIBRATION = "figures/calibration.svg"
+CARD_FOLDER = "model-card"
+
+_FEW_OUTPUTS = 3
+_SMALL_CURVES = 24
+_CARD_FINDINGS = 3
+# Past Latin, Greek, Cyrillic and common signs, matplotlib's own font has no letters.
+_BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
+
+
+def kinds(feature: Feature, effect: Effect) -> list[str]:
+    """An effect's figures, in the order of their tabs. Slopes need a line of several points.
+
+    Of many outputs, only the most urgent gets them all.
+    """
+    if len(feature.effects) > _FEW_OUTPUTS and effect.verdict != "hidden" and effect is not feature.lead:
+        return ["centered" if effect.is_finding else "both"]
+    return ["centered", "average", "both", *["slopes"] * (feature.kind in NUMBER_LINE and len(feature.grid) > 2)]
+
+
+def source_page(feature: Feature) -> str:
+    return str(PurePosixPath(feature.page).with_suffix(".md"))
+
+
+def effect_figure(feature: Feature, effect: Effect, kind: str) -> str:
+    position = [each.output for each in feature.effects].index(effect.output)
+    return f"figures/{PurePosixPath(feature.page).stem}-{position}-{kind}.svg"
+
+
+def pair_figure(position: int) -> str:
+    return f"figures/pair-{position}.svg"
+
+
+def overlay_figure(position: int) -> str:
+    return f"figures/change-{position}.svg"
+
+
+def small_features(report: Report) -> list[Feature]:
+    """The features whose small curves are on the overview."""
+    return report.ranked[:_SMALL_CURVES]
+
+
+def card_findings(report: Report) -> list[tuple[Feature, Effect]]:
+    """The findings that the model card draws: the hidden ones, or else the strongest other."""
+    hidden = [pair for pair in report.findings if pair[1].verdict == "hidden"]
+    return hidden[:_CARD_FINDINGS] or report.findings[:1]
+
+
+def card_figure(report: Report, figure: str) -> str:
+    """PNG, which every host shows. But only SVG can leave other scripts to the reader's own fonts."""
+    drawn = [(f.grid, [group.conditions for group in e.subgroups]) for f, e in card_findings(report)]
+    words = [list(report.by_name), report.texts.labels, report.outputs, report.data.target, drawn]
+    return figure if _BEYOND_THE_FONT.search(repr(words)) else figure.removesuffix(".svg") + ".png"

@@ -1,0 +1,126 @@
+"""The pages of a report and of a comparison, their navigation, and the model card for the Hugging Face Hub."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from pdreport.report.schema import Report, urgency
+from pdreport.site import names
+from pdreport.site.markdown import as_html, fill, front_matter, page
+from pdreport.site.words.details import NOTABLE_EXTRAPOLATION, metric_name
+from pdreport.site.words.voice import Voice
+
+if TYPE_CHECKING:
+    from pdreport.report.comparison import Comparison
+
+# Every page carries the navigation, so a long one makes the site grow with the square of its pages.
+_FEATURES_IN_NAV = 20
+
+
+@dataclass(frozen=True)
+class Site:
+    title: str
+    pages: dict[str, str]
+    """Markdown by file name."""
+    nav: list[Any]
+
+
+def report_site(report: Report) -> Site:
+    voice = Voice(report)
+    shared = {"report": report, "voice": voice}
+    ordered = sorted(report.features, key=lambda feature: urgency(feature.lead))
+    pages = {
+        "index.md": page("overview.md", "Overview", **shared),
+        "interactions.md": page("interactions.md", "Interactions", **shared),
+        **({"expectations.md": page("expectations.md", "Expectations", **shared)} if report.checks else {}),
+        "card.md": card_page(report),
+        "about.md": page("about.md", "How it was made", **shared),
+    }
+    listed = [names.source_page(feature) for feature in ordered[:_FEATURES_IN_NAV]]
+    section = "Features" if len(listed) == len(ordered) else f"Top {len(listed)} of {len(ordered):,} features"
+    nav = ["index.md", "guide.md", *list(pages)[1:], {as_html(section): listed}]
+    for feature in ordered:
+        effects = sorted(feature.effects, key=urgency)
+        markdown = page("feature.md", voice.name(feature.name), feature=feature, effects=effects, **shared)
+        pages[names.source_page(feature)] = markdown
+    return Site(voice.title, pages, nav)
+
+
+def comparison_site(comparison: Comparison) -> Site:
+    shared = {"comparison": comparison, "voice": Voice(comparison.new), "old_voice": Voice(comparison.old)}
+    pages = {
+        "index.md": page("compare.md", "What changed", **shared),
+        "curves.md": page("curves.md", "Curves", **shared),
+    }
+    return Site(f"Comparison: {Voice(comparison.new).title}", pages, [*pages, "guide.md"])
+
+
+def summary(report: Report) -> str:
+    """A few lines for a pull request or a CI job."""
+    return fill("summary.md", report=report, voice=Voice(report))
+
+
+# What only a person can say, by its key in the config's [card] section.
+_QUESTIONS = {
+    "description": "description",
+    "intended_use": "intended use",
+    "factors": "factors",
+    "training_data": "training data",
+    "ethical_considerations": "ethical considerations",
+}
+_TOLD = 10
+
+
+def card_page(report: Report) -> str:
+    return page("card.md", "Model card", in_site=True, **_values(report, str))
+
+
+def card_readme(report: Report) -> str:
+    body = fill(
+        "card.md",
+        title=Voice(report).title,
+        in_site=False,
+        **_values(report, partial(names.card_figure, report)),
+    )
+    return front_matter(_metadata(report)) + body
+
+
+def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
+    card = report.texts.card
+    extrapolated = [feature for feature in report.features if feature.extrapolated >= NOTABLE_EXTRAPOLATION]
+    return {
+        "report": report,
+        "voice": Voice(report),
+        "card": card,
+        "figure": figure,
+        "told": [pair for at, pair in enumerate(report.findings) if at < _TOLD or pair[1].verdict == "hidden"],
+        "drawn": [effect.id for _, effect in names.card_findings(report)],
+        "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
+        "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),
+    }
+
+
+def _metadata(report: Report) -> dict[str, Any]:
+    """What is not known is left out."""
+    card, model, voice = report.texts.card, report.model, Voice(report)
+    task = "tabular-classification" if model.gives_probability else "tabular-regression"
+    known_task = task if model.task != "score" else None
+    own_tags = [tag.strip() for tag in card.get("tags", "").split(",")]
+    metadata: dict[str, Any] = {
+        "license": card.get("license"),
+        "library_name": model.library,
+        "pipeline_tag": known_task,
+        "tags": list(dict.fromkeys(filter(None, [model.library, "tabular", "partial-dependence", *own_tags]))),
+    }
+    if report.evaluation and report.evaluation.metrics and known_task:
+        dataset = card.get("dataset") or report.data.file or "evaluation data"
+        metrics = [
+            {"type": metric.key, "name": metric_name(voice, metric), "value": round(metric.estimate.value, 6)}
+            for metric in report.evaluation.metrics
+        ]
+        result = {"task": {"type": task}, "dataset": {"name": dataset, "type": card.get("dataset", "custom")}}
+        metadata["model-index"] = [{"name": voice.title, "results": [{**result, "metrics": metrics}]}]
+    return {key: value for key, value in metadata.items() if value}

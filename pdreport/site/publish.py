@@ -1,0 +1,121 @@
+"""From a `Report`, or a comparison of two, to its folder.
+
+A job imports its libraries when it is run, in whichever process runs it.
+"""
+
+from __future__ import annotations
+
+import operator
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from pdreport.curves.executor import Executor, processes
+from pdreport.options import Options
+from pdreport.progress import Progress
+from pdreport.report.schema import Report
+from pdreport.report.stored import REPORT_NAME, report_json
+from pdreport.site import names
+from pdreport.site.folder import replacing, write_whole
+
+if TYPE_CHECKING:
+    from pdreport.report.comparison import Comparison
+
+Job: TypeAlias = Callable[[], Mapping[str, bytes]]
+"""Makes some of a site's files, by their names in its folder."""
+
+SiteExecutor: TypeAlias = Executor[Job, Mapping[str, bytes]]
+
+_FIGURES_PER_WORKER = 60
+"""A new process takes about as long to start as this many figures take to draw."""
+
+
+@contextmanager
+def site_executor(cores: int) -> Iterator[SiteExecutor]:
+    """With a worker that starts at once, unless this process already has the libraries that it would load."""
+    executor: SiteExecutor = Executor(operator.call)
+    with closing(executor):
+        if cores > 1 and "mkdocs" not in sys.modules:
+            executor.crews += processes(_load_libraries, 1)
+        yield executor
+
+
+def publish_report(report: Report, options: Options, executor: SiteExecutor, progress: Progress) -> None:
+    figures = sum(len(names.kinds(feature, effect)) for feature, effect in report.effects())
+    if (more := min(options.cores, figures // _FIGURES_PER_WORKER) - executor.lanes) > 0:
+        executor.crews += processes(_load_libraries, more)
+    # Nothing may still be writing once the folder is swapped in or cleared away.
+    with replacing(options.out, "report") as (out, scratch), closing(executor):
+        source = scratch / "source"
+        # A job is sent only what it needs, since a report of many features is large.
+        bare = replace(report, rows=[], skipped=[], pairs=[], checks=[], evaluation=None)
+        jobs: list[Job] = [
+            partial(_report_pages, report, source, out),
+            *(partial(_figures, batch, report) for batch in ("card", "small", "overview")),
+            *(partial(_figures, "features", replace(bare, features=[feature])) for feature in report.features),
+        ]
+        advance = progress.stage("Drawing and writing the site", len(jobs))
+        # MkDocs empties the folder that it builds into, so the other files join it afterwards.
+        made = scratch / "made"
+        for _, files in executor.run(jobs):
+            _write(files, made)
+            advance(1)
+        for folder in made.iterdir():
+            folder.rename(out / folder.name)
+        (out / REPORT_NAME).write_text(report_json(report), encoding="utf-8", errors="backslashreplace")
+        if options.source:
+            with replacing(options.source, "site source") as (kept, _):
+                shutil.copytree(source, kept, dirs_exist_ok=True)
+                shutil.copytree(out / "figures", kept / "docs" / "figures")
+    write_summary(report, options)
+
+
+def write_summary(report: Report, options: Options) -> None:
+    if options.summary:
+        from pdreport.site.pages import summary
+
+        write_whole(options.summary, [summary(report)])
+
+
+def publish_comparison(comparison: Comparison, out: Path) -> None:
+    from pdreport.site.builder import build_site
+    from pdreport.site.figures.files import comparison_figures
+    from pdreport.site.pages import comparison_site
+
+    with replacing(out, "comparison") as (folder, scratch):
+        build_site(comparison_site(comparison), scratch, folder)
+        _write(comparison_figures(comparison), folder)
+
+
+def _load_libraries() -> Callable[[Job], Mapping[str, bytes]]:
+    from pdreport.site.builder import load_page_parts
+    from pdreport.site.figures.files import load_fonts
+
+    load_page_parts()
+    load_fonts()
+    return operator.call
+
+
+def _report_pages(report: Report, source: Path, out: Path) -> dict[str, bytes]:
+    from pdreport.site.builder import build_site
+    from pdreport.site.pages import card_readme, report_site
+
+    build_site(report_site(report), source, out)
+    return {f"{names.CARD_FOLDER}/README.md": card_readme(report).encode()}
+
+
+def _figures(batch: str, report: Report) -> dict[str, bytes]:
+    from pdreport.site.figures.files import report_figures
+
+    return report_figures(batch, report)
+
+
+def _write(files: Mapping[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)

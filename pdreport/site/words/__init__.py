@@ -1,0 +1,1 @@
+"""Sentences, rules and numbers as readers see them."""

@@ -1,0 +1,200 @@
+"""The smaller statements around a finding: what the model is, how far to trust it, what a figure shows."""
+
+from pdreport.errors import counted
+from pdreport.findings.thresholds import VISIBLE
+from pdreport.numerals import alike, listing, percent
+from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Feature, Metric, Pair, Report
+from pdreport.site.words.sentences import action
+from pdreport.site.words.voice import Voice
+
+NOTABLE_EXTRAPOLATION = 0.1
+
+METRICS = {
+    "r2": "The share of the variation that the model accounts for. 1 is perfect.",
+    "rmse": "The typical error, with large errors counting more.",
+    "mae": "The average size of an error.",
+    "mean_error": "How far predictions are too high on average.",
+    "roc_auc": "How well rows are ranked. 1 is perfect, and 0.5 is chance.",
+    "log_loss": "The error of the chances, hard on confident mistakes. 0 is perfect.",
+    "brier_score": "The average squared error of the chances. 0 is perfect.",
+    "accuracy": "The share of rows whose likeliest outcome is the real one.",
+    "precision": "Of the rows given over 50%, the share in which it happened.",
+    "recall": "Of the rows in which it happened, the share given over 50%.",
+}
+
+_MAIN_ERROR = ("rmse", "brier_score", "log_loss", "roc_auc")
+
+
+def feature_names(voice: Voice, features: list[Feature], most: int) -> str:
+    return listing([voice.name(feature.name) for feature in features], most=most)
+
+
+def output_names(voice: Voice, effects: list[Effect]) -> str:
+    return listing([voice.which(effect.output) for effect in effects], most=6)
+
+
+def predicts(voice: Voice) -> str:
+    report = voice.report
+    outputs, target = report.outputs, report.data.target
+    if report.model.task == "multiclass":
+        classes = listing([voice.output_name(output.name) for output in outputs], most=6)
+        return f"the chance of each {voice.name(target) if target else 'class'} ({classes})"
+    if report.model.task == "regression":
+        return listing([voice.name(out.name) for out in outputs if out.name != "prediction"], most=6) or "a number"
+    return "the " + listing([voice.outcome(output.name) for output in outputs], most=6)
+
+
+def about_model(voice: Voice) -> str:
+    report = voice.report
+    rows, total = len(report.rows), report.data.rows
+    tried = f"all {counted(rows, 'row')}" if rows == total else f"{rows:,} rows drawn from the {total:,}"
+    weighted = f", weighted by {voice.name(report.data.weights)}" if report.data.weights else ""
+    return (
+        f"This model ({report.model.name}) predicts {predicts(voice)}. "
+        f"Each feature was varied in turn for {tried} in {report.data.file or 'the table'}{weighted}."
+    )
+
+
+def strongest(report: Report) -> list[Feature]:
+    return [feature for feature in report.ranked[:3] if feature.lead.verdict != "inactive"]
+
+
+def leading(report: Report, *, hidden: bool) -> list[tuple[Feature, Effect, list[Effect]]]:
+    """Each feature's most urgent finding, hidden or not, with those like it in the feature's other outputs."""
+    found: dict[str, list[Effect]] = {}
+    for feature, effect in report.findings:
+        if (feature.lead.verdict == "hidden") == hidden == (effect.verdict == "hidden"):
+            found.setdefault(feature.name, []).append(effect)
+    return [(report.by_name[name], effects[0], effects[1:]) for name, effects in found.items()]
+
+
+def sized(voice: Voice, effect: Effect, size: float) -> str:
+    """A size, in the output's units."""
+    return voice.amount(effect.output, size * voice.report.output(effect.output).sd if size > 1e-9 else 0)
+
+
+def trust(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """A line on how far a finding can be relied on."""
+    parts = [f"These groups explain {percent(effect.explained)} of the disagreement between rows."]
+    if feature.extrapolated >= NOTABLE_EXTRAPOLATION:
+        parts.append(f"Of the combinations tried, {percent(feature.extrapolated)} are unlike any real row.")
+    evaluation, rise = voice.report.evaluation, effect.evidence
+    if evaluation is None or rise is None:
+        parts.append("Real outcomes cannot test it." if evaluation else "Not checked against real outcomes.")
+    elif rise.low > 0:
+        unsure = "Real outcomes agree, but the model may have been trained on them."
+        parts.append("Held-out outcomes bear it out." if evaluation.held_out else unsure)
+    else:
+        parts.append("Real outcomes speak against it." if rise.high < 0 else "Real outcomes do not settle it.")
+    return " ".join(parts)
+
+
+def tab(kind: str) -> str:
+    return {
+        "centered": "Change",
+        "average": "Average (PD)",
+        "both": "Rows (ICE)",
+        "slopes": "Slopes",
+    }[kind]
+
+
+def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
+    name, line = voice.name(feature.name), feature.kind in NUMBER_LINE
+    start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
+    rows = f"Each {'thin line' if line else 'small dot'} is one of {len(effect.sample.ice)} sampled rows"
+    bold = "bold line" if line else "diamond"
+    average = f"The {bold} is the average of all rows."
+    if effect.is_finding:
+        average = (
+            f"Letters mark each group's average, and the {'line named Average' if line else bold} is that of all rows."
+        )
+    band = "Shading is the 95% margin of error of the average's shape."
+    faint = " Faint parts are far from any real row." if any("1" in far for far in effect.sample.far) else ""
+    data = " The grey bars show where the data lies." if line else ""
+    ale = f" {'The dashed line' if line else 'The triangle'} (ALE) uses only realistic changes." if effect.ale else ""
+    return {
+        "centered": f"{rows}, measured from its prediction at {name} = {start} (centred ICE). {average}{faint}",
+        "average": f"The average prediction if every row had that value of {name}. {band}{ale}",
+        "both": f"{rows}, with {name} changed and all else kept. {average} {band}{faint}",
+        "slopes": f"How steeply each row's prediction rises (above zero) or falls (below zero) as {name} grows.{faint}",
+    }[kind] + data
+
+
+def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
+    subject = f"the {voice.outcome(effect.output)} against {voice.name(feature.name)}"
+    if kind == "centered":
+        return f"Chart of the change in {subject}. {effect.sentence}"
+    if kind in ("average", "small"):
+        low, high = (voice.level(effect.output, end(effect.pd)) for end in (min, max))
+        return f"Chart of {subject}, on average. It runs between {low} and {high}."
+    low, high = (voice.change(effect.output, end) for end in effect.change_range)
+    what = "slopes" if kind == "slopes" else "curves"
+    return (
+        f"Chart of single rows' {what} for {subject}. For most, {action(voice, feature, effect)} gives {low} to {high}."
+    )
+
+
+def link_text(report: Report) -> str:
+    opening = "The curves fan out, but not because rows react differently."
+    if report.model.link == "transformed":
+        return (
+            f"{opening} The model adds effects up on a scale of its own, where the feature moves every row by about "
+            "the same amount. Turning that back into a prediction stretches some rows more than others."
+        )
+    if report.model.link in ("logit", "softmax"):
+        ends = "a chance near 50% further than one near 0% or 100%"
+        ends = ends if report.model.gives_probability else "a prediction near 0.5 further than one near 0 or 1"
+        return f"{opening} The feature multiplies every row's odds by about the same amount, and that moves {ends}."
+    return (
+        f"{opening} The feature changes every row's prediction by about the same percentage, which is a larger "
+        "amount where the prediction is larger."
+    )
+
+
+def dependence_text(voice: Voice, feature: Feature) -> str:
+    others = listing([voice.name(other.feature) for other in feature.dependent], most=4)
+    return f"In the data, {voice.name(feature.name)} goes closely with {others}."
+
+
+def pair_names(voice: Voice, pair: Pair) -> str:
+    return " × ".join(map(voice.name, pair.features))
+
+
+def pairs_with(report: Report, feature: Feature) -> list[tuple[int, Pair]]:
+    return [(position, pair) for position, pair in enumerate(report.pairs) if feature.name in pair.features]
+
+
+def pair_text(voice: Voice, pair: Pair) -> str:
+    first, second = map(voice.name, pair.features)
+    amount, bent = voice.amount(pair.output, pair.h), voice.report.model.link != "identity"
+    if pair.h < VISIBLE * voice.report.output(pair.output).sd:
+        return f"These two hardly interact: their separate effects add up to within about {amount}."
+    return (
+        f"The effect of {first} depends on {second}. Adding up their separate effects would miss "
+        f"the {voice.outcome(pair.output)} of a typical row by about {amount}."
+        + (
+            " Some or all of that may be because this kind of model does not simply add effects up."
+            if pair.requested and bent
+            else ""
+        )
+    )
+
+
+def metric_name(voice: Voice, metric: Metric) -> str:
+    return f"{metric.name} ({voice.name(metric.output)})" if metric.output else metric.name
+
+
+def with_interval(figure: Estimate) -> str:
+    return "{} ({}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{})".format(*alike([figure.value, figure.low, figure.high]))
+
+
+def metric_cells(columns: list[Metric], own: list[Metric]) -> list[str]:
+    """A group's figure for each of the report's metrics, where its rows define one."""
+    figures = {(metric.key, metric.output): with_interval(metric.estimate) for metric in own}
+    return [figures.get((metric.key, metric.output), "–") for metric in columns]
+
+
+def main_error(report: Report, effect: Effect) -> list[Metric]:
+    """The one metric that stands beside each group of a finding, if there are labels."""
+    metrics = [m for m in (report.evaluation.metrics if report.evaluation else []) if m.output in (None, effect.output)]
+    return [metric for key in _MAIN_ERROR for metric in metrics if metric.key == key][:1]

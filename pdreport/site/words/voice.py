@@ -1,0 +1,128 @@
+"""What one report calls its features, values and outputs."""
+
+import re
+from dataclasses import dataclass
+
+from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
+from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Label, Report, Value
+
+VERDICTS = {
+    "hidden": ("Hidden", "The average looks flat because groups of rows move in opposite directions."),
+    "heterogeneous": ("Differs by group", "The average shows an effect, and some groups differ from it."),
+    "extrapolation": ("Extrapolation", "Groups differ only for combinations that the data does not hold."),
+    "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
+    "uniform": ("Rows agree", "Rows mostly move the same way, and no group stands apart."),
+    "erratic": ("Erratic", "Rows move, but in no pattern that a short rule describes."),
+    "inactive": ("No effect", "The feature barely moves any row."),
+}
+"""The label and meaning of each verdict, and of the two kinds of finding that are shown apart."""
+
+_YES = {"1", "1.0", "true", "yes", "y"}
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Control characters break pages, figures and terminals, and direction marks reorder their neighbours."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def level_key(value: Value) -> str:
+    """How the config file spells a level."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def shown_verdict(effect: Effect) -> str:
+    """The key in VERDICTS under which an effect is shown."""
+    return "extrapolation" if effect.only_extrapolated else "stand-in" if effect.stands_in_for else effect.verdict
+
+
+@dataclass(frozen=True)
+class Voice:
+    report: Report
+
+    @property
+    def probability(self) -> bool:
+        return self.report.model.gives_probability
+
+    @property
+    def title(self) -> str:
+        target = self.report.data.target
+        return self.report.texts.title or (
+            f"Model of {self.name(target)}" if target else f"Report on {self.report.model.name}"
+        )
+
+    def label(self, column: str | None) -> Label:
+        return self.report.texts.labels.get(column or "", Label())
+
+    def name(self, column: str) -> str:
+        return printable(self.label(column).name or column).strip() or "(unnamed)"
+
+    def axis_name(self, column: str) -> str:
+        unit = self.label(column).unit
+        return f"{self.name(column)} ({printable(unit)})" if unit else self.name(column)
+
+    def value(self, column: str, value: Value, *, exact: bool = False, unit: bool = False) -> str:
+        """A threshold must be `exact`; a grid value needs only enough digits to be found on the axis."""
+        label, feature = self.label(column), self.report.by_name.get(column)
+        key = level_key(value)
+        if value is not None and key in label.levels:
+            return printable(label.levels[key])
+        if feature and feature.kind not in NUMBER_LINE and value is not None:
+            return printable(plain_value(key))
+        whole = feature is not None and feature.kind == "integer"
+        digits = 15 if exact or whole else digits_to_tell_apart(feature.grid if feature else [])
+        text = printable(plain_value(value, digits))
+        return _with_unit(text, label.unit) if unit and isinstance(value, int | float) else text
+
+    def share(self, share: float) -> str:
+        return f"{percent(share)} of rows{' by weight' if self.report.data.weights else ''}"
+
+    def output_name(self, output: str) -> str:
+        if self.probability and self.report.model.task != "multilabel":
+            return printable(self.label(self.report.data.target).levels.get(output, output))
+        return self.name(output)
+
+    def which(self, output: str) -> str:
+        """An output's name where it stands alone. A bare number would not say that it is a class."""
+        name = self.output_name(output)
+        return f"class {name}" if name.replace(".", "").isdecimal() and self.report.model.task != "regression" else name
+
+    def outcome(self, output: str) -> str:
+        """What the model predicts, without an article: "chance of churn", "predicted price"."""
+        report, name = self.report, self.output_name(output)
+        if not self.probability:
+            if report.model.task == "score":
+                return name if "score" in name else f"score for {name}"
+            return name if output == "prediction" else f"predicted {name}"
+        target = report.data.target if report.model.task != "multilabel" else None
+        if target and name == output and report.model.task == "binary" and output.casefold() in _YES:
+            return f"chance of {self.name(target)}"
+        if not re.search(r"[^\W\d]", name) or name.casefold() in {*_YES, "no", "false"}:
+            return f"chance of {self.name(target)} = {name}" if target else f"chance of class {name}"
+        return f"chance of {name}"
+
+    def amount(self, output: str, change: float, *, unit: bool = True) -> str:
+        """A difference between predictions: in percentage points, or in the target's unit."""
+        if not self.probability:
+            return _with_unit(number(change, 2 if abs(change) < 100 else 3), self.label(output).unit if unit else None)
+        text = number(round(100 * change, 4), 2)
+        return f"{text} point{'' if text.lstrip('−') == '1' else 's'}" if unit else text
+
+    def change(self, output: str, change: float) -> str:
+        return signed(self.amount(output, change))
+
+    def interval(self, output: str, change: Estimate) -> str:
+        scale = 100 if self.probability else 1
+        return "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}".join(
+            map(signed, alike([scale * change.low, scale * change.high]))
+        )
+
+    def level(self, output: str, prediction: float) -> str:
+        """A prediction itself."""
+        if self.probability:
+            return f"{number(100 * prediction, 2)}%"
+        return _with_unit(number(prediction), self.label(output).unit)
+
+
+def _with_unit(text: str, unit: str | None) -> str:
+    return text if not unit else f"{text}%" if unit == "%" else f"{text} {printable(unit)}"

@@ -1,0 +1,131 @@
+"""Opening a table of any supported kind."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.errors import InputError, cause
+from pdreport.options import Options
+from pdreport.tables.delimited import open_delimited
+from pdreport.tables.files import SWAPPED, first_bytes, open_unpacked, path_of
+from pdreport.tables.table import SAMPLE_ROWS, Table, check_table_size, numbered_names, unique_names
+from pdreport.tables.workbook import open_workbook
+
+_FORMATS = "CSV, TSV, Parquet or Excel (.xlsx)"
+_DAMAGE = (
+    EOFError,
+    OSError,
+    ValueError,
+    SyntaxError,
+    KeyError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
+
+
+def open_table(source: Any, wanted: Collection[str], options: Options, is_model: Callable[[bytes], bool]) -> Table:
+    """`wanted` holds the names that the model and the options expect, which show where the header is.
+
+    `is_model` knows a model by its first bytes, so that swapped arguments get their own message.
+    """
+    path = path_of(source)
+    if path is None:
+        return _in_memory(source, wanted, options)
+    head = first_bytes(path, "data")
+    try:
+        return _open_file(path, head, wanted, options, is_model)
+    except InputError:
+        raise
+    except ModuleNotFoundError as error:
+        raise InputError(f"Reading {path.name} needs another package. Run `pip install {error.name}`.") from error
+    except _DAMAGE as error:
+        raise InputError(
+            f"The data file {path} cannot be read ({cause(error)}). It is cut short or damaged. "
+            "Save or download it again."
+        ) from error
+
+
+def _open_file(
+    path: Path, head: bytes, wanted: Collection[str], options: Options, is_model: Callable[[bytes], bool]
+) -> Table:
+    if head.startswith(b"PAR1"):
+        return _in_memory(_read_parquet(path), wanted, options)
+    if head.startswith(b"PK\x03\x04"):
+        return _open_archive(path, wanted, options)
+    if head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"The data file {path} is an old or locked Excel workbook. Save it as .xlsx or CSV.")
+    with open_unpacked(path) as stream:
+        head = stream.read(len(head))
+    pickled = head[0:1] == b"\x80" and head[1:2] < b"\x06"
+    if pickled or head[:2] in (b"x\x01", b"x^", b"x\x9c", b"x\xda") or is_model(head):
+        raise InputError(f"The data file {path} is a pickle or a model; expected {_FORMATS}. {SWAPPED}")
+    check_table_size(path.stat().st_size)
+    return open_delimited(partial(open_unpacked, path), wanted, options)
+
+
+def _open_archive(path: Path, wanted: Collection[str], options: Options) -> Table:
+    with zipfile.ZipFile(path) as archive:
+        members = [one for one in archive.infolist() if not one.is_dir() and "__MACOSX" not in one.filename]
+        if any(member.filename.startswith("xl/") for member in members):
+            return open_workbook(path, wanted, options)
+        if len(members) != 1 or members[0].filename == "schema.json":
+            raise InputError(f"The data file {path} is a model or holds several files; expected {_FORMATS}. {SWAPPED}")
+        check_table_size(members[0].file_size)
+        return open_delimited(partial(io.BytesIO, archive.read(members[0])), wanted, options)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        about = file.metadata
+        stored = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+        # Repeated values are stored once, so the stored size can be far below the size in memory.
+        check_table_size(max(stored, 8 * about.num_rows * about.num_columns))
+        return file.read(use_pandas_metadata=True).to_pandas()
+
+
+def _in_memory(data: Any, wanted: Collection[str], options: Options) -> Table:
+    if hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    if not isinstance(data, pd.DataFrame):
+        frame = _array_as_frame(data)
+        named = not isinstance(frame.columns, pd.RangeIndex)
+        frame.columns = frame.columns if named else numbered_names(frame.shape[1])
+        return replace(_in_memory(frame, wanted, options), has_header=named)
+    if levels := [name for name in data.index.names if name in wanted and name not in data.columns]:
+        data = data.reset_index(levels)
+    names, repeated = unique_names(map(str, data.columns.tolist()))
+    # Renaming a shallow copy leaves the caller's frame as it is, without copying its values.
+    frame = data.copy(deep=False)
+    frame.columns, frame.index = pd.Index(names, dtype=object), pd.RangeIndex(len(frame))
+
+    def load(forms: Collection[str]) -> tuple[dict[str, pd.Series], list[str]]:
+        return {name: cells for name, cells in frame.items() if name in forms}, []
+
+    return Table(frame.head(SAMPLE_ROWS), load, repeated, typed=True, marks=options.decimal or "")
+
+
+def _array_as_frame(data: Any) -> pd.DataFrame:
+    if hasattr(data, "toarray"):
+        raise InputError(
+            "The data is a sparse matrix, in which some models take an absent value for a missing one. "
+            "Give the table as it was before encoding, with the encoder in the model's Pipeline."
+        )
+    array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
+    if array.ndim != 2 and not (array.ndim == 1 and array.dtype.names):
+        raise InputError(
+            f"The data is a {type(data).__name__} of shape {array.shape}. Expected a path, a DataFrame, or "
+            "an array with one row for each case and one column for each input."
+        )
+    return pd.DataFrame(array).infer_objects()

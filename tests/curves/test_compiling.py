@@ -1,0 +1,69 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.ensemble import GradientBoostingRegressor
+
+import pdreport
+from pdreport.curves.engine import Engine
+from tests.curves.oracle import STACKED, TREE_WALK, numeric_table, predictor_for, sweep
+
+WALK = """
+import logging, numpy as np, pdreport
+from sklearn.ensemble import RandomForestRegressor
+logging.basicConfig(level=logging.INFO)
+X = np.random.default_rng(0).random((2000, 5))
+model = RandomForestRegressor(30, random_state=0).fit(X, X[:, 0])
+curves = pdreport.ice(model, X)["x0"]
+X[:, 0] = curves.grid[3]
+np.testing.assert_allclose(curves.ice[0, :, 3], model.predict(X))
+"""
+
+
+@pytest.fixture
+def walk_in_a_read_only_install(tmp_path):
+    shutil.copytree(Path(pdreport.__file__).parent, tmp_path / "pdreport", ignore=shutil.ignore_patterns("__pycache__"))
+    # Unlike a folder's permissions, a file in the way also stops the superuser.
+    (tmp_path / "pdreport/curves/trees/__pycache__").touch()
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+
+    def run(cache):
+        settings = environment | {"XDG_CACHE_HOME": str(cache), "NUMBA_DEBUG_CACHE": "1"}
+        done = subprocess.run([sys.executable, "-c", WALK], cwd=tmp_path, env=settings, capture_output=True, text=True)
+        assert done.returncode == 0 and "No shortcut" not in done.stderr, done.stderr
+        return done.stdout + done.stderr
+
+    return run
+
+
+def test_the_walk_is_compiled_once_and_then_loaded(walk_in_a_read_only_install, tmp_path):
+    first, second = (walk_in_a_read_only_install(tmp_path / "cache") for _ in range(2))
+    assert "data saved" in first and "data loaded" in second and "data saved" not in second
+
+
+def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_path):
+    (tmp_path / "file").touch()
+    assert "compiled anew" in walk_in_a_read_only_install(tmp_path / "file")
+
+
+@pytest.mark.parametrize(
+    ("rows", "interactive", "name"),
+    [(100, True, STACKED), (2000, True, TREE_WALK), (2000, False, STACKED), (20_000, False, TREE_WALK)],
+)
+def test_a_build_walks_only_if_that_repays_compiling(rows, interactive, name):
+    X, y = numeric_table(rows)
+    predictor = predictor_for(GradientBoostingRegressor(random_state=0).fit(X[:100], y[:100]), X)
+    with Engine(predictor, cores=1, interactive=interactive) as engine:
+        list(engine.curves(X, [sweep(X, **{column: np.linspace(-2, 2, 40)}) for column in X]))
+    assert engine.name == name
+
+
+def test_importing_the_engine_imports_no_optional_library():
+    script = "import json, sys, pdreport.curves.engine; print(json.dumps(list(sys.modules)))"
+    modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
+    assert not {"numba", "llvmlite", "sklearn", "lightgbm", "xgboost", "catboost", "dask"} & set(modules)

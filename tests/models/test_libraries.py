@@ -1,0 +1,142 @@
+"""LightGBM, XGBoost, CatBoost and statsmodels: boosters, their own files, and what their outputs mean."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.model_selection import GridSearchCV
+
+from pdreport.errors import InputError
+
+
+def estimator(library, kind, **settings):
+    module = pytest.importorskip(library)
+    if library == "lightgbm":
+        return getattr(module, f"LGBM{kind}")(n_estimators=5, verbose=-1, **settings)
+    if library == "xgboost":
+        return getattr(module, f"XGB{kind}")(n_estimators=5, **settings)
+    return getattr(module, f"CatBoost{kind}")(iterations=5, verbose=0, allow_writing_files=False, **settings)
+
+
+def assert_predicts(problem, expected):
+    np.testing.assert_allclose(problem.predictor(problem.X), np.reshape(expected, (len(problem.X), -1)), atol=1e-6)
+
+
+FILES = [
+    ("lightgbm", "txt"),
+    ("xgboost", "json"),
+    ("xgboost", "ubj"),
+    ("catboost", "cbm"),
+    ("catboost", "json"),
+]
+
+
+@pytest.mark.parametrize(("library", "suffix"), FILES)
+@pytest.mark.parametrize("task", ["regression", "binary", "multiclass"])
+def test_own_files_predict_as_the_estimator_did(run, save, tmp_path, numbers, library, suffix, task):
+    X, y = numbers
+    path = tmp_path / f"model.{suffix}"
+    if task == "regression":
+        objective = {"lightgbm": "poisson", "xgboost": "count:poisson", "catboost": "Poisson"}[library]
+        model = estimator(library, "Regressor", objective=objective).fit(X, y / 10)
+        expected = model.predict(X)
+    else:
+        model = estimator(library, "Classifier").fit(X, pd.qcut(y, 2 if task == "binary" else 3, labels=False))
+        expected = model.predict_proba(X)[:, 1 if task == "binary" else 0 :]
+    getattr(model, "booster_", model).save_model(str(path), **({"format": suffix} if library == "catboost" else {}))
+    for source in (model, path):
+        problem = run(source, save(X.iloc[:, ::-1].assign(other=1)))
+        assert_predicts(problem, expected)
+        assert (list(problem.X), problem.predictor.task, problem.model.library) == (list(X), task, library)
+        assert (problem.predictor.link.name == "log") == (task == "regression")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="cut short"):
+        run(path, X)
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
+def test_an_array_fit_needs_the_right_count(run, numbers, library):
+    X, y = numbers
+    model = estimator(library, "Regressor").fit(X.to_numpy(float), y)
+    assert_predicts(run(model, X), model.predict(X.to_numpy(float)))
+    with pytest.raises(InputError, match="takes 3 columns"):
+        run(model, X.assign(extra=1))
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "catboost"])
+def test_names_are_found_inside_wrappers(run, numbers, library):
+    X, y = numbers
+    inner = estimator(library, "Classifier")
+    for model in (CalibratedClassifierCV(inner, cv=2), GridSearchCV(inner, {}, cv=2)):
+        assert_predicts(run(model.fit(X, y > 24), X.iloc[:, ::-1]), model.predict_proba(X)[:, 1])
+
+
+def test_xgboost_file_stops_at_the_best_iteration(run, tmp_path, numbers):
+    X, y = numbers
+    model = estimator("xgboost", "Regressor", early_stopping_rounds=2)
+    model.fit(X, y, eval_set=[(X, -y)], verbose=False).save_model(tmp_path / "model.ubj")
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    assert_predicts(run(tmp_path / "model.ubj", X), model.predict(X))
+
+
+def test_xgboost_boosters(run, numbers):
+    xgboost = pytest.importorskip("xgboost")
+    X, y = numbers
+    flags, bands = xgboost.DMatrix(X, y > 24), xgboost.DMatrix(X, pd.qcut(y, 3, labels=False))
+    binary = xgboost.train({"objective": "binary:logistic"}, flags, 3)
+    assert_predicts(run(binary, X, classes="0"), 1 - binary.predict(flags))
+    linear = xgboost.train({"booster": "gblinear"}, flags, 3)
+    assert_predicts(run(linear, X), linear.predict(flags))
+    softmax = xgboost.train({"objective": "multi:softmax", "num_class": 3}, bands, 3)
+    problem = run(softmax, X)
+    np.testing.assert_array_equal(problem.predictor(problem.X).argmax(axis=1), softmax.predict(bands))
+    raw = estimator("xgboost", "Classifier", objective="binary:logitraw").fit(X, y > 24)
+    problem = run(raw, X)
+    assert problem.predictor.task == "score"
+    assert_predicts(problem, raw.predict(X, output_margin=True))
+
+
+def test_xgboost_from_a_newer_version_is_refused(run, save, numbers):
+    model = estimator("xgboost", "Regressor").fit(*numbers)
+    text = model.get_booster().save_raw("json").decode()
+    newer = text[: text.rindex('"version"')] + '"version":[99,1,0]}'
+    with pytest.raises(InputError, match=r"pip install xgboost==99\.1\.0"):
+        run(save(newer, "model.json"), numbers[0])
+
+
+def test_catboost_publishes_no_folder_and_keeps_its_class_order(run, tmp_path, numbers):
+    X, y = numbers
+    model = estimator("catboost", "Classifier", train_dir=str(tmp_path), class_names=["z", "a"], depth=2)
+    problem = run(model.fit(X, np.where(y > 24, "z", "a")), X)
+    assert problem.predictor.outputs == ("a",)
+    assert problem.model.parameters == {"allow_writing_files": "False", "depth": "2", "iterations": "5"}
+
+
+def test_statsmodels_array_fits(round_trip, run, numbers):
+    sm = pytest.importorskip("statsmodels.api")
+    X, y = numbers
+    X = X.astype({"member": int})
+    design = sm.add_constant(X)
+    named = sm.OLS(y, design).fit()
+    round_trip(named, X, named.predict(design))
+    assert_predicts(run(named, design.iloc[:, ::-1]), named.predict(design))
+    counts = sm.NegativeBinomial(y.round().to_numpy(), design.to_numpy(float)).fit(disp=0)
+    for table in (X, design):
+        assert_predicts(run(counts, table), counts.predict(design.to_numpy(float)))
+    assert run(counts, X).predictor.link.name == "log"
+    bands = sm.MNLogit(np.arange(150) % 3, design).fit(disp=0)
+    assert round_trip(bands, X, bands.predict(design)).predictor.outputs == ("0", "1", "2")
+
+
+def test_statsmodels_formulas(round_trip, run, numbers):
+    sm = pytest.importorskip("statsmodels.api")
+    X, y = numbers
+    frame = X.assign(y=y, code=["01", "1", "NA"] * 50, answer=["no", "yes"] * 75, log=0)
+    model = sm.formula.ols("y ~ np.log(Q('unit price') + 9) + C(count) + member * code", frame).fit()
+    problem = round_trip(model, frame, model.predict(frame), target="y")
+    assert (problem.categorical, problem.ignored) == ({"count", "code"}, ("y", "answer", "log"))
+    assert problem.model.name == "OLS"
+    chance = sm.formula.glm("answer ~ count", frame, family=sm.families.Binomial()).fit()
+    problem = run(chance, frame, "answer", classes="no")
+    assert_predicts(problem, chance.predict(frame))
+    np.testing.assert_array_equal(problem.truth[:, 0], chance.model.endog)

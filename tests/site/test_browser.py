@@ -1,0 +1,116 @@
+"""The site in a real browser."""
+
+import os
+import threading
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import pdreport
+from pdreport.site.server import open_server
+from tests.support import uniform_table
+
+SCRIPT = "</title><script>window.ran=1</script>"
+MARKDOWN = "a|b [x](y) *z* $a_$"
+KOREAN = "평균 등록금(원)"
+LEVEL = '<img src=x onerror="window.ran=1">'
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    X = uniform_table(400, 3).set_axis([SCRIPT, MARKDOWN, KOREAN], axis=1)
+    X["median_income " + "very_long_" * 9] = np.resize([LEVEL, "{{ 7*7 }}", "서울"], 400)
+
+    def model(t):
+        return (t[SCRIPT] * np.where(t.iloc[:, 3] == LEVEL, 2, -1) + t[MARKDOWN] * t[KOREAN]).to_numpy()
+
+    folder = tmp_path_factory.mktemp("host")
+    (folder / "index.html").touch()
+    (folder / "c.toml").write_text(f"[[expect]]\nfeature = '{SCRIPT}'\nrule = 'never-falls'")
+    options = {"y": model(X).round(1), "title": SCRIPT, "config": folder / "c.toml", "jobs": 1}
+    report = pdreport.build(model, X, folder / "sub/path", **options)
+    pdreport.compare(pdreport.analyze(lambda t: t[KOREAN].to_numpy(), X), report, folder / "sub/compared")
+    return folder / "sub/path"
+
+
+@contextmanager
+def watched(browser, base, **settings):
+    """A page on which any error, or any request away from `base`, fails the test."""
+    page, faults = browser.new_page(**settings), []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    # Leaving a page aborts what it was still fetching, such as its icon. A blocked request fails otherwise.
+    page.on("requestfailed", lambda request: request.failure == "net::ERR_ABORTED" or faults.append(request.url))
+    page.route(lambda url: not url.startswith((base, "blob:", "data:")), lambda route: route.abort())
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture(params=["file", "http"])
+def base(request, site):
+    if request.param == "file":
+        yield site.as_uri()
+        return
+    with open_server(site.parents[1], 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/sub/path"
+        server.shutdown()
+
+
+def test_every_page_loads_cleanly_runs_nothing_and_fits_a_phone(browser, site):
+    with watched(browser, site.parent.as_uri(), viewport={"width": 375, "height": 700}) as page:
+        for file in site.parent.rglob("*.html"):
+            page.goto(file.as_uri())
+            assert page.evaluate("window.ran") is None
+            assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)"), file
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375, file
+
+
+def test_names_appear_as_typed(browser, site):
+    report = pdreport.load(site)
+    with watched(browser, site.as_uri()) as page:
+        for feature in report.features:
+            page.goto((site / feature.page).as_uri())
+            assert page.inner_text("h1") == feature.name
+            assert page.title() == f"{feature.name} - {SCRIPT}"
+        page.goto((site / "index.html").as_uri())
+        assert LEVEL in page.inner_text("article")
+
+
+@pytest.mark.parametrize(("words", "found"), [("income", "003"), ("등록금", "002"), ("script", "000")])
+def test_search_finds_a_feature_from_a_file_and_under_a_sub_path(browser, base, words, found):
+    with watched(browser, base) as page:
+        page.goto(f"{base}/index.html")
+        page.locator(".md-search__input").click()
+        page.locator(".md-search-result__meta", has_text="Type to start").wait_for()
+        page.keyboard.type(words, delay=20)
+        # The theme searches when a key is released, and letters outside the keyboard release none.
+        page.keyboard.press("End")
+        page.locator(f".md-search-result__link[href*='features/{found}']").first.wait_for()
+        assert page.evaluate("window.ran") is None
+
+
+def test_the_table_sorts_and_filters(browser, site):
+    with watched(browser, site.as_uri()) as page:
+        page.goto((site / "index.html").as_uri())
+        for descending in (True, False):
+            page.get_by_role("button", name="Disagreement").click()
+            sizes = [float(text) for text in page.locator(".sortable td:last-child").all_inner_texts()]
+            assert sizes == sorted(sizes, reverse=descending) and len(set(sizes)) > 1
+        page.fill(".sortable input", "등록금")
+        assert page.locator(".sortable tbody tr:visible td:first-child").all_inner_texts() == [KOREAN]
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_wrong_with_our_content(browser, site, scheme):
+    script = os.environ.get("PDREPORT_TEST_AXE")
+    if not script:
+        pytest.skip("PDREPORT_TEST_AXE does not name axe-core's axe.min.js")
+    with watched(browser, site.parent.as_uri(), color_scheme=scheme) as page:
+        for file in site.parent.rglob("*.html"):
+            page.goto(file.as_uri())
+            page.add_script_tag(path=script)
+            found = page.evaluate("axe.run('.md-content', {preload: false})")["violations"]
+            assert [(file.name, each["id"], each["nodes"][0]["html"]) for each in found] == []

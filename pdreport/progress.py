@@ -3,7 +3,9 @@
 import logging
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
+
+from pdreport.shared_state import shared
 
 
 class Progress:
@@ -22,12 +24,13 @@ class Progress:
         self.warn(message)
 
 
-@contextmanager
-def logged(verbose: bool) -> Iterator[None]:
+def logged(verbose: bool) -> AbstractContextManager[None]:
     """Meanwhile, if asked, show pdreport's log on standard error."""
-    if not verbose:
-        yield
-        return
+    return _showing_log() if verbose else nullcontext()
+
+
+@shared
+def _showing_log() -> Iterator[None]:
     logger, handler = logging.getLogger("pdreport"), logging.StreamHandler()
     level = logger.level
     logger.addHandler(handler)

@@ -4,15 +4,14 @@ import logging
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from pdreport.shared_state import shared
+
 _log = logging.getLogger(__name__)
 _thread = threading.local()
-_entering = threading.Lock()
-_undo = ExitStack()
-_inside = 0
 
 
 def _is_quiet() -> bool:
@@ -30,26 +29,21 @@ class _AnyInQuietThread(Warning, metaclass=_ByThread):
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Hide this thread's warnings.
-
-    The filters belong to the whole process, and libraries swap them as they run, which threads interleave. So
-    the first thread to enter saves them, and the last to leave puts them back.
-    """
-    global _inside
+    """Hide this thread's warnings."""
     was_quiet, _thread.quiet = _is_quiet(), True
-    with _entering:
-        _inside += 1
-        if _inside == 1:
-            _undo.enter_context(warnings.catch_warnings(action="ignore", category=_AnyInQuietThread))
-            warnings.showwarning = partial(_show, warnings.showwarning)
     try:
-        yield
+        with _filtering():
+            yield
     finally:
         _thread.quiet = was_quiet
-        with _entering:
-            _inside -= 1
-            if not _inside:
-                _undo.close()
+
+
+@shared
+def _filtering() -> Iterator[None]:
+    """The filters belong to the whole process, and libraries swap them as they run, which threads interleave."""
+    with warnings.catch_warnings(action="ignore", category=_AnyInQuietThread):
+        warnings.showwarning = partial(_show, warnings.showwarning)
+        yield
 
 
 def _show(usual: Callable[..., None], message: Warning | str, *details: Any, **more: Any) -> None:

@@ -49,7 +49,7 @@ def effect_of(report, name, output=0):
 
 def published_text(folder):
     """Everything in an output folder that pdreport wrote from its inputs, as one string."""
-    files = [path for path in Path(folder).rglob("*") if path.is_file() and "assets" not in path.parts]
+    files = [path for path in sorted(Path(folder).rglob("*")) if path.is_file() and "assets" not in path.parts]
     return "\n".join(f"{path.name}\n{path.read_bytes().decode(errors='ignore')}" for path in files)
 
 

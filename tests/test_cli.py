@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
 from inspect import signature
 from urllib.request import urlopen
@@ -14,9 +16,9 @@ import psutil
 import pytest
 
 import pdreport
-from pdreport import cli
+from pdreport import cli, terminal
 from pdreport.options import Options
-from tests.support import saved_inputs
+from tests.support import published_text, saved_inputs
 
 
 def test_the_demo_has_one_hidden_effect_and_can_be_built_again(command, tmp_path):
@@ -81,18 +83,19 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(command, tmp_path, 
 
 
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
-@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("how", ["Ctrl-C", "SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     inputs = saved_inputs(tmp_path)
     pdreport.build(*inputs, tmp_path / "r", title="Previous", jobs=1)
     line = [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]
-    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "start_new_session": True}
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, **listening) as build:
         while not (tmp_path / "r/.pdreport-work/scratch").exists():
             assert build.poll() is None
             time.sleep(0.002)
         workers = psutil.Process(build.pid).children()
-        build.send_signal(getattr(signal, how))
+        # A terminal sends Ctrl-C to the workers too.
+        os.killpg(build.pid, signal.SIGINT) if how == "Ctrl-C" else build.send_signal(getattr(signal, how))
         assert "Traceback" not in build.communicate()[1]
     assert build.returncode not in (0, 1) and workers
     alive = psutil.wait_procs(workers, timeout=10)[1]
@@ -123,3 +126,37 @@ def test_help_imports_no_numerical_library():
 
 def test_every_option_is_on_the_command():
     assert set(signature(cli.build).parameters) == {"model", "data", "config", *Options.model_fields}
+
+
+@pytest.mark.parametrize("when", ["starting", "writing"])
+def test_a_build_that_loses_its_worker_finishes_the_same_report(tmp_path, when):
+    inputs = saved_inputs(tmp_path)
+    pdreport.build(*inputs, tmp_path / "alone", jobs=1)
+    with psutil.Popen(
+        [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]
+    ) as build:
+        workers = []
+        while not workers or (when == "writing" and not (tmp_path / "r/.pdreport-work/scratch/source").exists()):
+            assert build.poll() is None
+            time.sleep(0.005)
+            workers = [child for child in build.children() if "popen_loky" in " ".join(child.cmdline())]
+        workers[0].kill()
+    assert build.returncode == 0
+    assert published_text(tmp_path / "r") == published_text(tmp_path / "alone")
+
+
+@pytest.mark.parametrize("long", [False, True])
+def test_without_a_terminal_only_a_long_build_prints_its_stages(monkeypatch, capsys, long):
+    monkeypatch.setattr(terminal, "_LONG_SECONDS", 0.01 if long else 600)
+    with terminal.watching() as progress:
+        progress.stage("First", 1)
+        for timer in threading.enumerate() if long else ():
+            if isinstance(timer, threading.Timer):
+                timer.join()
+        progress.stage("Second", 1)
+    assert re.findall(r"s\] (\w+)\n", capsys.readouterr().err) == ["First", "Second"] * long
+
+
+def test_verbose_says_why_the_model_is_called(command, tmp_path):
+    saved_inputs(tmp_path)
+    assert "No exact tree walk: calling the model" in command("build", "model.pkl", "data.csv", "--verbose").stderr

@@ -31,7 +31,8 @@ def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
             (tmp_path / "pdreport.toml").write_text(code, encoding="utf-8")
         else:
             for line in code.splitlines():
-                assert command(*shlex.split(line)[1:]).stderr == ""
+                # A slow machine may print the stages.
+                assert re.sub(r"\[ *\d+ s\].*\n", "", command(*shlex.split(line)[1:]).stderr) == ""
     assert "heat draws riders" in (tmp_path / "report-2/model-card/README.md").read_text(encoding="utf-8")
     assert (tmp_path / "temperature.png").is_file() and (tmp_path / "changes/index.html").is_file()
 

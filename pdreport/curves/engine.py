@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import cache, cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats
-from pdreport.curves.check import Spots, ask_model, verify
+from pdreport.curves.check import Spots, ask_model, real_rows, verified
 from pdreport.curves.executor import Executor, threads
 from pdreport.curves.methods import CALLED, SHORTCUTS, Method, by_calling
 from pdreport.curves.patches import UNCHANGED, Patch, Work, lay_out
@@ -39,7 +39,7 @@ BATCH_CELLS = 20_000_000
 TINY_JOB = 2000
 """For fewer predictions than this, reading a model costs more than calling it."""
 
-COMPILE_SECONDS = 1.8
+COMPILE_SECONDS = 1.5
 LOAD_SECONDS = 0.1
 """How long `predict` must take in all for the tree walk to repay compiling, and to repay reading the trees."""
 
@@ -50,6 +50,8 @@ _log = logging.getLogger(__name__)
 _MEASURED_SECONDS = 0.15
 
 Advance: TypeAlias = Callable[[float], None]
+_Report: TypeAlias = Callable[[int, float], None]
+"""Told how many sweeps a method has taken on, and the share of them that is done."""
 
 
 class Engine:
@@ -64,7 +66,8 @@ class Engine:
         interactive: bool = False,
         vet: Callable[[], None] = lambda: None,
     ) -> None:
-        """An `interactive` caller keeps every result and will be back: it gets one batch, and compiling is free.
+        """An `interactive` caller keeps every result and will be back. It gets one batch, compiling counts as
+        free, and the check tries fewer unchanged rows.
 
         `vet` raises if the model is random or depends on its batch. It is called once, before the first method
         whose agreement with the model would not rule both out.
@@ -72,6 +75,7 @@ class Engine:
         self._predictor, self._cores, self._scheduler, self._vet = predictor, cores, scheduler, cache(vet)
         self._batch_cells = sys.maxsize if interactive else BATCH_CELLS
         self._start_seconds = LOAD_SECONDS if interactive else COMPILE_SECONDS
+        self._real_rows = 32 if interactive else 2000
         self._methods: dict[Callable[[Predictor, int], Method], Method | None] = {}
         self._executors: dict[Method, Executor[Task, tuple[Floats | Failure, float]]] = {}
         self._hired: set[Method] = set()
@@ -144,10 +148,12 @@ class Engine:
 
         for build in (*(SHORTCUTS if predictions >= TINY_JOB else ()), by_calling):
             waiting = [at for at in range(len(sweeps)) if at not in results]
-            if waiting and (method := self._method(build, X.shape[1], predictions)):
+            with nullcontext() if build is by_calling else self._dropping(build):
+                if not waiting or not (method := self._method(build, X.shape[1], predictions)):
+                    continue
                 if not method.row_wise:
                     self._vet()
-                solve = self._by_calling if build is by_calling else partial(self._by_shortcut, build)
+                solve = self._by_calling if build is by_calling else self._by_shortcut
                 found = solve(method, X, [sweeps[at] for at in waiting], report)
                 results |= {waiting[at]: curves for at, curves in found.items()}
                 if found:
@@ -158,9 +164,7 @@ class Engine:
     def _method(self, build: Callable[[Predictor, int], Method], width: int, predictions: int) -> Method | None:
         """Only the model and the sizes of its jobs decide, never a timing or a cache, so that a run repeats."""
         if build not in self._methods:
-            self._methods[build] = None
-            with nullcontext() if build is by_calling else self._dropping(build):
-                self._methods[build] = build(self._predictor, width)
+            self._methods[build] = build(self._predictor, width)
         method = self._methods[build]
         if method and method.scorers:
             seconds = predictions * sum(scorer.predict_seconds for scorer in method.scorers)
@@ -183,63 +187,53 @@ class Engine:
             self._methods[build] = None
 
     def _by_calling(
-        self, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: Callable[[int, float], None]
+        self, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
     ) -> dict[int, Floats | Failure]:
-        return dict(enumerate(self._run(method, X, *lay_out(X, sweeps), partial(report, len(sweeps)))))
+        table, patches = lay_out(X, sweeps)
+        return dict(
+            enumerate(self._run(method, X, method.load(table, len(X), patches), patches, partial(report, len(sweeps))))
+        )
 
     def _by_shortcut(
-        self,
-        build: Callable[[Predictor, int], Method],
-        method: Method,
-        X: pd.DataFrame,
-        sweeps: Sequence[Sweep],
-        report: Callable[[int, float], None],
+        self, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
     ) -> dict[int, Floats | Failure]:
-        """The results that stand, among the sweeps that it can do. Where it gives no numbers, the model is asked."""
+        """The results of the sweeps that it can do. Raises if they are not the model's own."""
         table, patches = lay_out(X, sweeps)
         possible = [at for at, can in enumerate(method.can_sweep(patches)) if can]
-        if len(possible) < len(sweeps):
-            _log.info(
-                "No %s for %s that the model mixes with others.",
-                method.name,
-                counted(len(sweeps) - len(possible), "feature"),
-            )
+        if mixing := len(sweeps) - len(possible):
+            _log.info("No %s for %s, whose columns the model mixes with others.", method.name, counted(mixing, "sweep"))
         if not possible:
             return {}
-        # A few rows do not repay the model's own threads, which crawl on a busy machine.
-        with thread_limit(1):
-            *asked, real = ask_model(
-                self._predictor, Work.split(table, len(X), [*(patches[at] for at in possible), UNCHANGED])
-            )
-        spots = {at: some for at, some in zip(possible, asked, strict=True) if isinstance(some, Spots)}
-        refused = {at: failure for at, failure in zip(possible, asked, strict=True) if isinstance(failure, Failure)}
-        if not spots:
-            return {**refused}
-        if len(spots) < len(sweeps):
-            # The preprocessing may refuse the other sweeps' values.
-            table, patches = lay_out(X, [sweeps[at] for at in spots])
-        with self._dropping(build):
-            found = self._run(method, X, table, [*patches, UNCHANGED], partial(report, len(spots)))
-            if isinstance(real, Failure):
-                raise Unreadable(f"the model fails on the real rows ({real.detail})")
-            if failure := next((one for one in found if isinstance(one, Failure)), None):
-                raise Unreadable(f"it gave no numbers ({failure.detail})")
-            curves = cast(list[Floats], found)
-            verify([*spots.values(), real], curves, _tolerance(method, X))
-            return {**refused, **dict(zip(spots, curves, strict=False))}
-        return {**refused}
+        patches = [*(patches[at] for at in possible), UNCHANGED]
+        works = method.load(table, len(X), patches)
+
+        @cache
+        def asked() -> list[Spots | Failure]:
+            # A few rows do not repay the model's own threads, which crawl on a busy machine.
+            with thread_limit(1):
+                return ask_model(
+                    self._predictor, Work.split(table, len(X), patches), real_rows(method, works, self._real_rows)
+                )
+
+        found = self._run(method, X, works, patches, partial(report, len(possible)), meanwhile=asked)
+        return dict(zip(possible, verified(found, asked(), _tolerance(method, X)), strict=False))
 
     def _run(
-        self, method: Method, X: pd.DataFrame, table: pd.DataFrame, patches: Sequence[Patch], tick: Advance
+        self,
+        method: Method,
+        X: pd.DataFrame,
+        works: Sequence[Work],
+        patches: Sequence[Patch],
+        tick: Advance,
+        meanwhile: Callable[[], object] | None = None,
     ) -> list[Floats | Failure]:
-        works = method.load(table, len(X), patches)
         repeats = None if method.scorers else Repeats(X, method.columns_read)
         distinct = [repeats.distinct(patch.columns.tolist()) if repeats else None for patch in patches]
         batch = Batch(method, works, len(self._predictor.outputs), distinct)
         executor = self._executors.get(method) or self._executor(method, works)
         started, used = time.perf_counter(), time.process_time()
         with process_limit(1), thread_limit(self._cores):
-            for task, (answer, seconds) in executor.run(batch.tasks(executor.lanes)):
+            for task, (answer, seconds) in executor.run(batch.tasks(executor.lanes), meanwhile):
                 batch.finish(task, answer, seconds)
                 tick(batch.done)
                 spent = time.perf_counter() - started

@@ -57,8 +57,10 @@ class Executor(Generic[_Task, _Result]):
     def _caller_works(self) -> bool:
         return not any(crew.replaces_caller for crew in self.crews)
 
-    def run(self, tasks: Iterable[_Task]) -> Iterator[tuple[_Task, _Result]]:
-        """Each task with its result, as they finish."""
+    def run(
+        self, tasks: Iterable[_Task], meanwhile: Callable[[], object] | None = None
+    ) -> Iterator[tuple[_Task, _Result]]:
+        """Each task with its result, as they finish. The caller does `meanwhile` once the crews have their first."""
         waiting = iter(tasks)
         running: dict[futures.Future[_Result], tuple[_Task, Crew]] = {}
         while True:
@@ -67,6 +69,9 @@ class Executor(Generic[_Task, _Result]):
                 # Two for each worker, so that none idles while the caller is busy or its next task travels.
                 running |= {_submit(crew, task): (task, crew) for task in islice(waiting, 2 * crew.size - busy[crew])}
                 crew.watch()
+            if meanwhile:
+                meanwhile()
+                meanwhile = None
             own = list(islice(waiting, self._caller_works))
             if not own and not running:
                 return

@@ -3,7 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 
-from pdreport.arrays import Floats
+import numpy as np
+
+from pdreport.arrays import Floats, Ints
 from pdreport.curves.patches import Work
 from pdreport.models.forms import DOUBLE_PRECISION
 from pdreport.models.trace import Strands
@@ -32,6 +34,10 @@ class Scorer(ABC):
     def task_size(self, points: int) -> tuple[int, int]:
         """The most rows and sweeps for one call, given the points of all sweeps."""
         return 256, 16
+
+    def rare_rows(self, work: Work) -> Ints:
+        """Rows that reach parts of the model which few others do, for the check."""
+        return np.zeros(0, dtype=int)
 
     @abstractmethod
     def __call__(self, work: Work) -> Floats:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from math import floor, log10
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from pdreport.arrays import Bools, Floats, Ints, centred, size
 from pdreport.findings.boxes import Box, conditions, membership
@@ -146,7 +145,8 @@ def choose_contrast(column: Column, curves: Floats, shares: Floats) -> tuple[int
     if column.axis.on_line and len(line) > JAGGED_POINTS:
         # A spike in a tree's curve is one point wide, and is not typical of the values around it.
         steady = curves.copy()
-        steady[:, 1 : column.present - 1] = np.median(sliding_window_view(curves[:, : column.present], 3, 1), axis=2)
+        before, middle, after = (curves[:, shift : column.present - 2 + shift] for shift in range(3))
+        steady[:, 1 : column.present - 1] = middle.clip(np.minimum(before, after), np.maximum(before, after))
         change = np.minimum(change, _changes(steady[:, places], shares))
     # A rare level, or a blank, is chosen only if it shows much more.
     common = np.minimum(1, column.share[places] / COMMON_LEVEL) ** 0.5

@@ -25,7 +25,7 @@ class Signature:
     names: tuple[str, ...] | None = None
     count: int | None = None
     numbered: bool = False
-    """The names are "0", "1" and so on, so a table without them is taken in order."""
+    """The names may be made up, such as "0" and "1", so a table without them is taken in order."""
     spaces_lost: bool = False
     """The library stored each space in a name as an underscore."""
     intercept: int | None = None

@@ -16,7 +16,7 @@ from pydantic import ConfigDict, Field, with_config
 FORMAT_VERSION = 1
 EPOCH = datetime(1970, 1, 1)
 
-Value: TypeAlias = str | int | float | bool | None
+Value: TypeAlias = str | Annotated[int, Field(gt=-(2**64), lt=2**64)] | float | bool | None
 """One value of a feature. None is "missing", and a date is ISO text."""
 Kind: TypeAlias = Literal["numeric", "integer", "date", "boolean", "categorical", "ordered"]
 ModelTask: TypeAlias = Literal["regression", "binary", "multiclass", "multilabel", "score"]

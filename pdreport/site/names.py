@@ -3,7 +3,7 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Report
+from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Report, urgency
 
 _INSTALLED = Path(__file__).parents[1] / "_bundled"
 BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
@@ -20,13 +20,20 @@ _CARD_FINDINGS = 3
 _BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
 
 
-def kinds(feature: Feature, effect: Effect) -> list[str]:
-    """An effect's figures, in the order of their tabs. Slopes need a line of several points.
+def minor_effects(feature: Feature) -> list[Effect]:
+    """Of many outputs, those that get only a sentence and a small curve: all without a finding, but the most urgent."""
+    if len(feature.effects) <= _FEW_OUTPUTS:
+        return []
+    return [effect for effect in feature.effects if not effect.is_finding and effect is not feature.lead]
 
-    Of many outputs, only the most urgent gets them all.
-    """
-    if len(feature.effects) > _FEW_OUTPUTS and effect.verdict != "hidden" and effect is not feature.lead:
-        return ["centered" if effect.is_finding else "both"]
+
+def major_effects(feature: Feature) -> list[Effect]:
+    minor = {effect.output for effect in minor_effects(feature)}
+    return sorted((effect for effect in feature.effects if effect.output not in minor), key=urgency)
+
+
+def kinds(feature: Feature) -> list[str]:
+    """The figures of a major effect, in the order of their tabs. Slopes need a line of several points."""
     return ["centered", "average", "both", *["slopes"] * (feature.kind in NUMBER_LINE and len(feature.grid) > 2)]
 
 

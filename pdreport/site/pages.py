@@ -43,8 +43,7 @@ def report_site(report: Report) -> Site:
     section = "Features" if len(listed) == len(ordered) else f"Top {len(listed)} of {len(ordered):,} features"
     nav = ["index.md", "guide.md", *list(pages)[1:], {as_html(section): listed}]
     for feature in ordered:
-        effects = sorted(feature.effects, key=urgency)
-        markdown = page("feature.md", voice.name(feature.name), feature=feature, effects=effects, **shared)
+        markdown = page("feature.md", voice.name(feature.name), feature=feature, **shared)
         pages[names.source_page(feature)] = markdown
     return Site(voice.title, pages, nav)
 

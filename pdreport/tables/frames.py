@@ -85,7 +85,6 @@ def distinct_codes(values: object) -> Ints:
         values = values.astype(np.float64).view(np.int64)  # 0.0 equals -0.0.
     elif isinstance(values, np.ndarray) and values.dtype == object:
         # 1 equals True, pandas counts None and NaN as one, and a list has no hash.
-        keys = (f"={value}" if type(value) is str else f"{id(value)}" for value in values)
-        values = np.array(list(keys), dtype=object)
+        values = np.array([value if type(value) is str else id(value) for value in values], dtype=object)
     codes: Ints = pd.factorize(values, use_na_sentinel=False)[0]
     return codes

@@ -66,6 +66,14 @@ def assert_matches(predictor, X, sweeps, name, tolerance=1e-11, **options):
     return results
 
 
+def assert_each_cell_matches(predictor, X, sweeps, name):
+    """The same, but a huge prediction in one cell excuses no error in another."""
+    with Engine(predictor, cores=2) as engine:
+        for one, found in zip(sweeps, engine.curves(X, sweeps), strict=True):
+            np.testing.assert_allclose(found, plain_loop(predictor, X, one), rtol=1e-9, atol=1e-9)
+    assert engine.name == name
+
+
 def numeric_table(rows=120, seed=0, blanks=False):
     """Values repeat, so that many lie exactly on thresholds."""
     rng = np.random.default_rng(seed)

@@ -5,13 +5,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import linear_model as lm
 from sklearn import svm
+from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from tests.curves.oracle import (
     STACKED,
+    assert_each_cell_matches,
     assert_matches,
     fitted,
     numeric_table,
@@ -34,6 +38,7 @@ BRIEF = {"max_iter": 5, "random_state": 0}
         (lm.LinearRegression(fit_intercept=False), "real", LINEAR),
         (lm.Lasso(0.01), "real", LINEAR),
         (lm.PoissonRegressor(), "positive", LINEAR),
+        (lm.TweedieRegressor(power=1.5), "positive", LINEAR),
         (lm.LogisticRegression(), 2, LINEAR),
         (lm.LogisticRegression(), 3, LINEAR),
         (lm.RidgeClassifier(), 3, LINEAR),
@@ -93,3 +98,24 @@ def test_a_network_in_single_precision():
     X = X.astype(np.float32)
     model = fitted(MLPRegressor(**BRIEF), X, y.astype(np.float32))
     assert_matches(predictor_for(model, X), X, sweeps_for(X), LINEAR, 1e-5)
+
+
+@pytest.mark.parametrize("huge", [999_999_999, -1e37])
+@pytest.mark.parametrize("in_training", [False, True])
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (make_pipeline(StandardScaler(), svm.SVR()), KERNEL),
+        (svm.SVR(gamma=0.3), KERNEL),
+        (lm.Ridge(solver="svd"), LINEAR),
+        (make_pipeline(StandardScaler(), MLPRegressor(**BRIEF)), LINEAR),
+        (make_pipeline(StandardScaler(), KNeighborsRegressor()), NEIGHBOURS),
+    ],
+    ids=["scaled SVR", "SVR", "ridge", "network", "neighbours"],
+)
+def test_one_huge_cell_leaves_every_curve_exact(model, name, in_training, huge):
+    X, y = numeric_table(rows=150)
+    spoiled = X.copy()
+    spoiled.loc[77, "b"] = huge
+    predictor = predictor_for(fitted(clone(model), spoiled if in_training else X, y), X)
+    assert_each_cell_matches(predictor, spoiled, sweeps_for(X, 5), name)

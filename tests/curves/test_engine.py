@@ -127,12 +127,14 @@ def test_values_that_the_model_refuses_fail_although_the_walk_could_follow_them(
     predictor = predictor_for(
         make_pipeline(encoder, GradientBoostingRegressor(n_estimators=5, random_state=0)).fit(X, y), X
     )
-    sweeps = [sweep(X, size=[0, np.nan]), sweep(X, count=[1, 5]), sweep(X, city=["Lima", "Nowhere"])]
-    (blank, good, unknown), name = curves(predictor, X, sweeps)
+    sweeps = [sweep(X, size=[0, np.nan]), sweep(X, count=[1, 5])]
+    (blank, good), name = curves(predictor, X, sweeps)
     assert isinstance(blank, Failure)
-    assert isinstance(unknown, Failure)
     np.testing.assert_allclose(good, plain_loop(predictor, X, sweeps[1]))
     assert name == TREE_WALK
+    (good, unknown), name = curves(predictor, X, [sweeps[1], sweep(X, city=["Lima", "Nowhere"])])
+    np.testing.assert_allclose(good, plain_loop(predictor, X, sweeps[1]))
+    assert isinstance(unknown, Failure) and name == STACKED
 
 
 def shifted(forest):

@@ -212,3 +212,65 @@ def test_models_without_constant_leaves_are_called_instead(make, settings):
     X, y = numeric_table()
     model = fitted(make("real", **settings), X, y)
     assert_matches(predictor_for(model, X), X, sweeps_for(X), STACKED, SINGLE)
+
+
+@pytest.mark.parametrize(
+    ("make", "task", "settings", "reason"),
+    [
+        (
+            lightgbm_model,
+            2,
+            {"pred_early_stop": True, "pred_early_stop_freq": 2, "pred_early_stop_margin": 0.5},
+            "pred_early_stop",
+        ),
+        (lightgbm_model, "real", {"option_of_a_later_release": 1}, "option_of_a_later_release"),
+        (xgboost_model, "real", {"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.5, 0.55]}, "quantiles"),
+        (xgboost_model, 2, {"objective": "binary:hinge"}, "binary:hinge"),
+        (xgboost_model, 3, {"multi_strategy": "multi_output_tree", "enable_categorical": False}, "several outputs"),
+        (catboost_model, "real", {"loss_function": "RMSEWithUncertainty"}, "RMSEWithUncertainty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_known_is_called_and_the_log_says_why(caplog, make, task, settings, reason):
+    X, y = numeric_table()
+    model = fitted(make(task, **settings), X, target(y, task))
+    with caplog.at_level("INFO", "pdreport"):
+        assert_matches(predictor_for(model, X), X, sweeps_for(X), STACKED, SINGLE)
+    assert reason in caplog.text and "differs from the model" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("make", "objective"),
+    [
+        *(
+            (lightgbm_model, name)
+            for name in ("l1", "huber", "fair", "quantile", "mape", "gamma", "xentropy", "xentlambda")
+        ),
+        *(
+            (xgboost_model, f"reg:{name}")
+            for name in ("logistic", "gamma", "tweedie", "absoluteerror", "squaredlogerror")
+        ),
+        *((xgboost_model, name) for name in ("reg:pseudohubererror", "survival:cox")),
+        *((catboost_model, name) for name in ("MAE", "Huber:delta=1", "Tweedie:variance_power=1.5", "Cox")),
+        (catboost_model, "MultiQuantile:alpha=0.2,0.8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_each_known_objective_is_walked(make, objective):
+    X, y = numeric_table()
+    model = fitted(make("real", objective=objective), X, 1 / (1 + np.exp(-y)))
+    assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK, SINGLE)
+
+
+def test_lightgbms_usual_keywords_do_not_stop_the_walk():
+    X, y = numeric_table()
+    usual = {"feature_fraction": 0.9, "bagging_freq": 1, "lambda_l1": 0.1, "max_bin": 63, "seed": 1, "metric": "l1"}
+    model = fitted(lightgbm_model("real", monotone_constraints=[1, 0, 0, 0], force_col_wise=True, **usual), X, y)
+    assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)
+
+
+def test_a_sum_of_catboost_models_is_walked():
+    X, y = numeric_table()
+    members = [fitted(catboost_model("real", depth=depth), X, y) for depth in (2, 4)]
+    model = pytest.importorskip("catboost").sum_models(members, weights=[0.3, 0.7])
+    assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)

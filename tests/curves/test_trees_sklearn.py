@@ -7,10 +7,12 @@ from sklearn import ensemble as e
 from sklearn import tree as t
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
 
 from tests.curves.oracle import (
     STACKED,
     TREE_WALK,
+    assert_each_cell_matches,
     assert_matches,
     fitted,
     mixed_table,
@@ -138,3 +140,36 @@ def test_boosting_that_starts_from_another_model_is_called_instead():
     X, y = numeric_table()
     model = e.GradientBoostingRegressor(**FEW, init=Ridge()).fit(X, y)
     assert_matches(predictor_for(model, X), X, sweeps_for(X), STACKED)
+
+
+with_levels = pytest.mark.skipif(
+    not hasattr(t.DecisionTreeRegressor(), "categorical_features"), reason="trees take levels from scikit-learn 1.10"
+)
+LEVELS = {"categorical_features": [1, 3], "random_state": 0}
+
+
+@with_levels
+@pytest.mark.parametrize("as_codes", [False, True])
+@pytest.mark.parametrize(
+    ("make", "task", "name"),
+    [
+        (lambda: t.DecisionTreeRegressor(**LEVELS), "real", TREE_WALK),
+        (lambda: e.RandomForestClassifier(5, **LEVELS), 2, TREE_WALK),
+        (lambda: GridSearchCV(e.RandomForestRegressor(5, **LEVELS), {}, cv=2), "real", TREE_WALK),
+        (lambda: e.ExtraTreesRegressor(5, **LEVELS), "real", STACKED),
+        (lambda: e.BaggingRegressor(t.DecisionTreeRegressor(**LEVELS), 3, random_state=0), "real", STACKED),
+    ],
+)
+def test_splits_by_sets_of_levels_are_never_read_as_thresholds(caplog, make, task, name, as_codes):
+    X, y = mixed_table(levels=object)
+    if as_codes:
+        X = X.assign(city=X.city.factorize()[0] * 3, plan=X.plan.factorize()[0])
+    with caplog.at_level("INFO", "pdreport"):
+        assert_matches(predictor_for(fitted(make(), X, target(y, task)), X), X, sweeps_for(X), name)
+    assert "differs from the model" not in caplog.text
+
+
+def test_a_huge_leaf_does_not_cost_the_others_their_digits():
+    X, y = numeric_table()
+    model = t.DecisionTreeRegressor(random_state=0).fit(X, np.where(np.arange(len(X)) == 5, 1e30, y))
+    assert_each_cell_matches(predictor_for(model, X), X, sweeps_for(X), STACKED)

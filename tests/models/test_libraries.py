@@ -1,12 +1,20 @@
 """LightGBM, XGBoost, CatBoost and statsmodels: boosters, their own files, and what their outputs mean."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GridSearchCV
 
+import pdreport
 from pdreport.errors import InputError
+from pdreport.links import LOG
+from pdreport.models import libraries
+from pdreport.models.forms import Network
+from pdreport.models.library import Library, signature_of
 
 
 def estimator(library, kind, **settings):
@@ -140,3 +148,72 @@ def test_statsmodels_formulas(round_trip, run, numbers):
     problem = run(chance, frame, "answer", classes="no")
     assert_predicts(problem, chance.predict(frame))
     np.testing.assert_array_equal(problem.truth[:, 0], chance.model.endog)
+
+
+def test_a_saved_xgboost_ranker_stops_at_its_best_round(run, tmp_path, numbers):
+    X, y = numbers
+    queries, grades = np.arange(150) // 15, pd.qcut(y, 4, labels=False)
+    model = estimator("xgboost", "Ranker", early_stopping_rounds=2)
+    model.fit(X, grades, qid=queries, eval_set=[(X, 3 - grades)], eval_qid=[queries], verbose=False)
+    model.save_model(tmp_path / "model.json")
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    assert_predicts(run(tmp_path / "model.json", X), model.predict(X))
+
+
+@pytest.mark.parametrize("kind", ["Regressor", "Classifier"])
+def test_a_sum_of_catboost_models(run, save, tmp_path, numbers, kind):
+    X, y = numbers
+    y = y if kind == "Regressor" else np.where(y > 24, "high", "low")
+    members = [estimator("catboost", kind, random_seed=seed).fit(X, y) for seed in (0, 1)]
+    model = pytest.importorskip("catboost").sum_models(members, weights=[0.5, 0.5])
+    model.save_model(str(tmp_path / "sum.cbm"))
+    expected = model.predict(X) if kind == "Regressor" else model.predict(X, prediction_type="Probability")[:, 1]
+    for source in (model, save(model), tmp_path / "sum.cbm"):
+        problem = run(source, X)
+        assert_predicts(problem, expected)
+        assert problem.model.library == "catboost"
+
+
+@pytest.mark.parametrize("form", ["frame", "array", "formula", "counts", "classes"])
+@pytest.mark.parametrize("looked_at", [True, False])
+def test_statsmodels_saved_without_its_data(run, tmp_path, numbers, form, looked_at):
+    sm = pytest.importorskip("statsmodels.api")
+    X, y = numbers
+    X = X.astype({"member": int})
+    design = X if form == "formula" else sm.add_constant(X).to_numpy() if form == "array" else sm.add_constant(X)
+    results = {
+        "formula": lambda: sm.formula.ols("y ~ Q('unit price') + C(count) + member", X.assign(y=y)).fit(),
+        "counts": lambda: sm.NegativeBinomial(np.arange(150) % 13, design).fit(disp=0),
+        "classes": lambda: sm.MNLogit(np.arange(150) % 3, design).fit(disp=0),
+    }.get(form, lambda: sm.OLS(np.asarray(y), design).fit())()
+    expected = np.asarray(results.predict(design))
+    if looked_at:
+        results.summary()
+    results.save(str(tmp_path / "model.pkl"), remove_data=True)
+    named = form == "formula" or (looked_at and form != "array")
+    assert_predicts(run(tmp_path / "model.pkl", X.iloc[:, ::-1] if named else X), expected)
+
+
+def test_a_new_library_is_one_class_in_one_list(monkeypatch, numbers):
+    class Doubling:
+        __module__ = "doubling"
+
+        def predict(self, rows):
+            return np.exp(rows["count"] / 4)
+
+    class DoublingLibrary(Library):
+        name = package = "doubling"
+
+        def signature(self, model):
+            return signature_of(["count"])
+
+        def link(self, model):
+            return LOG
+
+        def read(self, model, method):
+            return Network([np.array([[0.25]])], [np.zeros(1)], LOG.to_prediction)
+
+    monkeypatch.setitem(sys.modules, "doubling", SimpleNamespace(__version__="1.0"))
+    monkeypatch.setattr(libraries, "LIBRARIES", (DoublingLibrary(), *libraries.LIBRARIES))
+    report = pdreport.analyze(Doubling(), pd.concat([numbers[0]] * 2))
+    assert (list(report.by_name), report.model.link, report.engine) == (["count"], "log", "exact linear algebra")

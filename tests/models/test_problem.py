@@ -12,6 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import IsolationForest, StackingClassifier, VotingClassifier
+from sklearn.feature_selection import RFE
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -306,3 +307,21 @@ def test_the_description_holds_no_secret_path_or_level(run, numbers):
     assert (described.name, described.wrappers) == ("DecisionTreeClassifier", ("GridSearchCV", "Pipeline"))
     assert described.parameters == {"criterion": "entropy", "max_depth": "2"}
     assert (described.library, list(described.versions)) == ("sklearn", ["scikit-learn"])
+
+
+class Served:
+    def __init__(self, model):
+        self.model = model
+
+    def predict(self, rows):
+        return self.model.predict(rows)
+
+
+@pytest.mark.parametrize("wrap", [Served, lambda model: RFE(model, n_features_to_select=3)], ids=["own", "RFE"])
+def test_names_and_links_are_found_wherever_a_shortcut_looks(run, numbers, wrap):
+    X, y = numbers
+    model = wrap(PoissonRegressor().fit(X, y))
+    model = model.fit(X, y) if hasattr(model, "fit") else model
+    problem = run(model, X.iloc[:, ::-1].assign(other=1))
+    np.testing.assert_allclose(problem.predictor(problem.X)[:, 0], model.predict(X))
+    assert (problem.predictor.link.name, problem.model.name) == ("log", "PoissonRegressor")

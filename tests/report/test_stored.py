@@ -1,11 +1,17 @@
 """`report.json` on disk."""
 
 import json
+from itertools import product
 from pathlib import Path
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 import pdreport
+from pdreport.site.figures.files import report_figures
+from pdreport.site.pages import card_readme, report_site
+from pdreport.site.words.sentences import apply_texts
 
 
 def test_the_stored_version_1_report_opens_whole(tmp_path):
@@ -20,7 +26,8 @@ def test_the_stored_version_1_report_opens_whole(tmp_path):
         return now == then
 
     assert holds(pdreport.load(file).to_dict(), json.loads(file.read_bytes()))
-    page = pdreport.render(file, tmp_path / "r", config=file.with_name("pdreport-v1.toml"), jobs=1)
+    with pytest.warns(UserWarning, match="1 broken expectation"):
+        page = pdreport.render(file, tmp_path / "r", config=file.with_name("pdreport-v1.toml"), jobs=1)
     assert "hides two groups" in page.read_text(encoding="utf-8")
 
 
@@ -31,3 +38,75 @@ def test_a_newer_or_damaged_report_is_refused(tmp_path, text, message):
     (tmp_path / "report.json").write_text(text)
     with pytest.raises(pdreport.InputError, match=message):
         pdreport.load(tmp_path)
+
+
+STORED = Path(__file__).parent.parent / "stored" / "report-v1.json"
+EFFECT = ("features", 1, "effects", 0)
+
+
+def edited(folder, place, change):
+    stored = holder = json.loads(STORED.read_bytes())
+    for key in place[:-1]:
+        holder = holder[key]
+    holder[place[-1]] = change(holder[place[-1]])
+    (folder / "report.json").write_text(json.dumps(stored))
+    return folder / "report.json"
+
+
+@pytest.mark.parametrize(
+    ("place", "change", "message"),
+    [
+        (
+            ("features", 0, "page"),
+            lambda _: "../../../../NOTES.html",
+            r"features\[0\].page is '../../../../NOTES.html'",
+        ),
+        (("features", 0, "page"), lambda _: "features/001-discount.html", "same name or page"),
+        (("features", 0, "grid"), lambda grid: grid[:-1], "a grid of 5 values, but a curve of 6"),
+        (("features", 0, "grid"), lambda grid: grid[::-1], "in order"),
+        (("features", 0, "kind"), lambda _: "date", "date values"),
+        ((*EFFECT, "verdict"), lambda _: "hiden", "verdict is 'hiden', but should be 'hidden'"),
+        ((*EFFECT, "id"), lambda _: "`<script>alert(1)</script>", "id is"),
+        ((*EFFECT, "id"), lambda _: None, "do not go together"),
+        ((*EFFECT, "pd"), lambda pd: [float("nan"), *pd[1:]], r"pd\[0\] is nan"),
+        ((*EFFECT, "contrast"), lambda _: [0, 6], "outside its grid"),
+        (("pairs", 0, "features"), lambda _: ["plan", "nothing"], "report lacks"),
+        (("format_version",), str, "no format_version"),
+    ],
+)
+def test_a_report_that_was_tampered_with_is_refused_and_nothing_is_written(tmp_path, place, change, message):
+    file = edited(tmp_path, place, change)
+    with pytest.raises(pdreport.InputError, match=message):
+        pdreport.render(file, tmp_path / "a/b/c/out")
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def places(part, place=()):
+    """Every place in a JSON value, with only the first item of each list."""
+    inside = part.items() if isinstance(part, dict) else enumerate(part[:1]) if isinstance(part, list) else ()
+    for key, each in inside:
+        yield (*place, key)
+        yield from places(each, (*place, key))
+
+
+CHANGES = [*(lambda _, value=value: value for value in (None, "x", -1, 10**400, 0.5, [], {})), lambda part: [part]]
+
+
+def test_any_edit_is_refused_or_can_be_shown(tmp_path):
+    """Pages are written for every edit that is let through, and figures for a seeded few."""
+    rng, refused = np.random.default_rng(0), []
+    for place, change in product(places(json.loads(STORED.read_bytes())), CHANGES):
+        try:
+            report = pdreport.load(edited(tmp_path, place, change))
+        except pdreport.InputError:
+            refused.append(place)
+            continue
+        report = apply_texts(report, report.texts, Mock())
+        assert report_site(report).pages and card_readme(report) and repr(pdreport.compare(report, report))
+        if rng.random() < 0.02:
+            assert all(report_figures(batch, report) for batch in ("features", "overview", "small", "card"))
+    assert len(refused) > 500
+
+
+def test_a_file_name_that_is_not_unicode_survives(tmp_path):
+    assert pdreport.load(edited(tmp_path, ("data", "file"), lambda _: "caf\udce9.csv")).data.file == "caf\udce9.csv"

@@ -1,11 +1,15 @@
 import errno
+import json
+import os
 import shutil
+from itertools import count
+from pathlib import Path
 
 import pytest
 
 import pdreport
 from pdreport.site import publish
-from pdreport.site.folder import replacing
+from pdreport.site.folder import replacing, write_whole
 from tests.support import saved_inputs
 
 
@@ -109,3 +113,82 @@ def test_a_report_that_lost_its_dotfiles_can_still_be_replaced(churn_site, tmp_p
     (out / "figures/mine.svg").write_text("mine")
     pdreport.build(*saved_inputs(tmp_path), out, jobs=1)
     assert (out / "figures/mine.svg").is_file() and not list(out.rglob("*discount*"))
+
+
+def test_the_folder_stays_the_same_folder_even_as_the_working_one(tmp_path, monkeypatch):
+    out = tmp_path / "r"
+    out.mkdir(mode=0o700)
+    monkeypatch.chdir(out)
+    before = out.stat()
+    for text in ("first", "second"):
+        write(Path(), page=text)
+    assert (out.stat().st_ino, out.stat().st_mode, Path("page").read_text()) == (
+        before.st_ino,
+        before.st_mode,
+        "second",
+    )
+    assert Path.cwd() == out and list(tmp_path.iterdir()) == [out]
+
+
+def failing_at(step, monkeypatch, fail):
+    """Make the nth renaming of a file fail."""
+    rename, steps = Path.replace, count()
+    monkeypatch.setattr(Path, "replace", lambda *paths: fail() if next(steps) == step else rename(*paths))
+
+
+@pytest.mark.parametrize("killed", [False, True])
+@pytest.mark.parametrize("step", range(7))
+def test_a_swap_that_is_stopped_at_any_step_is_taken_back(tmp_path, monkeypatch, step, killed):
+    out = tmp_path / "r"
+    write(out, gone="old", page="old")
+    before = contents(out)
+
+    def stop():
+        if killed:
+            shutil.copytree(out, tmp_path / "killed")
+        raise KeyboardInterrupt
+
+    failing_at(step, monkeypatch, stop)
+    with pytest.raises(KeyboardInterrupt):
+        write(out, added="new", page="new")
+    if killed:
+        # The copy is the folder as a kill at that moment leaves it. The next build starts by mending it.
+        with pytest.raises(ZeroDivisionError), replacing(out := tmp_path / "killed", "report"):
+            raise ZeroDivisionError
+    assert contents(out) == before
+
+
+def test_a_first_build_that_fails_leaves_no_folder(tmp_path):
+    with pytest.raises(ZeroDivisionError), replacing(tmp_path / "a/b", "report"):
+        raise ZeroDivisionError
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_neither_a_link_nor_the_manifest_leads_outside_the_folder(churn_report, tmp_path):
+    out, outside = tmp_path / "r", tmp_path / "outside"
+    write(outside, notes="mine")
+    write(out, page="old")
+    (out / ".pdreport").write_text(json.dumps({"kind": "report", "files": ["../outside/notes", "link/notes"]}))
+    (out / "link").symlink_to(outside)
+    before = contents(outside)
+    write(out, page="new")
+    (out / "figures").symlink_to(outside)
+    with pytest.raises(pdreport.InputError, match="stands where its own files go"):
+        pdreport.render(churn_report, out, jobs=1)
+    assert contents(outside) == before
+
+
+@pytest.mark.parametrize(
+    ("number", "remedy"),
+    [(errno.ENOSPC, "Free some space"), (errno.EACCES, "you can write to"), (errno.EIO, "try again")],
+)
+def test_only_a_full_disk_is_blamed_on_a_full_disk(tmp_path, number, remedy):
+    with pytest.raises(pdreport.InputError, match=remedy) as raised, replacing(tmp_path / "r", "report"):
+        raise OSError(number, os.strerror(number))
+    assert ("space" in str(raised.value)) == (number == errno.ENOSPC) and os.strerror(number) in str(raised.value)
+
+
+def test_a_private_file_stays_private(tmp_path):
+    (tmp_path / "rows.csv").touch(mode=0o600)
+    write_whole(tmp_path / "rows.csv", ["secret"])
+    assert (tmp_path / "rows.csv").stat().st_mode & 0o777 == 0o600

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -223,3 +223,24 @@ def test_saving_and_reloading_changes_no_prediction(round_trip, levels, name, sc
     columns = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["kind"]), remainder="passthrough")
     model = make_pipeline(columns, LinearRegression()).fit(X, y)
     round_trip(model, X, model.predict(X))
+
+
+@pytest.mark.parametrize("levels", [["서울", "부산", "대구", "인천"], ["Zürich", "Bern", "Genève", "Lima"]])
+@pytest.mark.parametrize("kept", [slice(None), slice(1, None), slice(1, 2)])
+def test_xgboost_levels_that_are_stored_whole_need_no_help_from_the_table(run, save, levels, kept):
+    pytest.importorskip("xgboost", "3.4")
+    X, y = table(levels)
+    model, X = fit("xgboost", X.astype({"kind": pd.CategoricalDtype(levels)}), y)
+    part = X[X["kind"].isin(levels[kept])]
+    problem = run(model, save(part))
+    np.testing.assert_array_equal(problem.predictor(problem.X)[:, 0], model.predict(part))
+    assert problem.notes == ()
+
+
+@pytest.mark.parametrize("levels", ["words", "codes", "integers"])
+@pytest.mark.parametrize("family", [DecisionTreeRegressor, RandomForestRegressor, ExtraTreesRegressor])
+def test_scikit_learns_trees_get_their_own_levels(round_trip, family, levels):
+    pytest.importorskip("sklearn", "1.10")
+    X, y = table(LEVELS[levels])
+    model = family(categorical_features=["kind"], max_depth=4, random_state=0).fit(X, y)
+    assert round_trip(model, X, model.predict(X)).categorical == {"kind"}

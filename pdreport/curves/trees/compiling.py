@@ -66,6 +66,6 @@ def _pack(struct: Nodes | Walk | Scratch | SymmetricScratch) -> Any:
         if isinstance(field, np.ndarray):
             if field.dtype != declared.__metadata__[0] or not field.flags.c_contiguous:
                 raise TypeError(f"The kernel cannot read {name} as it is laid out.")
-            field = field.__array_interface__["data"][0]
+            field = field.ctypes.data
         words.append(field)
     return (ctypes.c_int64 * len(words))(*words)

@@ -1,22 +1,25 @@
 """Curves from a forest, by running the kernel over blocks of rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.curves.patches import Patch, Work
+from pdreport.curves.patches import UNCHANGED, Patch, Work
 from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, SymmetricScratch, Walk
-from pdreport.models.forms import Forest, starts
+from pdreport.models.forms import Forest, Nodes, starts
 from pdreport.models.library import require
 from pdreport.models.trace import Strands, mixed
 from pdreport.tables.frames import Matrix, dense
 
 _CALL_SECONDS = 1e-7
 """What a prediction costs besides its trees."""
+
+_SEARCHED_ROWS, _SEARCHED_TREES, _RARE_LEAVES = 2000, 8, 4
+"""Where rare leaves are sought for the check, and how many of each tree."""
 
 _CACHED_SUMS = 500_000
 
@@ -34,19 +37,32 @@ class _Pass:
     """For each of its points, the position among the points of all sweeps."""
 
 
+@dataclass(frozen=True)
+class _Sums:
+    """What a walk adds up."""
+
+    nodes: Nodes
+    roots: Mapping[int, Ints]
+    """The trees that add to each run of outputs, by its first."""
+    baseline: Floats
+    scale: float = 1.0
+    """A power of two. Leaves are multiplied by it and summed as integers."""
+
+
 class TreeWalk(Scorer):
     name = "exact tree walk"
 
     def __init__(self, forest: Forest) -> None:
         self._forest = forest
         self.tolerance = forest.tolerance
-        roots = starts(forest.sizes).astype(np.int32)
-        self._roots = {int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)}
+        self._roots = roots = starts(forest.sizes).astype(np.int32)
         values = forest.nodes.value
         bound = np.maximum.reduceat(np.abs(values).ravel(), roots.astype(int) * values.shape[1]).sum()
         require(np.isfinite(bound), "a leaf is not finite")
+        by_output = {int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)}
         # No sum of leaves can then overflow 63 bits.
-        self._scale = np.array([2.0 ** min(61 - math.frexp(bound)[1], 1000)])
+        scale = 2.0 ** min(61 - math.frexp(bound)[1], 1000)
+        self._sums = _Sums(forest.nodes, by_output, np.asarray(forest.baseline, dtype=np.float64), scale)
 
     @property
     def predict_seconds(self) -> float:
@@ -67,19 +83,37 @@ class TreeWalk(Scorer):
         wanted = max(2 * sizes.mean(), _CACHED_SUMS / (points * len(self._forest.baseline)))
         return int(np.clip(min(wanted, _WALKS_PER_CALL / len(sizes)), 500, 4000)), 2**14
 
+    def rare_rows(self, work: Work) -> Ints:
+        """Rows in the emptiest leaves of some trees, found by a walk in which each leaf is worth its own number."""
+        forest, rows = self._forest, dense(work.rows[:_SEARCHED_ROWS], self._forest.absent)
+        trees = np.unique(np.linspace(0, len(self._roots) - 1, _SEARCHED_TREES).astype(int))
+        numbered = np.empty((len(forest.nodes.left), 1))
+        for root, size in zip(self._roots[trees], forest.sizes[trees], strict=True):
+            numbered[root : root + size, 0] = np.arange(size)
+        roots = {at: self._roots[[tree]] for at, tree in enumerate(trees)}
+        sums = _Sums(forest.nodes._replace(value=numbered), roots, np.zeros(len(trees)))
+        found = []
+        for leaves in self._walk(sums, rows, rows, [UNCHANGED])[:, 0].astype(np.intp):
+            crowds = np.bincount(leaves)
+            reached = np.flatnonzero(crowds)
+            found += [
+                np.argmax(leaves == leaf) for leaf in reached[np.argsort(crowds[reached], kind="stable")[:_RARE_LEAVES]]
+            ]
+        return np.unique(found)
+
     def __call__(self, work: Work) -> Floats:
         forest = self._forest
         rows, grid = dense(work.rows, forest.absent), dense(work.grid, forest.absent)
         passes = _plan(work.patches)
         if len(passes) == 1:
-            raw = self._walk(rows, grid, passes[0].pieces)
+            raw = self._walk(self._sums, rows, grid, passes[0].pieces)
         else:
             raw = np.empty((len(forest.baseline), sum(map(len, work.patches)), len(rows)))
             for one in passes:
-                raw[:, one.places] = self._walk(rows, grid, one.pieces)
+                raw[:, one.places] = self._walk(self._sums, rows, grid, one.pieces)
         return forest.finish(raw)
 
-    def _walk(self, rows: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
+    def _walk(self, sums: _Sums, rows: Floats, grid: Floats, pieces: list[Patch]) -> Floats:
         """The baseline plus the sums of leaves, (outputs, points, rows)."""
         # Numba is slow to import, so only a job that walks does.
         from pdreport.curves.trees.compiling import run_walk
@@ -87,7 +121,7 @@ class TreeWalk(Scorer):
         from pdreport.curves.trees.symmetric import walk_symmetric
 
         function = walk_symmetric if self._forest.symmetric else walk_trees
-        (count, columns), width = rows.shape, self._forest.nodes.value.shape[1]
+        (count, columns), width = rows.shape, sums.nodes.value.shape[1]
         owner = np.full(columns, len(pieces), dtype=np.int32)
         table = np.zeros((columns + 1, count + MASK_BITS))
         table[:-1, :count] = rows.T
@@ -98,14 +132,14 @@ class TreeWalk(Scorer):
         if low_blanks := len(table) * int(blanks.any()):
             table = np.concatenate([table, np.where(blanks, -np.inf, table)])
         first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
-        raw = np.empty((len(self._forest.baseline), first_point[-1], count))
+        raw = np.empty((len(sums.baseline), first_point[-1], count))
         for output in range(0, len(raw), width):
             walk = Walk(
-                trees=len(self._roots[output]),
-                roots=self._roots[output],
+                trees=len(sums.roots[output]),
+                roots=sums.roots[output],
                 width=width,
-                scale=self._scale,
-                baseline=np.array(self._forest.baseline[output : output + width], dtype=np.float64),
+                scale=np.array([sums.scale]),
+                baseline=sums.baseline[output : output + width],
                 rows=count,
                 table=table,
                 low_blanks=low_blanks,
@@ -116,7 +150,7 @@ class TreeWalk(Scorer):
                 result=raw[output : output + width],
             )
             capacity = 64
-            while not run_walk(function, self._forest.nodes, walk, self._scratch(walk, capacity)):
+            while not run_walk(function, sums.nodes, walk, self._scratch(walk, capacity)):
                 capacity *= 4
         return raw
 

@@ -32,16 +32,16 @@ class Statsmodels(Library):
             return signature_of([name for name in inner.data.frame.columns if name in used])
         # The coefficients outlast `remove_data`. Some, such as a dispersion, follow those of the columns.
         count = len(model.params) - getattr(inner, "k_extra", 0)
-        if not isinstance(model.params, pd.Series | pd.DataFrame):
+        # The names outlast it only if they were looked at before.
+        if not inner.exog_names or isinstance(inner.data.orig_exog, np.ndarray):
             intercept = getattr(inner.data, "const_idx", None)
             return Signature(count=count - (intercept is not None), intercept=intercept)
-        names = list(model.params.index[:count])
+        names = inner.exog_names[:count]
         intercept = names.index("const") if "const" in names else None
         names = [name for name in names if name != "const"]
-        # With only the target in pandas, statsmodels makes the names up.
-        if names == [f"x{number}" for number in range(1, len(names) + 1)] and _is_unnamed(inner):
-            return Signature(count=len(names), intercept=intercept)
-        return replace(signature_of(names), intercept=intercept)
+        signature = signature_of(names)
+        made_up = names == [f"x{number}" for number in range(1, len(names) + 1)] and inner.data.orig_exog is None
+        return replace(signature, intercept=intercept, numbered=signature.numbered or made_up)
 
     def needs(self, model: Any, heads: Heads) -> list[Need]:
         formula = _formula(model)
@@ -90,11 +90,6 @@ def _inner(results: Any) -> Any:
     if not hasattr(results, "model"):
         raise InputError(f"The statsmodels {type(results).__name__} has no coefficients. Give what fit() returns.")
     return results.model
-
-
-def _is_unnamed(inner: Any) -> bool:
-    """Whether the columns are known to have come without names."""
-    return isinstance(getattr(inner.data, "orig_exog", None), np.ndarray)
 
 
 def _formula(results: Any) -> str:

@@ -4,13 +4,14 @@ import io
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any, TypeAlias
 
 from matplotlib.figure import Figure
 
 from pdreport.quiet import quietly
 from pdreport.report.comparison import Comparison
-from pdreport.report.schema import Report
+from pdreport.report.schema import Effect, Feature, Report
 from pdreport.site import names
 from pdreport.site.figures.effect import draw_effect, draw_with_key
 from pdreport.site.figures.overlay import draw_overlay
@@ -58,10 +59,11 @@ def load_fonts() -> None:
 
 
 def _feature_files(voice: Voice) -> Files:
-    for feature, effect in voice.report.effects():
-        for kind in names.kinds(feature, effect):
+    for feature in voice.report.features:
+        for effect, kind in product(names.major_effects(feature), names.kinds(feature)):
             drawing = partial(draw_effect, voice=voice, feature=feature, effect=effect, kind=kind)
             yield names.effect_figure(feature, effect, kind), for_page(drawing)
+        yield from _on_one_scale(voice, [(feature, effect) for effect in names.minor_effects(feature)])
 
 
 def _overview_files(voice: Voice) -> Files:
@@ -72,11 +74,14 @@ def _overview_files(voice: Voice) -> Files:
 
 
 def _small_files(voice: Voice) -> Files:
-    features = names.small_features(voice.report)
-    span = small_span(voice, features)
-    for feature in features:
-        drawing = partial(draw_small, voice=voice, feature=feature, span=span)
-        yield names.effect_figure(feature, feature.lead, "small"), for_page(drawing)
+    return _on_one_scale(voice, [(feature, feature.lead) for feature in names.small_features(voice.report)])
+
+
+def _on_one_scale(voice: Voice, effects: list[tuple[Feature, Effect]]) -> Files:
+    span = small_span(voice, effects)
+    for feature, effect in effects:
+        drawing = partial(draw_small, voice=voice, feature=feature, effect=effect, span=span)
+        yield names.effect_figure(feature, effect, "small"), for_page(drawing)
 
 
 def _card_files(voice: Voice) -> Files:

@@ -94,15 +94,14 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     _name_points(ax, names, points)
 
 
-def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
+def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect, span: float) -> None:
     """PD about its mean with no axes, `span` standard deviations tall. Groups show thinly behind a finding."""
-    effect = feature.lead
     ax.figure.set_size_inches(*SMALL)  # type: ignore[union-attr]
     ax.set_position((0.02, 0.04, 0.96, 0.92))
     ax.set_axis_off()
     ax.set_ylim(-span / 2, span / 2)
     ax.axhline(0, color=GREY, lw=0.6, alpha=0.6)
-    curves = small_curves(voice, feature, effect)
+    curves = _small_curves(voice, effect)
     if on_line(feature):
         ruler = Ruler(voice, feature)
         ruler.scale(ax)
@@ -117,12 +116,12 @@ def draw_small(ax: Axes, voice: Voice, feature: Feature, span: float) -> None:
         ax.plot(ruler.blank, curves[0][-1], "o", color=INK, ms=5.5, mew=0)
 
 
-def small_span(voice: Voice, features: list[Feature]) -> float:
-    """One height, in standard deviations, that holds all of these features' small curves."""
-    return 2.15 * max(0.5, *(float(np.abs(small_curves(voice, f, f.lead)).max()) for f in features))
+def small_span(voice: Voice, effects: list[tuple[Feature, Effect]]) -> float:
+    """One height, in standard deviations, that holds all of these small curves."""
+    return 2.15 * max([0.5, *(float(np.abs(_small_curves(voice, effect)).max()) for _, effect in effects)])
 
 
-def small_curves(voice: Voice, feature: Feature, effect: Effect) -> Floats:
+def _small_curves(voice: Voice, effect: Effect) -> Floats:
     """(curves, points): PD, then the groups of a hidden effect, each about its own middle."""
     curves = np.array([effect.pd, *(group.curve for group in effect.subgroups if effect.verdict == "hidden")])
     middles = (curves.max(axis=1, keepdims=True) + curves.min(axis=1, keepdims=True)) / 2

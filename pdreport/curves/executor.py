@@ -4,14 +4,17 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, Generic, TypeVar, cast
 
 import psutil
@@ -122,12 +125,40 @@ def processes(load: Callable[[], Callable[[Any], Any]], size: int) -> list[Crew]
     settings = dict.fromkeys(_THREAD_SETTINGS, "1")
     try:
         pool = ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), load), env=settings)
-        for _ in range(size):
-            pool.submit(_warm_up)
+        with _ctrl_c_held():
+            latest = pool.submit(os.getpid)
     except (OSError, NotImplementedError, AssertionError) as error:
         _log.info("No worker process can be started (%s).", cause(error))
         return []
-    return [Crew(partial(pool.submit, _work), size, partial(pool.shutdown, kill_workers=True), replaces_caller=False)]
+
+    def submit(task: Any) -> "futures.Future[Any]":
+        nonlocal latest
+        latest = pool.submit(_work, task)
+        return cast("futures.Future[Any]", latest)
+
+    def close() -> None:
+        # loky prints a traceback if it is stopped between taking a task and queueing it.
+        deadline = time.monotonic() + 1
+        while not (latest.running() or latest.done()) and time.monotonic() < deadline:
+            time.sleep(0.001)
+        pool.shutdown(kill_workers=True)
+
+    return [Crew(submit, size, close, replaces_caller=False)]
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process that starts meanwhile inherits the hold, and so stays silent until it can ignore the signal."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting this helper, as loky would, lifts the hold.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 _loaders: list[Callable[[], Callable[[Any], Any]]] = []
@@ -140,6 +171,10 @@ def _start(parent: int, load: Callable[[], Callable[[Any], Any]]) -> None:
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     gc.set_threshold(100_000)
     _loaders.append(cache(load))
+    try:
+        _loaders[0]()
+    except Exception as error:
+        _log.info("A worker cannot start, which its first task will report (%s).", cause(error))
 
 
 def _end_with(parent: int) -> None:
@@ -147,10 +182,6 @@ def _end_with(parent: int) -> None:
     while parent in (process.pid for process in psutil.Process().parents()):
         time.sleep(_POLL_SECONDS)
     os._exit(1)
-
-
-def _warm_up() -> None:
-    _loaders[0]()
 
 
 def _work(task: Any) -> Any:

@@ -108,9 +108,7 @@ def test_metrics_are_not_given_by_identifier(column):
 
 
 def test_the_card_loads_on_the_hubs_terms_and_its_figures_exist(churn_site):
-    from huggingface_hub import ModelCard
-
-    card = ModelCard.load(churn_site / "model-card/README.md")
+    card = pytest.importorskip("huggingface_hub").ModelCard.load(churn_site / "model-card/README.md")
     assert card.data.pipeline_tag == "tabular-regression" and card.data.license is None
     assert {result.metric_type for result in card.data.eval_results} >= {"r2", "rmse", "mae"}
     figures = re.findall(r"\]\((figures/[^)]+)\)", card.text)
@@ -145,6 +143,7 @@ def test_what_people_wrote_reaches_the_site_and_the_card(churn_report, tmp_path)
 
 @pytest.mark.parametrize("builder", ["mkdocs", "zensical"])
 def test_the_source_builds_strictly_with_mkdocs_and_its_successor(churn_report, tmp_path, builder):
+    pytest.importorskip(builder)
     pdreport.render(churn_report, tmp_path / "r", source=tmp_path / "source", jobs=1)
     subprocess.run([sys.executable, "-m", builder, "build", "--strict"], cwd=tmp_path / "source", check=True)
     assert "On average discount does nothing" in text_of(tmp_path / "source/site/features/001-discount.html")

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias, TypeVar
 from pdreport.config import CONFIG_NAME, Config, read_config
 from pdreport.errors import InputError, counted, did_you_mean
 from pdreport.numerals import listing
-from pdreport.options import Options, help_for, option_name, read_options
+from pdreport.options import Codes, Options, Scale, help_for, option_name, read_options
 from pdreport.progress import Progress, logged
 from pdreport.report.schema import Report
 from pdreport.report.stored import read_report, report_folder
@@ -73,11 +73,21 @@ def ice(
     weights: str | None = None,
     id: str | None = None,
     drop: Names | None = None,
+    prepare: AnyPath | Callable[[Any], Any] | None = None,
+    before: Any = None,
+    codes: Literal["sorted"] | Mapping[str, Mapping[Any, float]] | None = None,
+    missing: float | str | None = None,
+    probabilities: bool | None = None,
+    target_scale: Scale | None = None,
+    exposure: str | None = None,
+    allow_mismatch: bool | None = None,
     imports: AnyPath | Iterable[AnyPath] | None = None,
     trust: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    percent: Literal["fraction", "points"] | None = None,
+    dash: Literal["zero", "missing"] | None = None,
     sheet: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -85,13 +95,17 @@ def ice(
 ) -> dict[str, Curves]:
     """The curves of every feature, for all rows of X in their order, or for a sample of `rows`.
 
-    `model` and `X` are objects or paths. `target`, `id` and `drop` only set columns aside.
+    `model` and `X` are objects or paths. `id` and `drop` only set columns aside. The table is taken as it is:
+    only a report checks it against the one that trained the model.
     """
     options, _ = settle(None, {**locals(), "rows": "all" if rows is None else rows})
     from pdreport.analysis.ice import all_curves
+
+    pass
+    from pdreport.models.loading import code_files
     from pdreport.models.own_code import importable
 
-    with logged(options.verbose), importable(options.imports):
+    with logged(options.verbose), importable(code_files(model, options)):
         return all_curves(model, X, options)
 
 
@@ -118,11 +132,22 @@ def analyze(
     fail_on: Names | None = None,
     title: str | None = None,
     summary: AnyPath | None = None,
+    prepare: AnyPath | Callable[[Any], Any] | None = None,
+    before: Any = None,
+    codes: Literal["sorted"] | Mapping[str, Mapping[Any, float]] | None = None,
+    missing: float | str | None = None,
+    probabilities: bool | None = None,
+    target_scale: Scale | None = None,
+    exposure: str | None = None,
+    query: str | None = None,
+    allow_mismatch: bool | None = None,
     imports: AnyPath | Iterable[AnyPath] | None = None,
     trust: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    percent: Literal["fraction", "points"] | None = None,
+    dash: Literal["zero", "missing"] | None = None,
     sheet: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -172,11 +197,22 @@ def build(
     title: str | None = None,
     source: AnyPath | None = None,
     summary: AnyPath | None = None,
+    prepare: AnyPath | Callable[[Any], Any] | None = None,
+    before: Any = None,
+    codes: Literal["sorted"] | Mapping[str, Mapping[Any, float]] | None = None,
+    missing: float | str | None = None,
+    probabilities: bool | None = None,
+    target_scale: Scale | None = None,
+    exposure: str | None = None,
+    query: str | None = None,
+    allow_mismatch: bool | None = None,
     imports: AnyPath | Iterable[AnyPath] | None = None,
     trust: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    percent: Literal["fraction", "points"] | None = None,
+    dash: Literal["zero", "missing"] | None = None,
     sheet: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -226,10 +262,12 @@ def render(
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import publish_report, site_executor
     from pdreport.site.words.sentences import apply_texts
+    from pdreport.tables.spelling import spelled_as
 
     progress = progress or Progress()
     check_destinations(options.model_copy(update={"export_rows": None}), [config])
-    if config and set(written.expectations) != {check.expectation for check in report.checks}:
+    expected = {replace(one, feature=spelled_as(one.feature, report.by_name)) for one in written.expectations}
+    if config and expected != {check.expectation for check in report.checks}:
         stale = "The config's expectations differ from the stored ones. Checking them needs `pdreport build`."
         if "expectations" in options.fail_on:
             raise InputError(stale)
@@ -272,7 +310,11 @@ def compare(old: Report | AnyPath, new: Report | AnyPath, out: AnyPath | None = 
 def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, Config]:
     """The options of a run, where those among `given` win over the config file's, and the rest of that file."""
     written = Config() if config is None else read_config(Path(config))
-    return read_options(written.options, {name: given.get(name) for name in Options.model_fields}), written
+    options = read_options(written.options, {name: given.get(name) for name in Options.model_fields})
+    if written.codes:
+        codes = options.codes or Codes()
+        options = options.model_copy(update={"codes": codes.model_copy(update={"given": written.codes | codes.given})})
+    return options, written
 
 
 def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress) -> Report:

@@ -1,4 +1,4 @@
-"""The array types in signatures, whose shapes docstrings give, and one operation that NumPy lacks."""
+"""The array types in signatures, whose shapes docstrings give, and a few operations that NumPy lacks."""
 
 from typing import Any, TypeAlias
 
@@ -27,3 +27,9 @@ def size(curves: Floats, mass: Floats, weights: Floats | None = None) -> float:
 def centred(curves: Floats, mass: Floats) -> Floats:
     """Each curve less its own mean, with points weighted by the rows near them."""
     return curves - (curves @ mass)[..., None]
+
+
+def magnitude(values: Floats) -> float:
+    """How large the larger values are, or NaN if none is finite and not 0."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    return float(np.quantile(sizes, 0.75)) if len(sizes) else np.nan

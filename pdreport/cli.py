@@ -60,8 +60,10 @@ def _root(
 
 @app.command()
 def build(
-    model: Annotated[Path, typer.Argument(help="The saved model. Loading a pickle runs its code.")],
-    data: Annotated[Path, typer.Argument(help="A table of rows: CSV, TSV, Parquet or Excel.")],
+    model: Annotated[
+        Path, typer.Argument(help="A saved model, an MLflow folder, or FILE.py:NAME. Loading a pickle runs its code.")
+    ],
+    data: Annotated[Path, typer.Argument(help="A table of rows: CSV, Parquet, Excel, Feather, JSON lines or .npy.")],
     out: _Out = None,
     target: Annotated[_Texts, _option("target", "COL")] = None,
     held_out: Annotated[bool | None, _option("held_out", None, "--held-out/--not-held-out")] = None,
@@ -81,11 +83,22 @@ def build(
     title: _Title = None,
     source: _Source = None,
     summary: _Summary = None,
+    prepare: Annotated[_Text, _option("prepare", "FILE.py:NAME")] = None,
+    before: Annotated[list[Path] | None, _option("before", "FILE")] = None,
+    codes: Annotated[_Text, _option("codes", "sorted")] = None,
+    missing: Annotated[_Text, _option("missing", "VALUE")] = None,
+    probabilities: Annotated[bool | None, _option("probabilities", None, "--probabilities")] = None,
+    target_scale: Annotated[_Text, _option("target_scale", "SCALE")] = None,
+    exposure: Annotated[_Text, _option("exposure", "COL")] = None,
+    query: Annotated[_Text, _option("query", "COL")] = None,
+    allow_mismatch: Annotated[bool | None, _option("allow_mismatch", None, "--allow-mismatch")] = None,
     imports: Annotated[list[Path] | None, _option("imports", "FILE.py", "--import")] = None,
     trust: Annotated[_Texts, _option("trust", "TYPE")] = None,
     encoding: Annotated[_Text, _option("encoding", "NAME")] = None,
     decimal: Annotated[_Text, _option("decimal", ".|,")] = None,
     date_order: Annotated[_Text, _option("date_order", "ORDER")] = None,
+    percent: Annotated[_Text, _option("percent", "fraction|points")] = None,
+    dash: Annotated[_Text, _option("dash", "zero|missing")] = None,
     sheet: Annotated[_Text, _option("sheet", "NAME")] = None,
     jobs: _Jobs = None,
     scheduler: Annotated[_Text, _option("scheduler", "ADDRESS")] = None,

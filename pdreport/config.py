@@ -18,12 +18,12 @@ from pydantic import (
 )
 
 from pdreport.errors import InputError, Problems, did_you_mean
-from pdreport.options import Options, expecting, option_name, read_options
+from pdreport.options import LevelCodes, Options, expecting, option_name, read_options
 from pdreport.report.schema import Expectation, Label, Rule, Texts
 
 CONFIG_NAME = "pdreport.toml"
 
-_PATHS = ("out", "export_rows", "source", "summary", "imports")
+_PATHS = ("out", "export_rows", "source", "summary", "imports", "prepare", "before")
 
 
 def _as_text(value: Any) -> str | None:
@@ -72,6 +72,7 @@ class _Column(_Section):
     unit: _Words = ""
     description: _Words = ""
     levels: _Notes = {}
+    codes: LevelCodes = {}
 
 
 class _Expect(_Section):
@@ -99,6 +100,7 @@ class Config:
     options: dict[str, Any] = field(default_factory=dict)
     texts: Texts = field(default_factory=Texts)
     expectations: list[Expectation] = field(default_factory=list)
+    codes: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 def read_config(path: Path) -> Config:
@@ -123,10 +125,15 @@ def read_config(path: Path) -> Config:
     texts = Texts(
         title=options.get("title"),
         card=_answered(dict(written.card)),
-        labels={name: Label(**_answered(dict(column))) for name, column in written.columns.items()},
+        labels={name: Label(**shown) for name, column in written.columns.items() if (shown := _shown(column))},
         reviewed=written.reviewed,
     )
-    return Config(options, texts, [Expectation(**dict(entry)) for entry in written.expect])
+    codes = {name: column.codes for name, column in written.columns.items() if column.codes}
+    return Config(options, texts, [Expectation(**dict(entry)) for entry in written.expect], codes)
+
+
+def _shown(column: _Column) -> dict[str, Any]:
+    return _answered(column.model_dump(exclude={"codes"}))
 
 
 def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
@@ -136,7 +143,10 @@ def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
         raise InputError(f"There is no option or section {key!r}.{hint}")
     checked = getattr(read_options({key: value}), name)
     if name in _PATHS:
-        checked = [folder / part for part in checked] if isinstance(checked, tuple) else folder / checked
+        paths = [
+            folder / Path(str(part)).expanduser() for part in (checked if isinstance(checked, tuple) else [checked])
+        ]
+        checked = paths if isinstance(checked, tuple) else paths[0]
     return name, checked
 
 

@@ -26,6 +26,11 @@ class Link:
             return self
         return Link("transformed", chain(self.to_prediction, _complement), chain(_complement, self.to_sum))
 
+    def then(self, scale: "Link") -> "Link":
+        """The link of a model whose prediction is the target on that scale."""
+        name = scale.name if self.name == "identity" else "transformed"
+        return Link(name, chain(self.to_prediction, scale.to_prediction), chain(scale.to_sum, self.to_sum))
+
 
 def chain(*transforms: Transform) -> Transform:
     """One after the other. Unlike a lambda, it can be pickled."""

@@ -25,6 +25,8 @@ MIN_LEVEL_ROWS = 5
 
 DEFAULT_OUT = Path("report")
 
+Scale = Literal["log", "log1p", "log10", "sqrt", "none"]
+
 # Python keywords cannot be argument names, so these options have a second spelling.
 _ALIASES = {"class": "classes", "class_": "classes", "import": "imports"}
 
@@ -96,6 +98,35 @@ _Gates = Annotated[
 _Mark = Annotated[Literal[".", ","], expecting("'.' or ','")]
 _Order = Annotated[Literal["day-first", "month-first"], expecting("'day-first' or 'month-first'")]
 
+_Scale = Annotated[Scale, expecting("'log', 'log1p', 'log10', 'sqrt' or 'none'")]
+_Percent = Annotated[Literal["fraction", "points"], expecting("'fraction' or 'points'")]
+_Dash = Annotated[Literal["zero", "missing"], expecting("'zero' or 'missing'")]
+_Parts = Annotated[
+    tuple[Any, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+]
+LevelCodes = Annotated[
+    dict[Annotated[str, BeforeValidator(str)], Annotated[float, Field(allow_inf_nan=False)]],
+    expecting("each level with its number, such as { no = 0, yes = 1 }"),
+]
+
+
+class Codes(BaseModel):
+    """How text was numbered before training."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    given: dict[str, LevelCodes] = {}
+    rest_sorted: bool = False
+
+
+def _codes(value: Any) -> Any:
+    if isinstance(value, str):
+        return {"rest_sorted": True} if value == "sorted" else None
+    return value if isinstance(value, Codes) else {"given": value}
+
+
+_Codes = Annotated[Codes, BeforeValidator(_codes), expecting("'sorted', or each column's levels with their numbers")]
+
 
 def _option(default: Any, text: str) -> Any:
     return Field(default, description=text)
@@ -127,6 +158,17 @@ class Options(BaseModel):
     title: _Text | None = _option(None, "The report's title.")
     source: _Path | None = _option(None, "Also write the Markdown, figures and mkdocs.yml here.")
     summary: _Path | None = _option(None, "Also write a short Markdown summary, for a pull request.")
+    prepare: Any = _option(None, "A function from the raw table to the model's table, as FILE.py:NAME. It runs first.")
+    before: _Parts = _option((), "A fitted step or a column list that was saved apart. Give them in the order applied.")
+    codes: _Codes | None = _option(None, "'sorted', if text was numbered in sorted order before training.")
+    missing: _Text | None = _option(None, "The value that stands for 'missing' in the table, such as -999.")
+    probabilities: _Flag = _option(False, "State that the model, such as a function, gives probabilities.")
+    target_scale: _Scale | None = _option(
+        None, "The model predicts this of the target: log, log1p, log10, sqrt or none. The report undoes it."
+    )
+    exposure: _Text | None = _option(None, "The column of exposures. The model's prediction is a rate per unit of it.")
+    query: _Text | None = _option(None, "For a ranking model's metrics, the column of the lists that it orders.")
+    allow_mismatch: _Flag = _option(False, "Go on although the table is not like the one that trained the model.")
     imports: Annotated[tuple[_Path, ...], BeforeValidator(_many)] = _option(
         (), "A file that defines the model's own classes."
     )
@@ -134,6 +176,8 @@ class Options(BaseModel):
     encoding: _Text | None = _option(None, "The table's text encoding.")
     decimal: _Mark | None = _option(None, "The table's decimal mark: '.' or ','.")
     date_order: _Order | None = _option(None, "The order in the table's dates: day-first or month-first.")
+    percent: _Percent | None = _option(None, "How the model takes 34%: as a fraction (0.34), or as points (34).")
+    dash: _Dash | None = _option(None, "What a dash among numbers stands for: zero or missing.")
     sheet: _Text | None = _option(None, "The Excel sheet to read.")
     jobs: _Jobs = _option(None, "How many cores to use. Default: all.")
     scheduler: _Text | None = _option(None, "Run the model on the Dask cluster at this address.")

@@ -95,7 +95,9 @@ def watching() -> Iterator[Watcher]:
 
 def show_report(report: Report, out: Path) -> None:
     voice = Voice(report)
-    if report.evaluation and report.evaluation.worse_than_constant:
+    if report.data.mismatch:
+        say(f"Do not rely on this report. {report.data.mismatch}")
+    elif report.evaluation and report.evaluation.worse_than_constant:
         say("The model does worse than a constant on this table. The files probably do not belong together.")
     say(headline(report))
     hidden = [effect for _, effect in report.findings if effect.verdict == "hidden"]
@@ -109,6 +111,8 @@ def show_report(report: Report, out: Path) -> None:
     for check in report.checks:
         if not check.holds:
             say(f"Expectation broken for {voice.share(check.share)}: {expectation_text(voice, check)}.")
+    if report.model.chain:
+        say(f"Steps: {'. '.join(report.model.chain)}.")
     for note in report.data.notes[:_MOST_LINES]:
         say(f"Note: {note}")
     print(f"Open {out / 'index.html'}")

@@ -97,3 +97,29 @@ def practical_pipeline(estimator):
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), make_column_selector(dtype_exclude="number")),
     )
     return make_pipeline(columns, estimator)
+
+
+def customers(rows=600, seed=0):
+    """A raw table as a notebook would read it, with an amount and a class to predict."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(
+        {
+            "age": rng.integers(18, 80, rows),
+            "plan": rng.choice(["basic", "plus", "pro"], rows),
+            "income": rng.gamma(6, 9000, rows).round(2),
+            "marital.status": rng.choice(["Married", "Never married", "Single"], rows),
+            "rooms": rng.integers(1, 5, rows),
+        }
+    )
+    signal = table.age / 20 + table.income / 30000 + (table.plan == "pro") - (table["marital.status"] == "Single")
+    spend = (100 * np.exp(signal / 2 + table.rooms / 9 + rng.normal(0, 0.15, rows))).round(2)
+    return table.assign(spend=spend, churn=np.where(signal + rng.normal(0, 0.6, rows) > 4.2, "yes", "no"))
+
+
+def assert_curves(curves, predict, X, names=None):
+    """Each feature's curves are those of the author's own steps in a plain loop."""
+    assert set(curves) == set(names or X)
+    for name, found in curves.items():
+        grid = [None if pd.isna(value) else value for value in found.grid]
+        expected = plain_loop(predict, X, name, grid).reshape(len(X), len(grid), -1)
+        np.testing.assert_allclose(found.ice.transpose(1, 2, 0), expected, rtol=3e-5, atol=1e-7, err_msg=name)

@@ -30,7 +30,10 @@ def evaluate(study: Study, found: Examination) -> tuple[list[Feature], Evaluatio
     if labelled.sum() < MIN_LEVEL_ROWS:
         return found.features, None
     predictor = problem.predictor
-    scored = Scored(predictor.task, predictor.outputs, study.predict(problem.X), problem.truth, weights)
+    exposure = np.ones(len(problem.X)) if problem.exposure is None else problem.exposure
+    task = "ranking" if problem.ranks else "quantiles" if problem.quantiles else predictor.task
+    predicted = study.predict(problem.X) * exposure[:, None]
+    scored = Scored(task, predictor.outputs, predicted, problem.truth, weights, problem.quantiles, problem.queries)
     scored = scored.where(labelled)
 
     def with_evidence(name: str, effect: Effect) -> Effect:
@@ -38,7 +41,7 @@ def evaluate(study: Study, found: Examination) -> tuple[list[Feature], Evaluatio
             return effect
         member = place_rows(study, found.boxes[name, effect.output])[labelled]
         column, output = study.columns[name], predictor.outputs.index(effect.output)
-        part = group_specific_part(effect, column, column.axis.encode(problem.X)[labelled], member)
+        part = group_specific_part(effect, column, column.axis.encode(problem.X)[labelled], member) * exposure[labelled]
         groups = [replace(g, metrics=scored.where(member == at).metrics()) for at, g in enumerate(effect.subgroups)]
         return replace(effect, subgroups=groups, evidence=error_without(part, scored, output))
 
@@ -47,7 +50,7 @@ def evaluate(study: Study, found: Examination) -> tuple[list[Feature], Evaluatio
         held_out=study.options.held_out,
         worse_than_constant=scored.worse_than_constant(),
         metrics=scored.metrics(),
-        calibration=[] if predictor.task == "score" else [scored.calibration(at) for at in problem.reported],
+        calibration=[scored.calibration(at) for at in problem.reported if scored.predicts_mean],
         slices=[
             Slice(name, level, int(rows.sum()), scored.where(rows).metrics())
             for name, column in problem.group_by.items()

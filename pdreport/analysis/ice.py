@@ -42,6 +42,9 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     """Nothing here is published, so rare levels keep their points."""
     trials: list[Trial] = []
     problem = prepare(model, X, None, options, vet=trials.append)
+    for caution in (problem.mismatch, *(problem.chain.after if options.target_scale is None else ())):
+        if caution:
+            Progress().warn(caution)
     plan = plan_for(problem, options.grid, least_rows=1)
     axes = plan.pick(options.features, "features") or plan.axes
     outputs = tuple(problem.predictor.outputs[index] for index in problem.reported)

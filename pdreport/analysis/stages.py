@@ -18,6 +18,8 @@ from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Sweep
+from pdreport.models.loading import code_files
+from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
 from pdreport.models.predictor import Failure
 from pdreport.models.problem import prepare
@@ -77,8 +79,9 @@ def run_analysis(
 ) -> Iterator[Analysis]:
     """Inside the block, the model can still be asked about rows."""
     progress.stage("Reading the model and the table", 1)
-    with importable(options.imports):
-        study = plan_study(prepare(model, data, y, options, leave_out=True), options, expectations)
+    with importable(code_files(model, options)):
+        problem = check_fit(prepare(model, data, y, options, leave_out=True), options)
+        study = plan_study(problem, options, expectations)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
@@ -101,7 +104,7 @@ def _assemble(
     evaluation: Evaluation | None,
 ) -> Report:
     problem = study.problem
-    described, predictor = problem.model, problem.predictor
+    described, predictor, chain = problem.model, problem.predictor, problem.chain
     unshown = [name for name in sweeps.spreads if name not in study.shown]
     options = {name: getattr(study.options, name) for name in _PUBLISHED_OPTIONS}
     libraries = {"numpy": np.__version__, "pandas": pd.__version__, **described.versions}
@@ -116,6 +119,8 @@ def _assemble(
             method=predictor.method,
             file=problem.model_origin.file,
             sha256=problem.model_origin.sha256,
+            chain=[*chain.lines, f"{described.name} predicts", *chain.after] if chain.lines or chain.after else [],
+            quantiles=[problem.quantiles[index] for index in problem.reported if problem.quantiles],
         ),
         data=Data(
             file=problem.data_origin.file,
@@ -123,9 +128,12 @@ def _assemble(
             fingerprint=_fingerprint(study),
             rows=len(problem.X),
             target=problem.target,
-            weights=study.options.weights,
+            weights=next(iter(problem.roles.weights), None),
             ignored=[*problem.ignored],
             notes=[*problem.notes],
+            cautions=[*problem.cautions],
+            mismatch=problem.mismatch,
+            exposure=next(iter(problem.roles.exposure), None),
         ),
         outputs=[study.outputs[index] for index in problem.reported],
         features=features,

@@ -1,7 +1,7 @@
 """What is to be analysed: which rows, which features, which pairs and which expectations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from pdreport.models.problem import Problem
 from pdreport.options import MIN_LEVEL_ROWS, Options, split_names
 from pdreport.quiet import quietly
 from pdreport.report.schema import Expectation, Output
+from pdreport.tables.spelling import spelled_as
 
 _CHUNK_CELLS = 5_000_000
 
@@ -83,6 +84,8 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     _check_group_by(problem, options)
     chosen = plan.pick(options.features, "--features") or plan.axes
     pairs = [_pair(text, plan) for text in _pair_texts(options.pairs, plan)]
+    names = [name for axis in plan.axes for name in (axis.name, *axis.columns)]
+    expectations = [replace(one, feature=spelled_as(one.feature, dict.fromkeys(names))) for one in expectations]
     expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
     rows = draw_rows(problem, options)
@@ -122,7 +125,7 @@ def _check_group_by(problem: Problem, options: Options) -> None:
         if problem.truth is None:
             raise InputError("--group-by splits the metrics, and there are none without labels. Add --target.")
         axis = make_axis(column.rename(name), options.grid, as_levels=False, least_rows=MIN_LEVEL_ROWS)
-        if name == options.id or why_private(axis, column):
+        if name == spelled_as(options.id or "", problem.group_by) or why_private(axis, column):
             raise InputError(
                 f"--group-by names {name!r}, which looks like an identifier or free text, and the report would "
                 "publish its values. Choose a column of a few groups."
@@ -141,7 +144,7 @@ def _halves(text: str, plan: Plan) -> tuple[str, str] | None:
     """A name may hold a colon itself, so each colon is tried."""
     names = {axis.name for axis in plan.axes}
     splits = ((text[:at], text[at + 1 :]) for at, character in enumerate(text) if character == ":")
-    return next((split for split in splits if set(split) <= names), None)
+    return next((split for split in splits if {spelled_as(half, names) for half in split} <= names), None)
 
 
 def _pair(text: str, plan: Plan) -> tuple[str, str]:

@@ -18,7 +18,7 @@ from pdreport.links import every_class
 from pdreport.models.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
 from pdreport.models.libraries import read_form
 from pdreport.models.library import require
-from pdreport.models.predictor import Predictor
+from pdreport.models.predictor import Predictor, through
 from pdreport.models.threads import is_thread_safe
 from pdreport.models.trace import Strand, Strands, follow, mixed
 from pdreport.models.wrappers import Join, peel, unwrap
@@ -75,12 +75,15 @@ class Method:
 def by_calling(predictor: Predictor, width: int) -> Method:
     """Call the whole model on every changed row. This always applies."""
     branch = Branch(lambda table: table, [Strand(frozenset([column])) for column in range(width)])
-    return Method(CALLED, [branch], partial(_call, predictor), is_thread_safe(predictor.model))
+    return Method(
+        CALLED, [branch], partial(_call, predictor), all(map(is_thread_safe, [predictor.model, *predictor.steps]))
+    )
 
 
 def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
     """Run the steps that keep columns apart once, and the rest of a pipeline on every changed row."""
     steps, estimator, method = peel(predictor.model, predictor.method)
+    steps = (*predictor.steps, *steps)
     strands, done = _inputs(predictor, width), 0
     for step in steps:
         traced = follow([step], strands)
@@ -88,11 +91,11 @@ def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
             break
         strands, done = traced, done + 1
     require(done, "it has no first step that keeps columns apart")
-    later, select = steps[done:], replace(predictor, model=None).select
+    later, select = steps[done:], replace(predictor, model=None, steps=()).select
     return Method(
         f"{CALLED} after one preprocessing",
         [_branch(predictor, steps[:done], strands)],
-        partial(_call, lambda table: select(getattr(estimator, method)(_transform(later, table)))),
+        partial(_call, lambda table: select(getattr(estimator, method)(through(later, table)))),
         all(map(is_thread_safe, [estimator, *later])),
     )
 
@@ -121,7 +124,10 @@ def by_reading(predictor: Predictor, width: int) -> Method:
         return lambda works: scorer(works[position])
 
     # A cluster is sent only what was read.
-    answer, selector = read(predictor.model, predictor.method, ()), replace(predictor, model=None)
+    answer, selector = (
+        read(predictor.model, predictor.method, predictor.steps),
+        replace(predictor, model=None, steps=()),
+    )
     return Method(
         " and ".join(dict.fromkeys(scorer.name for scorer in scorers)),
         branches,
@@ -152,13 +158,7 @@ def _most_inputs(strands: Strands) -> int:
 def _branch(
     predictor: Predictor, steps: Sequence[Any], strands: Strands, last: Callable[[Matrix], Matrix] = lambda table: table
 ) -> Branch:
-    return Branch(lambda table: last(_transform(steps, predictor.to_model(table))), strands)
-
-
-def _transform(steps: Sequence[Any], table: Matrix) -> Matrix:
-    for step in steps:
-        table = step.transform(table)
-    return table
+    return Branch(lambda table: last(through(steps, predictor.to_model(table))), strands)
 
 
 def _call(predict: Callable[[Matrix], Floats], works: Sequence[Work]) -> Floats:
@@ -174,6 +174,6 @@ def _select(predictor: Predictor, values: Floats) -> Floats:
     """The predictor's outputs, from all of the model's."""
     every = (1,) if predictor.method == "predict_proba" and len(values) == 1 else tuple(range(len(values)))
     if predictor.keep == every and not predictor.opposite:
-        return values
+        return predictor.undo(values) if predictor.undo else values
     values = every_class(values) if every == (1,) else values
     return predictor.select(values.reshape(len(values), -1).T).T.reshape(-1, *values.shape[1:])

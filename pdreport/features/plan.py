@@ -11,6 +11,7 @@ from pdreport.features.onehot import OneHot, find_one_hot, one_hot_axis
 from pdreport.features.privacy import IDENTIFIER, names_rows, why_private
 from pdreport.options import MIN_LEVEL_ROWS, split_names
 from pdreport.report.schema import Skipped, Value
+from pdreport.tables.spelling import spelled_as
 
 _UNREAD = "The model does not read it."
 
@@ -24,7 +25,7 @@ class Plan:
         """The features that an option names. A one-hot column stands for its group."""
         known = {name: axis for axis in self.axes for name in (*axis.columns, axis.name)}
         reasons = {skip.name: skip.reason for skip in self.skipped}
-        wanted = split_names(names, [*known, *reasons])
+        wanted = [spelled_as(name, [*known, *reasons]) for name in split_names(names, [*known, *reasons])]
         problems = [
             f"{option} names {name!r}, which has no curves. {reasons[name]} Leave it out."
             if name in reasons

@@ -1,12 +1,15 @@
 """How well predictions match the labels. Intervals come from each row's influence, so they need no resampling."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, centred
 from pdreport.findings.columns import Column
-from pdreport.findings.statistics import Z95, estimate, quantiles
+from pdreport.findings.ranking import ranking_metrics
+from pdreport.findings.statistics import Z95, bounded, estimate, quantiles
 from pdreport.findings.thresholds import CALIBRATION_BINS, RANKS_WELL
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import Calibration, Effect, Estimate, Metric, MetricKey
@@ -17,13 +20,23 @@ class Scored:
     """Labelled rows. `predicted` and `truth` are (rows, outputs), and `weights` is (rows,)."""
 
     task: str
+    """The model's, or "ranking", or "quantiles"."""
     outputs: tuple[str, ...]
     predicted: Floats
     truth: Floats
     weights: Floats
+    quantiles: tuple[float, ...] = ()
+    queries: Ints | None = None
+
+    @property
+    def predicts_mean(self) -> bool:
+        return self.task not in ("score", "ranking", "quantiles")
 
     def where(self, rows: Bools) -> "Scored":
-        return replace(self, predicted=self.predicted[rows], truth=self.truth[rows], weights=self.weights[rows])
+        queries = None if self.queries is None else self.queries[rows]
+        return replace(
+            self, predicted=self.predicted[rows], truth=self.truth[rows], weights=self.weights[rows], queries=queries
+        )
 
     def metrics(self) -> list[Metric]:
         """The usual metrics for the task. Those that these rows cannot define are left out."""
@@ -31,17 +44,25 @@ class Scored:
             return []
         if self.task == "multiclass":
             return _multiclass(self.predicted, self.truth, self.weights)
+        if self.task == "ranking":
+            return ranking_metrics(self.predicted[:, 0], self.truth[:, 0], self.weights, self.queries)
         measure = {"regression": _regression, "score": _ranking}.get(self.task, _binary)
+        measures: list[Any] = [partial(_quantile, share) for share in self.quantiles] or [measure] * len(self.outputs)
         return [
             replace(metric, output=name if len(self.outputs) > 1 else None)
-            for name, predicted, truth in zip(self.outputs, self.predicted.T, self.truth.T, strict=True)
-            for metric in measure(predicted, truth, self.weights)
+            for name, one, predicted, truth in zip(self.outputs, measures, self.predicted.T, self.truth.T, strict=True)
+            for metric in one(predicted, truth, self.weights)
         ]
 
     def worse_than_constant(self) -> bool:
         """Whether the mean label, given for every row, would have a clearly lower squared error."""
-        if self.task == "score":
-            return any(metric.estimate.high < 0.5 for metric in self.metrics())
+        if self.task in ("score", "ranking"):
+            return any(metric.key != "ndcg" and metric.estimate.high < 0.5 for metric in self.metrics())
+        if self.quantiles:
+            shares = np.array(self.quantiles)
+            flat = quantiles(self.truth[:, 0], self.weights, shares)
+            excess = _pinball(shares, self.predicted, self.truth) - _pinball(shares, flat, self.truth)
+            return estimate(excess.sum(axis=1), self.weights).low > 0
         constant = np.average(self.truth, axis=0, weights=self.weights)
         excess = ((self.predicted - self.truth) ** 2 - (constant - self.truth) ** 2).sum(axis=1)
         if estimate(excess, self.weights).low <= 0:
@@ -64,10 +85,10 @@ class Scored:
 
 def _regression(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
     errors = predicted - truth
-    squared = _bounded(estimate(errors**2, weights), 0, np.inf)
+    squared = bounded(estimate(errors**2, weights), 0, np.inf)
     metrics = [
         Metric("rmse", "RMSE", Estimate(squared.value**0.5, squared.low**0.5, squared.high**0.5)),
-        Metric("mae", "MAE", _bounded(estimate(np.abs(errors), weights), 0, np.inf)),
+        Metric("mae", "MAE", bounded(estimate(np.abs(errors), weights), 0, np.inf)),
         Metric("mean_error", "Mean error", estimate(errors, weights)),
     ]
     if np.ptp(truth) > 0:
@@ -75,13 +96,27 @@ def _regression(predicted: Floats, truth: Floats, weights: Floats) -> list[Metri
         variance = np.average(spread, weights=weights)
         left = squared.value / variance
         explained = estimate(1 - left - (errors**2 - left * spread) / variance, weights)
-        metrics.insert(0, Metric("r2", "R²", _bounded(explained, -np.inf, 1)))
+        metrics.insert(0, Metric("r2", "R²", bounded(explained, -np.inf, 1)))
     return metrics
+
+
+def _pinball(share: Any, predicted: Floats, truth: Floats) -> Floats:
+    losses: Floats = (truth - predicted) * (share - (truth < predicted))
+    return losses
+
+
+def _quantile(share: float, predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
+    return [
+        Metric(
+            "pinball_loss", "Pinball loss", bounded(estimate(_pinball(share, predicted, truth), weights), 0, np.inf)
+        ),
+        Metric("coverage", "Share at or below", _proportion((truth <= predicted) * 1.0, weights)),
+    ]
 
 
 def _ranking(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
     per_row = _auc_by_row(predicted, truth, weights)
-    return [] if per_row is None else [Metric("roc_auc", "ROC AUC", _bounded(estimate(per_row, weights), 0, 1))]
+    return [] if per_row is None else [Metric("roc_auc", "ROC AUC", bounded(estimate(per_row, weights), 0, 1))]
 
 
 def _binary(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
@@ -89,7 +124,7 @@ def _binary(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
     metrics = [
         *_ranking(predicted, truth, weights),
         _log_loss(np.where(real, predicted, 1 - predicted), weights),
-        Metric("brier_score", "Brier score", _bounded(estimate((predicted - truth) ** 2, weights), 0, 1)),
+        Metric("brier_score", "Brier score", bounded(estimate((predicted - truth) ** 2, weights), 0, 1)),
         Metric("accuracy", "Accuracy", _proportion((called == real) * 1.0, weights)),
     ]
     rates: dict[MetricKey, tuple[Bools, Bools]] = {"precision": (called, real), "recall": (real, called)}
@@ -111,14 +146,14 @@ def _multiclass(predicted: Floats, truth: Floats, weights: Floats) -> list[Metri
         ),
     ]
     if defined:
-        auc = _bounded(estimate(np.mean(defined, axis=0), weights), 0, 1)
+        auc = bounded(estimate(np.mean(defined, axis=0), weights), 0, 1)
         metrics.insert(0, Metric("roc_auc", "ROC AUC", auc))
     return metrics
 
 
 def _log_loss(of_true_class: Floats, weights: Floats) -> Metric:
     losses = -np.log(of_true_class.clip(np.finfo(float).eps, 1))
-    return Metric("log_loss", "Log loss", _bounded(estimate(losses, weights), 0, np.inf))
+    return Metric("log_loss", "Log loss", bounded(estimate(losses, weights), 0, np.inf))
 
 
 def _auc_by_row(score: Floats, truth: Floats, weights: Floats) -> Floats | None:
@@ -145,10 +180,6 @@ def _proportion(hits: Floats, weights: Floats) -> Estimate:
     return Estimate(rate, min(rate, (middle - half) / (1 + prior)), max(rate, (middle + half) / (1 + prior)))
 
 
-def _bounded(figure: Estimate, least: float, most: float) -> Estimate:
-    return Estimate(*(float(min(max(end, least), most)) for end in (figure.value, figure.low, figure.high)))
-
-
 def group_specific_part(effect: Effect, column: Column, values: Floats, member: Ints) -> Floats:
     """(rows,): how far each row's group curve lies from PD at the row's own value of the feature."""
     departures = centred(np.array([group.curve for group in effect.subgroups]) - effect.pd, column.mass)
@@ -163,6 +194,6 @@ def error_without(part: Floats, scored: Scored, output: int) -> Estimate | None:
     before = (predicted - truth) ** 2
     error = np.average(before, weights=scored.weights)
     # A score is not on the labels' scale, and a model that has memorised the rows has no error to compare with.
-    if scored.task == "score" or error <= 1e-12 * np.var(truth):
+    if not scored.predicts_mean or error <= 1e-12 * np.var(truth):
         return None
     return estimate(((without - truth) ** 2 - before) / error, scored.weights)

@@ -40,3 +40,7 @@ def group_shares(member: Ints, weights: Floats) -> Floats:
     """(groups,), summing to 1."""
     shares: Floats = np.bincount(member, weights) / weights.sum()
     return shares
+
+
+def bounded(figure: Estimate, least: float, most: float) -> Estimate:
+    return Estimate(*(float(min(max(end, least), most)) for end in (figure.value, figure.low, figure.high)))

@@ -5,12 +5,12 @@ Each gives a binary classifier's probabilities as one output, that of the second
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.links import Transform, identity
 from pdreport.tables.frames import Matrix, columns_of, is_one_matrix, numbers
 
@@ -176,3 +176,25 @@ def with_codes(table: Matrix, levels: Callable[[int, int, pd.Index], Any], dtype
         else:
             matrix[:, position] = column.to_numpy(dtype=dtype, na_value=np.nan)
     return matrix
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a fitted step still knows of one column of its training table."""
+
+    kind: Literal["splits", "values", "moments", "typical"]
+    marks: Floats
+    """In order: where its trees split; values that reach both ends; points from 3 standard deviations below the
+    mean to 3 above; or one value from the middle."""
+    blank_left: Bools | None = None
+    """For each split, whether a blank goes with the lower values."""
+
+    @classmethod
+    def of_values(cls, rows: Any) -> list["Seen"]:
+        """For each column of some training rows."""
+        return [cls("values", np.sort(column[np.isfinite(column)])) for column in np.asarray(rows, dtype=float).T]
+
+    @classmethod
+    def of_moments(cls, means: Any, deviations: Any) -> list["Seen"]:
+        steps = np.array([-3, -1, 0, 1, 3])
+        return [cls("moments", mean + deviation * steps) for mean, deviation in zip(means, deviations, strict=True)]

@@ -1,6 +1,7 @@
 """Loading the columns that the model and the options call for, each in the type that it needs."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,15 +11,19 @@ import pandas as pd
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, Problems, counted
 from pdreport.models import matching
+from pdreport.models.chain.codes import refuse_words
+from pdreport.models.chain.parts import Saved
 from pdreport.models.description import later_names
 from pdreport.models.library import Signature
-from pdreport.models.loading import Loaded
 from pdreport.models.matching import Roles
-from pdreport.models.targets import weights_of
+from pdreport.models.targets import exposure_of, weights_of
 from pdreport.models.trace import find_needs
 from pdreport.options import Options
-from pdreport.tables.columns import Need, Reading, Writing, convert, infer
-from pdreport.tables.table import Loading, Table
+from pdreport.tables.cells import tidy
+from pdreport.tables.columns import Need, Reading, convert, infer
+from pdreport.tables.rows import LEFT_OUT
+from pdreport.tables.spelling import match_levels
+from pdreport.tables.table import Loading, Table, Writing
 
 _log = logging.getLogger(__name__)
 
@@ -44,84 +49,142 @@ class Inputs:
     roles: Roles
     targets: list[pd.Series]
     weights: Floats | None
+    exposure: Floats | None
     ids: pd.Series | None
+    queries: pd.Series | None
     groups: dict[str, pd.Series]
     ignored: tuple[str, ...]
     writing: Writing
     notes: list[str]
+    positions: Ints | None = None
+    """Of each row in the table, if some were left out."""
+    left_out: tuple[str, ...] = ()
+    """Sentences that say so."""
 
-    def take(self, rows: Ints) -> "Inputs":
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.columns.values())).values)
+
+    def leaving_out(self, kept: Ints, why: str) -> "Inputs":
         def part(cells: pd.Series) -> pd.Series:
-            return cells.take(rows).reset_index(drop=True)
+            return cells.take(kept).reset_index(drop=True)
 
+        if self.weights is not None and not self.weights[kept].any():
+            raise InputError("The weights are 0 in every row that the model can take. Give some a weight above 0.")
+        note = f"The report leaves out {counted(self.rows - len(kept), 'row')} of {self.rows:,}, because {why}."
         return replace(
             self,
-            columns={name: replace(one, values=part(one.values)) for name, one in self.columns.items()},
+            columns={name: column.take(kept) for name, column in self.columns.items()},
             targets=list(map(part, self.targets)),
-            weights=None if self.weights is None else self.weights[rows],
+            weights=None if self.weights is None else self.weights[kept],
+            exposure=None if self.exposure is None else self.exposure[kept],
             ids=None if self.ids is None else part(self.ids),
+            queries=None if self.queries is None else part(self.queries),
             groups={name: part(cells) for name, cells in self.groups.items()},
+            positions=kept if self.positions is None else self.positions[kept],
+            left_out=(*self.left_out, note),
         )
 
 
-def read_inputs(loaded: Loaded, signature: Signature, table: Table, given: list[pd.Series], options: Options) -> Inputs:
-    """`given` has the targets that came from Python and not from the table."""
-    problems = Problems()
-    table = matching.with_model_names(table, signature)
-    roles = matching.find_roles(table.names, options, problems)
-    named = matching.by_name(signature, table)
-    found = named or problems.attempt(_in_order, loaded, signature, table, roles, given) or []
-    with loaded.inspecting():
-        inputs = _inputs(loaded.model, signature, table, list(found), roles)
-    matching.check_inputs({one.label: one.column for one in inputs if one.read}, table, roles, problems)
-    present = {one.column: one for one in inputs if one.column is not None}
-    cells = problems.attempt(_load, table, _forms(present, roles), given) if inputs else None
+def find_slots(
+    saved: Saved,
+    steps: Sequence[Any],
+    signature: Signature,
+    table: Table,
+    roles: Roles,
+    problems: Problems,
+    subject: str = "The table",
+) -> list[Slot]:
+    """The inputs of the steps, or of the model if there are none."""
+    columns: Sequence[str | None] | None
+    if steps:
+        own = set(table.names)
+        columns = [name if name in own else None for name in signature.names or ()]
+    elif (columns := matching.by_name(signature, table)) is None:
+        offered = [name for name in table.names if name not in roles.aside]
+        later = later_names(saved.model)
+        columns = problems.attempt(matching.in_order, signature, later, offered, table, "The model", saved.beside)
+    if not columns:
+        return []
+    labels = signature.names or columns
+    heads = [pd.Series if name is None else partial(table.sample.get, name) for name in columns]
+    with saved.loaded.inspecting():
+        needs, unread = find_needs([*steps, saved.model], list(map(str, labels)), heads)
+    unwanted = {*roles.target, *roles.drop}
+    slots = [
+        Slot(label, None if at in unread and column in unwanted else column, need, at not in unread)
+        for at, (label, column, need) in enumerate(zip(labels, columns, needs, strict=True))
+    ]
+    read = {one.label: one.column for one in slots if one.read}
+    matching.check_inputs(read, table, roles, problems, subject, saved.beside)
+    return slots
+
+
+def read_inputs(
+    slots: list[Slot],
+    table: Table,
+    roles: Roles,
+    given: list[pd.Series],
+    options: Options,
+    problems: Problems,
+    beside: str | None,
+) -> Inputs:
+    """`beside` is for the message on text where numbers are needed. None says that --prepare takes any column."""
+    present = {one.column: one for one in slots if one.column is not None}
+    cells = problems.attempt(_load, table, _forms(present, roles), given) if slots else None
     if cells is None:
         raise problems.error()
     by_name, notes = cells
-    if named is None and table.has_header and signature.count:
-        notes = [*notes, "The model does not name its inputs, so the table's columns were taken in order."]
-    writing = Writing(table.typed, table.marks, options.date_order)
-    columns = {name: problems.attempt(_column, by_name[name], one, writing) for name, one in present.items()}
-    weights = problems.attempt(weights_of, by_name[roles.weights[0]], writing) if roles.weights else None
+    writing = table.writing(options)
+    if options.missing is not None and marker_number(options) is None:
+        by_name |= {name: _blanked(by_name[name], options.missing, one.need) for name, one in present.items()}
+    if beside is not None and not problems:
+        refuse_words({name: (by_name[name], one.need) for name, one in present.items() if one.read}, options, beside)
+    columns = {
+        name: problems.attempt(_column, by_name[name], one, writing, beside is None) for name, one in present.items()
+    }
+    weights, exposure = (
+        problems.attempt(read, by_name[names[0]], writing) if names else None
+        for read, names in ((weights_of, roles.weights), (exposure_of, roles.exposure))
+    )
     groups = {name: problems.attempt(infer, by_name[name], writing) for name in roles.group_by if name not in present}
     problems.check()
+    totals = tuple(note for note in notes if note.endswith(LEFT_OUT))
     return Inputs(
-        slots=inputs,
+        slots=slots,
         has_header=table.has_header,
         columns={name: column for name, column in columns.items() if column},
         roles=roles,
         targets=given or [by_name[name] for name in roles.target],
         weights=weights,
+        exposure=exposure,
         ids=by_name[roles.id[0]] if roles.id else None,
+        queries=by_name[roles.query[0]] if roles.query else None,
         groups={name: column.values for name, column in groups.items() if column},
         ignored=tuple(name for name in table.names if name not in present),
         writing=writing,
-        notes=notes,
+        notes=[note for note in notes if note not in totals],
+        left_out=totals,
     )
 
 
-def _in_order(loaded: Loaded, signature: Signature, table: Table, roles: Roles, given: list[pd.Series]) -> list[str]:
-    # A target given in Python may also be a column of the table, and is then no input.
-    twins = tuple(str(target.name) for target in given if target.name in table.names)
-    return matching.in_order(signature, later_names(loaded.model), table, replace(roles, drop=roles.drop + twins))
+def marker_number(options: Options) -> float | None:
+    """`--missing`, if it is a number."""
+    number = pd.to_numeric(options.missing or "", errors="coerce")
+    return None if pd.isna(number) else float(number)
 
 
-def _inputs(model: Any, signature: Signature, table: Table, columns: list[str | None], roles: Roles) -> list[Slot]:
-    if not columns:
-        return []
-    labels = signature.names or columns
-    heads = [pd.Series if name is None else partial(table.sample.get, name) for name in columns]
-    needs, unread = find_needs(model, list(map(str, labels)), heads)
-    unwanted = {*roles.target, *roles.drop}
-    return [
-        Slot(label, None if at in unread and column in unwanted else column, need, at not in unread)
-        for at, (label, column, need) in enumerate(zip(labels, columns, needs, strict=True))
-    ]
+def _blanked(cells: pd.Series, marker: str, need: Need) -> pd.Series:
+    """A word that the model knows as a level stays that level."""
+    if cells.dtype.kind != "O" or (need.levels is not None and match_levels([marker], need.levels)[0] >= 0):
+        return cells
+    return cells.mask(cells.isin([text for text in cells.dropna().unique() if tidy(text) == marker]))
 
 
 def _forms(inputs: dict[str, Slot], roles: Roles) -> dict[str, Loading]:
-    forms: dict[str, Loading] = dict.fromkeys([*roles.target, *roles.weights, *roles.group_by], "any")
+    forms: dict[str, Loading] = dict.fromkeys(
+        [*roles.target, *roles.weights, *roles.exposure, *roles.query, *roles.group_by], "any"
+    )
     forms |= {name: one.need.form for name, one in inputs.items()}
     forms |= dict.fromkeys(roles.id, "text")
     return forms
@@ -140,11 +203,15 @@ def _load(table: Table, forms: dict[str, Loading], given: list[pd.Series]) -> tu
     return loaded, notes
 
 
-def _column(cells: pd.Series, one: Slot, writing: Writing) -> Reading:
-    if one.read:
-        return convert(cells, one.need, writing)
+def _column(cells: pd.Series, one: Slot, writing: Writing, lenient: bool) -> Reading:
     try:
-        return replace(infer(cells, writing), other=None, doubt="")
+        return (
+            convert(cells, one.need, writing)
+            if one.read
+            else replace(infer(cells, writing), other=None, doubt="", rival=None)
+        )
     except InputError as error:
-        _log.debug("%r stays text, since the model never reads it. %s", one.column, error)
-        return Reading(cells, categorical=True)
+        if one.read and not lenient:
+            raise
+        _log.debug("%r stays text. %s", one.column, error)
+        return Reading(cells.mask(cells == ""), categorical=True)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, Link
-from pdreport.models.forms import Form, Unreadable
+from pdreport.models.forms import Form, Seen, Unreadable
 from pdreport.tables.columns import ANY, Need
 
 Heads = Sequence[Callable[[], pd.Series]]
@@ -43,6 +43,21 @@ class Answer:
     link: Link = IDENTITY
     pairwise: bool = False
     """The scores are one for each pair of classes."""
+    ranks: bool = False
+    """The scores only put the rows of a list in order."""
+    quantiles: tuple[float, ...] = ()
+    """The quantile of the target that each value is, where it is not the mean."""
+    logarithm: bool = False
+    """The values are logarithms of the target."""
+
+
+@dataclass(frozen=True)
+class Offset:
+    """What a model shows of an offset that was added to its sums in training."""
+
+    used: bool | None = None
+    stand_in: float = 1.0
+    """The exposure that `predict` takes when it is given none, if one was used."""
 
 
 class Library:
@@ -50,6 +65,8 @@ class Library:
     """The import name."""
     package: str | None = None
     """The name to install."""
+    absent_is_missing = False
+    """An entry that a sparse matrix leaves out is a missing value, and not 0."""
 
     def owns(self, model: Any) -> bool:
         return any(package_of(cls) == self.name for cls in type(model).__mro__)
@@ -99,6 +116,14 @@ class Library:
     def link(self, model: Any) -> Link | None:
         """The scale on which the estimator adds effects up, or None for an objective that is not known."""
         return IDENTITY
+
+    def offset(self, model: Any, saved: str | None) -> Offset:
+        """`saved` is the release that trained it, if that is not the installed one."""
+        return Offset()
+
+    def seen(self, step: Any) -> Sequence[Seen]:
+        """For each column, if the step keeps that in another way than as the trees that `read` gives."""
+        return ()
 
     def read(self, model: Any, method: str) -> Form:
         """What that method of the estimator computes. The result is always checked against the method itself."""
@@ -185,8 +210,6 @@ def package_of(definition: Any) -> str:
 
 def _no_method(model: Any) -> str:
     found = f"The model is a {type(model).__name__}, which has no predict, predict_proba or decision_function."
-    if isinstance(model, dict | list | tuple):
-        return f"{found} Save the model alone, or with its preprocessing as one Pipeline."
     if isinstance(model, pd.DataFrame | np.ndarray):
         return f"{found} The model comes first, then the table."
     if getattr(model, "refit", True) is False:
@@ -194,5 +217,5 @@ def _no_method(model: Any) -> str:
     if getattr(model, "novelty", True) is False:
         return f"{found} Fit it with novelty=True."
     if hasattr(model, "transform"):
-        return f"{found} Only a file's first object is read, so save transformer and model as one Pipeline."
-    return f"{found} Give a fitted model or, from Python, a function."
+        return f"{found} Give it with --before, and the model first. Only a file's first object is read."
+    return f"{found} Give a fitted model, or a function as FILE.py:NAME."

@@ -1,12 +1,13 @@
 """Opening a model file with the loader that its first bytes call for, and comparing the versions that saved it."""
 
+import json
 import logging
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,15 +15,16 @@ from typing import Any
 
 from pdreport.errors import InputError, cause, quoted
 from pdreport.models.libraries import LIBRARIES
-from pdreport.models.own_code import lent_to_main
+from pdreport.models.mlflow import read_logged
+from pdreport.models.own_code import defined_in, lent_to_main
 from pdreport.options import Options, split_names
-from pdreport.tables.files import SWAPPED, first_bytes, open_unpacked, path_of
+from pdreport.tables.files import SWAPPED, first_bytes, open_unpacked, path_of, split_key
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Mismatch:
+class VersionGap:
     package: str
     saved: str
     installed: str
@@ -41,7 +43,7 @@ class Mismatch:
         )
 
 
-def mismatches(content: bytes) -> tuple[Mismatch, ...]:
+def _version_gaps(content: bytes) -> tuple[VersionGap, ...]:
     """The libraries whose release differs from the one named in a model file's unpacked bytes."""
     found = []
     for library in LIBRARIES:
@@ -51,7 +53,7 @@ def mismatches(content: bytes) -> tuple[Mismatch, ...]:
             if _release(saved) != _release(installed):
                 # An older library ignores what it does not know.
                 unsafe = _release(saved) > _release(installed) or library.misreads(_release(saved), content)
-                found.append(Mismatch(library.package, saved, installed, unsafe))
+                found.append(VersionGap(library.package, saved, installed, unsafe))
     return tuple(found)
 
 
@@ -68,12 +70,14 @@ _FORMATS = "pickle, joblib, cloudpickle, skops, or the own format of LightGBM, X
 @dataclass(frozen=True)
 class Loaded:
     model: Any
-    mismatches: tuple[Mismatch, ...] = ()
+    version_gaps: tuple[VersionGap, ...] = ()
+    columns: tuple[str, ...] = ()
+    """The names of its inputs, where they were saved beside it."""
 
     @property
     def advice(self) -> str:
         """What to add to an error that a difference of versions may have caused."""
-        return "".join(f" {mismatch.advice}" for mismatch in self.mismatches)
+        return "".join(f" {gap.advice}" for gap in self.version_gaps)
 
     @contextmanager
     def inspecting(self) -> Iterator[None]:
@@ -87,13 +91,31 @@ class Loaded:
             raise InputError(f"The model's inputs cannot be read from it ({cause(error)}).{advice}") from error
 
 
+def code_files(model: Any, options: Options) -> list[Path]:
+    """The user's Python files that loading and running the model may import."""
+    paths = [split_key(path)[0] for path in map(path_of, [model, options.prepare, *options.before]) if path]
+    folders = [logged.code for logged in map(read_logged, paths) if logged and logged.code]
+    return [*options.imports, *(path for path in paths if path.suffix == ".py"), *(code / "*" for code in folders)]
+
+
 def load_model(source: Any, options: Options) -> Loaded:
-    path = path_of(source)
-    if path is None:
+    """What a file holds, be it a model, a step or several of them. FILE:KEY is left to the caller."""
+    given = path_of(source)
+    if given is None:
         return Loaded(source)
+    path, name = split_key(given)
+    if path.suffix == ".py":
+        return Loaded(defined_in(path, name))
+    if logged := read_logged(path):
+        trusting = options.model_copy(update={"trust": options.trust + logged.trusted})
+        return replace(_load_file(logged.file, trusting), columns=logged.columns)
+    return _load_file(path, options)
+
+
+def _load_file(path: Path, options: Options) -> Loaded:
     head = first_bytes(path, "model")
-    differing = mismatches(_content(path, head))
-    if unsafe := [mismatch.advice for mismatch in differing if mismatch.unsafe]:
+    differing = _version_gaps(_content(path, head))
+    if unsafe := [gap.advice for gap in differing if gap.unsafe]:
         raise InputError(*(f"{advice} This version could predict wrongly with no error." for advice in unsafe))
     with lent_to_main(options.imports):
         try:
@@ -110,6 +132,10 @@ def _open(path: Path, head: bytes, options: Options) -> Any:
             return library.load(path)
     if head.startswith(b"PK"):
         return _open_skops(path, options)
+    if path.suffix.lower() == ".json":
+        return json.loads(path.read_bytes())
+    if path.suffix.lower() == ".txt" and path in map(path_of, options.before):
+        return [line for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
     if _is_table(path, head):
         raise InputError(f"The model file {path} looks like a table, not a model in {_FORMATS}. {SWAPPED}")
     import joblib

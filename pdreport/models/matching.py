@@ -15,6 +15,8 @@ from pdreport.tables.table import Loading, Table
 MAX_FEATURES = 5_000
 
 _SET_ASIDE = "Name each column that is not an input with --target, --id or --drop."
+_MADE = "If some were made in training, give that code as --prepare FILE.py:NAME."
+_LISTED = "Or save their names with json.dump(list(X.columns), file), and give that file with --before."
 
 
 @dataclass(frozen=True)
@@ -26,20 +28,25 @@ class Roles:
     drop: tuple[str, ...]
     weights: tuple[str, ...]
     group_by: tuple[str, ...]
+    exposure: tuple[str, ...]
+    query: tuple[str, ...]
+    twins: tuple[str, ...]
+    """Columns with the name of a target that was given in Python."""
 
     @property
     def aside(self) -> set[str]:
         """What a model without names does not get."""
-        return {*self.target, *self.id, *self.drop, *self.weights}
+        return {*self.target, *self.id, *self.drop, *self.weights, *self.exposure, *self.query, *self.twins}
 
 
 def named_in(options: Options) -> list[str]:
     """Every column name that the options may mean."""
-    given = [*options.target, *options.drop, *options.group_by, *filter(None, (options.id, options.weights))]
+    single = filter(None, (options.id, options.weights, options.exposure, options.query))
+    given = [*options.target, *options.drop, *options.group_by, *single]
     return [*given, *split_names(given, ())]
 
 
-def find_roles(names: list[str], options: Options, problems: Problems) -> Roles:
+def find_roles(names: list[str], options: Options, targets: list[pd.Series], problems: Problems) -> Roles:
     def find(option: str, given: list[str]) -> tuple[str, ...]:
         found = match_names(given, names)
         for name, column in zip(given, found, strict=True):
@@ -54,6 +61,9 @@ def find_roles(names: list[str], options: Options, problems: Problems) -> Roles:
         drop=find("drop", split_names(options.drop, names)),
         weights=find("weights", [options.weights] if options.weights else []),
         group_by=find("group-by", split_names(options.group_by, names)),
+        exposure=find("exposure", [options.exposure] if options.exposure else []),
+        query=find("query", [options.query] if options.query else []),
+        twins=tuple(str(target.name) for target in targets if target.name in names),
     )
 
 
@@ -65,21 +75,22 @@ def by_name(signature: Signature, table: Table) -> list[str | None] | None:
     return None if signature.numbered and None in found else found
 
 
-def in_order(signature: Signature, later: tuple[str, ...], table: Table, roles: Roles) -> list[str]:
-    """The inputs of a model without names. `later` has the names that a later step knows, if any."""
-    aside = roles.aside
-    columns = [name for name in table.names if name not in aside and not re.fullmatch(r"Unnamed: 0(\.\d+)?", name)]
+def in_order(
+    signature: Signature, later: tuple[str, ...], offered: list[str], table: Table, subject: str, beside: str
+) -> list[str]:
+    """The inputs of a step without names. `later` has the names that a later step knows, if any."""
+    columns = [name for name in offered if not re.fullmatch(r"Unnamed: 0(\.\d+)?", name)]
     if signature.intercept is not None and len(columns) - 1 == signature.count:
-        ones = pd.to_numeric(table.sample[columns[signature.intercept]], errors="coerce") == 1
-        if ones.all():
+        cells = table.sample.get(columns[signature.intercept], pd.Series([0]))
+        if (pd.to_numeric(cells, errors="coerce") == 1).all():
             del columns[signature.intercept]
     check_features(signature.count or len(columns))
     if not columns or signature.count not in (None, len(columns)):
         takes = f"takes {counted(signature.count, 'column')}" if signature.count else "takes columns"
-        fix = _SET_ASIDE if len(columns) > (signature.count or 0) else "Give the columns that it was trained on."
+        fix = _SET_ASIDE if len(columns) > (signature.count or 0) else _MADE
         raise InputError(
-            f"The model {takes} in order, with no names to match, but the table offers {len(columns):,}: "
-            f"{quoted(columns, 60) or 'none'}. {fix}"
+            f"{subject} {takes} in order, with no names to match, but the table offers {len(columns):,}: "
+            f"{quoted(columns, 60) or 'none'}. {fix} {_LISTED}{beside}"
         )
     ordered = match_names(later, columns)
     if len(later) == len(columns) and None not in ordered:
@@ -102,47 +113,47 @@ def with_model_names(table: Table, signature: Signature) -> Table:
     return replace(table, sample=table.sample.rename(columns=renamed), load=load, has_header=True)
 
 
-def check_inputs(read: dict[str, str | None], table: Table, roles: Roles, problems: Problems) -> None:
+def check_inputs(
+    read: dict[str, str | None], table: Table, roles: Roles, problems: Problems, subject: str, beside: str
+) -> None:
     """`read` has the table's column for each input that the model reads."""
-    used = set(read.values())
+    used = {column for column in read.values() if column}
     spare = [name for name in table.names if name not in used]
     if absent := [name for name, column in read.items() if column is None]:
-        problems.add(*_absent(absent, spare, len(read)))
+        if not all(map(str.isascii, absent)):
+            problems.attempt(table.writing(Options()).check_encoding, f"{subject} lacks {quoted(absent, 3)}")
+        problems.add(*_absent(absent, spare, len(read), subject, beside))
+    check_roles(used, roles, problems)
+    for later, name in table.repeated.items():
+        if name in used | {*roles.target, *roles.weights} and later not in used | roles.aside:
+            problems.add(f"The table has more than one column named {name!r}. Rename or remove all but one.")
+
+
+def check_roles(used: set[str], roles: Roles, problems: Problems) -> None:
     for option, names in (("target", roles.target), ("drop", roles.drop)):
         if clashing := [name for name in names if name in used]:
             problems.add(
                 f"--{option} names {quoted(clashing)}, which the model takes as input. Remove it from "
                 f"--{option}{'; --features limits what is reported' if option == 'drop' else ''}."
             )
-    for later, name in table.repeated.items():
-        if name in used | {*roles.target, *roles.weights} and later not in used | roles.aside:
-            problems.add(f"The table has more than one column named {name!r}. Rename or remove all but one.")
 
 
-def _absent(absent: list[str], spare: list[str], inputs: int) -> list[str]:
-    encoded = [column for column in spare if any(name.startswith(f"{column}_") for name in absent)]
-    dummies = [name for name in absent if name.startswith(tuple(f"{column}_" for column in encoded))]
-    others = [name for name in absent if name not in set(dummies)]
-    problems = []
-    if dummies:
-        problems.append(
-            f"The model takes {quoted(dummies, 6)}, which seem to be made from the table's "
-            f"{quoted(encoded, 6)}. Save the table after that step, or put it and the model in one Pipeline."
-        )
-    hints = {name: did_you_mean(name, spare) for name in others[:20]}
-    problems += [
-        f"The table has no column {name!r}, which the model takes.{hint} If so, rename it."
+def _absent(absent: list[str], spare: list[str], inputs: int, subject: str, beside: str) -> list[str]:
+    hints = {name: did_you_mean(name, spare) for name in absent[:20]}
+    problems = [
+        f"{subject} has no column {name!r}, which the model takes.{hint} If so, rename it. "
+        "If it was derived, give that code as --prepare FILE.py:NAME."
         for name, hint in hints.items()
         if hint
     ]
-    if rest := [name for name in others if not hints.get(name)]:
+    if rest := [name for name in absent if not hints.get(name)]:
         fix = (
             "Check that it belongs to this model, and has a header."
             if len(absent) == inputs
             else "Add what is missing."
         )
         has = f" Its other columns are {quoted(spare)}." if spare else ""
-        problems.append(f"The table lacks {quoted(rest)}, which the model takes.{has} {fix}")
+        problems.append(f"{subject} lacks {quoted(rest)}, which the model takes.{has} {fix} {_MADE}{beside}")
     return problems
 
 

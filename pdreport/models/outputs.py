@@ -1,6 +1,6 @@
 """Naming the columns of a model's result, and choosing those to report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -21,6 +21,7 @@ MAX_OUTPUTS = 100
 
 _NOTES = {
     "score": "The model gives no probabilities, so the curves show its decision score.",
+    "ranks": "The model ranks rows. Its score has no unit, and only puts the rows of one list in order.",
     "label": "The model gives only labels, so a chance here is the share of rows that get the label.",
     "normality": "The model detects outliers. The curves show its score, which is lower for odder rows.",
 }
@@ -36,6 +37,7 @@ class OutputColumn:
     label: int | None = None
     """The position of its class among that target's classes."""
     opposite: bool = False
+    quantile: float | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ class Outputs:
     """Two classes mirror each other, so only one is reported."""
     notes: tuple[str, ...] = ()
 
+    def called(self, names: Mapping[Any, Any]) -> "Outputs":
+        """With the classes of its one target under these names, if each has one."""
+        if len(self.classes) != 1 or not all(label in names for label in self.classes[0]):
+            return self
+        labels = tuple(names[label] for label in self.classes[0])
+        offered = tuple(replace(one, name=str(labels[one.label or 0])) for one in self.offered)
+        return replace(self, offered=offered, classes=(labels,))
+
     def predictor(self, caller: Predictor, chosen: Sequence[OutputColumn]) -> Predictor:
         names, keep = tuple(output.name for output in chosen), tuple(output.column for output in chosen)
         link = self.link.mirrored() if chosen[0].opposite else self.link
@@ -60,6 +70,14 @@ def name_outputs(answer: Answer, result: Any, values: Floats, targets: Sequence[
     width = values.shape[1]
     if answer.kind == "normality":
         outputs = Outputs("score", IDENTITY, (OutputColumn("normality score", 0, None),))
+    elif answer.ranks and width == 1:
+        outputs = Outputs("score", IDENTITY, (OutputColumn("ranking score", 0),))
+    elif answer.kind == "value" and len(answer.quantiles) == width:
+        of = f" of {targets[0]}" if len(targets) == 1 else ""
+        offered = tuple(
+            OutputColumn(_percentile(share) + of, at, quantile=share) for at, share in enumerate(answer.quantiles)
+        )
+        outputs = Outputs("regression", answer.link, offered)
     elif answer.kind == "value" or (answer.kind == "score" and answer.classes is None):
         names = _target_names(targets, width, result, "prediction" if answer.kind == "value" else "score")
         offered = tuple(OutputColumn(name, column, column) for column, name in enumerate(names))
@@ -71,10 +89,18 @@ def name_outputs(answer: Answer, result: Any, values: Floats, targets: Sequence[
     elif is_per_target(result):
         outputs = _per_target(answer, [part.shape[1] for part in result], targets)
     else:
-        outputs = _classes(answer, values, targets)
+        named = isinstance(result, pd.DataFrame) and answer.classes is None and width > 1
+        outputs = _classes(replace(answer, classes=list(result.columns)) if named else answer, values, targets)
     _check_count(len(outputs.offered))
-    kind = "score" if outputs.task == "score" and answer.kind == "probability" else answer.kind
+    kind: str = "score" if outputs.task == "score" and answer.kind == "probability" else answer.kind
+    kind = "ranks" if answer.ranks else kind
     return replace(outputs, notes=(_NOTES[kind],) if kind in _NOTES else ())
+
+
+def _percentile(share: float) -> str:
+    number = f"{100 * share:.4g}"
+    ending = "th" if number[-2:-1] == "1" else {"1": "st", "2": "nd", "3": "rd"}.get(number[-1], "th")
+    return "median" if share == 0.5 else f"{number}{ending} percentile"
 
 
 def _target_names(targets: Sequence[str], count: int, result: Any = None, stem: str = "output") -> list[str]:
@@ -124,7 +150,7 @@ def _classes(answer: Answer, values: Floats, targets: Sequence[str]) -> Outputs:
     if len(labels) != width:
         raise InputError(
             f"The model lists {len(labels)} classes, but {answer.method} returns {counted(width, 'column')}. "
-            "From Python, pass a function that returns one number for each row."
+            "Give a function that returns one number for each row, as FILE.py:NAME."
         )
     task: ModelTask = "score" if scores else "binary" if width == 1 else "multiclass" if exclusive else "multilabel"
     offered = tuple(OutputColumn(str(label), at, label=at) for at, label in enumerate(labels))
@@ -163,5 +189,5 @@ def _check_count(count: int) -> None:
     if count > MAX_OUTPUTS:
         raise InputError(
             f"The model has {count:,} outputs or classes, and the limit is {MAX_OUTPUTS:,}. "
-            "From Python, pass a function that returns only those that matter."
+            "Give a function that returns only those that matter, as FILE.py:NAME."
         )

@@ -1,14 +1,16 @@
-"""`--import`: making the user's own classes and functions available to a saved model."""
+"""Running the user's own Python files: FILE.py:NAME, and the classes and functions that a saved model needs."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_loader
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from pdreport.errors import InputError, cause
+from pdreport.errors import InputError, cause, did_you_mean, quoted
 
 _MARK = "__pdreport_import__"
 
@@ -52,9 +54,22 @@ def lent_to_main(paths: Iterable[Path]) -> Iterator[None]:
         main.update(covered)
 
 
+def defined_in(path: Path, name: str | None) -> Any:
+    """What FILE.py:NAME stands for."""
+    if name is None:
+        raise InputError(f"{path} is a Python file. Say which of its functions or models is meant, as {path}:NAME.")
+    module = _import(path)
+    try:
+        return attrgetter(name)(module)
+    except AttributeError as error:
+        own = [key for key, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
+        hint = did_you_mean(name, vars(module)) or f" It defines {quoted(own) or 'no function'}."
+        raise InputError(f"{path} has no {name!r}.{hint}") from error
+
+
 def _import(path: Path) -> ModuleType:
     if not path.is_file():
-        raise InputError(f"--import names {path}, which is not a file. Give the path of a Python file.")
+        raise InputError(f"{path} is not a file. Give the path of a Python file.")
     path = path.resolve()
     name = path.stem if _is_free(path) else f"{path.stem.replace('.', '_')}_for_pdreport"
     loader = SourceFileLoader(name, str(path))

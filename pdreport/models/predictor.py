@@ -1,15 +1,16 @@
 """The one checked way in which the rest of pdreport calls a model."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats
-from pdreport.links import Link
+from pdreport.links import Link, Transform, chain
 from pdreport.report.schema import ModelTask
+from pdreport.tables.frames import Matrix, bare_array
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,13 @@ class Predictor:
     """If the method returns class labels: all of them. Each becomes a column of 0 and 1."""
     opposite: bool = False
     """The method gives one column, for the other of two classes."""
+    steps: tuple[Any, ...] = ()
+    """What runs before the model, though it is no part of it."""
+    undo: Transform | None = None
+    """From the method's numbers to the target's units."""
 
     def to_model(self, frame: pd.DataFrame) -> Any:
-        """Rows with the columns and dtypes of `Problem.X`, as the method's argument, which shares no memory."""
+        """Rows with the columns and dtypes of `Problem.X`, as the first step takes them. They share no memory."""
         rows = frame.copy()
         if self.names is None:
             rows.columns = pd.RangeIndex(rows.shape[1])
@@ -47,22 +52,18 @@ class Predictor:
             rows.columns = list(self.names)
         for position, blank in self.blanks:
             column = rows.iloc[:, position]
-            if column.hasnans:
+            if column.hasnans and isinstance(blank, float) and column.dtype.kind == "f":
+                rows.isetitem(position, column.fillna(blank))
+            elif column.hasnans:
                 cells = np.where(column.isna(), np.array(blank, dtype=object), column.astype(object))
                 rows.isetitem(position, pd.Series(cells, index=rows.index, dtype=object))
         for position, label, value in self.constants:
             rows.insert(position, label, value, allow_duplicates=True)
-        if self.names is not None:
-            return rows
-        kinds = {dtype.kind for dtype in rows.dtypes}
-        # Booleans beside numbers would otherwise give an array of objects.
-        array = rows.to_numpy(np.float64 if len(kinds) > 1 and kinds <= set("biuf") else None)
-        # Some models work in place, and pandas may hand out a read-only view.
-        return array if array.flags.writeable else array.copy()
+        return bare_array(rows) if self.names is None else rows
 
     def call(self, frame: pd.DataFrame) -> Any:
         """The method's own result, leaving `frame` unchanged."""
-        return getattr(self.model, self.method)(self.to_model(frame))
+        return getattr(self.model, self.method)(through(self.steps, self.to_model(frame)))
 
     def columns(self, result: Any) -> Floats:
         """All of the method's result as float64 (rows, columns)."""
@@ -79,11 +80,22 @@ class Predictor:
         values = self.columns(result)[:, list(self.keep)]
         if self.opposite:
             return -values if self.task == "score" else 1 - values
-        return values
+        return self.undo(values) if self.undo else values
+
+    def undoing(self, scale: Link) -> "Predictor":
+        """For a model whose method gives the target on that scale."""
+        undo = chain(self.undo, scale.to_prediction) if self.undo else scale.to_prediction
+        return replace(self, undo=undo, link=self.link.then(scale))
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
         """Predict, leaving `frame` unchanged. The model's exceptions, NaNs and infinities pass through."""
         return self.select(self.call(frame))
+
+
+def through(steps: Iterable[Any], table: Matrix) -> Matrix:
+    for step in steps:
+        table = step.transform(table)
+    return table
 
 
 def is_per_target(result: Any) -> bool:

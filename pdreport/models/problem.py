@@ -1,5 +1,6 @@
 """A model and a table, from files or from memory, matched to each other: all that later stages know of them."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,32 +10,38 @@ import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints
-from pdreport.errors import InputError, Problems, cause, counted, quoted
-from pdreport.links import IDENTITY
-from pdreport.models.description import ModelDescription, answer_of, describe, signature_in
-from pdreport.models.inputs import Inputs, read_inputs
+from pdreport.errors import InputError, Problems, cause
+from pdreport.models.calling import try_model
+from pdreport.models.chain.joining import Chain, join_parts
+from pdreport.models.chain.parts import Saved, open_saved
+from pdreport.models.description import ModelDescription, describe
+from pdreport.models.inputs import Inputs, marker_number
 from pdreport.models.libraries import is_library_file, library_of
-from pdreport.models.library import Answer, Signature, is_a
-from pdreport.models.loading import Loaded, load_model
-from pdreport.models.matching import check_features, named_in
+from pdreport.models.library import Answer, Signature
+from pdreport.models.matching import Roles, find_roles, named_in
+from pdreport.models.meanings import settle_marker, settle_rivals
 from pdreport.models.outputs import Outputs, choose, name_outputs
 from pdreport.models.predictor import Predictor
+from pdreport.models.scales import as_rates, undo_scale, unmet_offset
 from pdreport.models.targets import Labelled, given_targets, match_classes, truth_of
 from pdreport.models.threads import thread_limit
 from pdreport.models.trial import (
-    Refused,
     Trial,
     check_repeatable,
     frame_of,
-    run_trial,
-    suspects_in,
     usable_rows,
     why_refused,
 )
+from pdreport.models.wrappers import layers, parts
 from pdreport.options import Options
 from pdreport.quiet import quietly
+from pdreport.tables.cells import NUMBER_BLANKS, is_blank
 from pdreport.tables.files import Origin, origin_of
 from pdreport.tables.opening import open_table
+from pdreport.tables.spelling import share_known
+from pdreport.tables.table import Table
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,8 +70,23 @@ class Problem:
     """The table's columns that are not in X."""
     notes: tuple[str, ...]
     """Sentences for the report's reader about the inputs. They name no rare level and no path."""
+    cautions: tuple[str, ...]
+    """Those that nobody should miss."""
+    chain: Chain
+    exposure: Floats | None
+    """(rows,): what each prediction is multiplied by before it meets its label."""
+    queries: Ints | None
+    """(rows,): the list in which a ranking model puts each row."""
+    quantiles: tuple[float, ...]
+    """For each output, if the model predicts quantiles."""
+    ranks: bool
+    roles: Roles
+    advice: str
+    """Sentences on parts and files that a table unlike the model's own may call for. They may name paths."""
     model_origin: Origin
     data_origin: Origin
+    mismatch: str | None = None
+    """Why the table would have been refused, but for `--allow-mismatch`."""
     positions: Ints | None = None
     """(rows,): each row's position in the table, if `prepare` was told to leave rows out and did."""
 
@@ -103,67 +125,98 @@ def prepare(
     given = [] if y is None or isinstance(y, str) else given_targets(y, data)
     with quietly():
         problems = Problems()
-        opened = problems.attempt(_open_model, model, options)
-        wanted = [*((opened[1].names if opened else None) or ()), *named_in(options)]
+        saved = problems.attempt(open_saved, model, options)
+        wanted = [*(saved.names if saved else ()), *named_in(options)]
         table = problems.attempt(open_table, data, wanted, options, is_library_file)
-        if opened is None or table is None:
+        if saved is None or table is None:
             raise problems.error()
-        loaded, signature, answer = opened
-        inputs = read_inputs(loaded, signature, table, given, options)
         # A few rows do not repay the model's own threads, which crawl on a busy machine.
         with thread_limit(1):
-            trial = try_model(loaded, signature, answer, inputs)
+            chain, inputs, trial, answer = _connect(saved, table, given, options)
+            trial = settle_rivals(trial)
+            if (marker := marker_number(options)) is not None:
+                trial, note = settle_marker(trial, marker)
+                inputs = replace(inputs, notes=[*inputs.notes, *filter(None, [note])])
             vet(trial)
-        inputs, positions = _usable(replace(inputs, columns=trial.columns), trial, leave_out)
-        problem = _problem(loaded, answer, inputs, trial, options)
-    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data), positions=positions)
+        inputs = _usable(replace(inputs, columns=trial.columns), trial, leave_out)
+        problem = _in_target_units(_problem(saved, chain, answer, inputs, trial, options), saved, answer, options)
+    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data))
 
 
-def _open_model(source: Any, options: Options) -> tuple[Loaded, Signature, Answer]:
-    loaded = load_model(source, options)
-    with loaded.inspecting():
-        model = library_of(loaded.model).callable_form(loaded.model)
-        signature, answer = signature_in(model), answer_of(model)
-    check_features(signature.count or 0)
-    return replace(loaded, model=model), signature, answer
+def mismatched(problem: Problem, options: Options, found: str, fix: str) -> Problem:
+    """Refuse the table, unless the user allows it. `found` is fit to publish."""
+    if not options.allow_mismatch:
+        raise InputError(f"{found} {fix} If you are sure of the table, add --allow-mismatch.")
+    return replace(problem, mismatch=" ".join(filter(None, [problem.mismatch, found])))
 
 
-def _usable(inputs: Inputs, trial: Trial, leave_out: bool) -> tuple[Inputs, Ints | None]:
-    """Without the rows that the model cannot take, and the positions of the rest."""
+def _connect(
+    saved: Saved, table: Table, given: list[pd.Series], options: Options
+) -> tuple[Chain, Inputs, Trial, Answer]:
+    """Someone's own class may list the columns that it makes, and not those that it takes."""
+    try:
+        chain, inputs = join_parts(saved, table, given, options)
+        return chain, inputs, *try_model(saved, chain, inputs, options)
+    except InputError as error:
+        own_code = any(library_of(part).name is None for part in parts(saved.model))
+        offered = set(table.names) - find_roles(table.names, options, given, Problems()).aside
+        if not own_code or (saved.signature.count or 0) <= len(offered):
+            raise
+        try:
+            return _connect(replace(saved, signature=Signature()), table, given, options)
+        except InputError as second:
+            _log.info("Nor does the model take the table as it is. %s", second)
+            raise error from error.__cause__
+
+
+def _usable(inputs: Inputs, trial: Trial, leave_out: bool) -> Inputs:
+    """Without the rows that the model cannot take."""
+    if inputs.positions is not None and not leave_out:
+        raise InputError("--prepare drops some rows, and there must be a curve for each. Remove them from the table.")
     if not trial.refused:
-        return inputs, None
-    usable = usable_rows(trial.refused, len(trial.refused[0].rows))
+        return inputs
+    usable = usable_rows(trial.refused, inputs.rows)
     if not leave_out or usable.sum() < max(2, len(usable) / 2):
         raise InputError(*(why_refused(oddity, inputs.columns) for oddity in trial.refused))
-    note = (
-        f"The report leaves out {counted((~usable).sum(), 'row')} of {len(usable):,}, because the model "
-        f"cannot predict where {'; '.join(map(str, trial.refused))}."
-    )
-    positions = np.flatnonzero(usable)
-    inputs = replace(inputs.take(positions), notes=[*inputs.notes, note])
-    if inputs.weights is not None and not inputs.weights.any():
-        raise InputError("The weights are 0 in every row that the model can take. Give some a weight above 0.")
-    return inputs, positions
+    why = f"the model cannot predict where {'; '.join(map(str, trial.refused))}"
+    return inputs.leaving_out(np.flatnonzero(usable), why)
 
 
-def _problem(loaded: Loaded, answer: Answer, inputs: Inputs, trial: Trial, options: Options) -> Problem:
+def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: Trial, options: Options) -> Problem:
     names = [str(target.name) for target in inputs.targets if target.name is not None]
     outputs = name_outputs(answer, trial.result, trial.values, names)
-    comparable = _comparable(outputs, len(inputs.targets))
+    if chain.target_coding and all(
+        share_known(cells, pd.Index(list(chain.target_coding.numbers))) >= 0.5 for cells in inputs.targets
+    ):
+        outputs = outputs.called({code: level for level, code in chain.target_coding.numbers.items()})
+    blank = [target for target in inputs.targets if (is_blank(target) | target.isin(NUMBER_BLANKS)).all()]
+    comparable = _comparable(outputs, len(inputs.targets)) and not blank
     labelled = _labelled(outputs, inputs, trial.predictor) if comparable else []
     chosen, reported = choose(outputs, options.classes, labelled[0].aliases if len(labelled) == 1 else {})
     columns = inputs.columns
     X = frame_of(columns)
     notes = [
-        *(mismatch.note for mismatch in loaded.mismatches),
+        *(gap.note for gap in saved.loaded.version_gaps),
         *inputs.notes,
         # A note on the --id column could name one of its values.
         *(note for name, column in columns.items() if name not in inputs.roles.id for note in column.notes),
         *outputs.notes,
         *(note for target in labelled for note in target.notes),
     ]
-    if inputs.targets and not comparable:
+    if answer.method != saved.answer.method:
+        notes.append(f"The model's {saved.answer.method} fails, so its {answer.method} was used.")
+    if inputs.targets and not comparable and not blank:
         notes.append("The model's outputs do not pair with the target, so the two were not compared.")
+    cautions = [
+        *inputs.left_out,
+        *(
+            f"{step} does not name its inputs, so the table's columns were assumed to be in order."
+            for step in chain.assumed[:1]
+        ),
+    ]
+    cautions += ["The target is blank in every row, so nothing was checked against real outcomes."] * bool(blank)
+    if inputs.queries is not None and not answer.ranks:
+        raise InputError("--query is for a ranking model, and this one is not. Leave it out, or use --group-by.")
     return Problem(
         predictor=outputs.predictor(trial.predictor, chosen),
         X=X,
@@ -171,16 +224,47 @@ def _problem(loaded: Loaded, answer: Answer, inputs: Inputs, trial: Trial, optio
         unread=frozenset(one.column for one in inputs.slots if one.column and not one.read),
         reported=reported,
         target=", ".join(names) or None,
-        truth=truth_of(chosen, inputs.targets, labelled, inputs.writing) if comparable else None,
+        truth=truth_of(chosen, inputs.targets, labelled, inputs.writing, trial.values) if comparable else None,
         weights=inputs.weights,
         ids=inputs.ids,
         id_input=next((name for name in inputs.roles.id if name in columns), None),
         group_by={name: X[name] if name in columns else inputs.groups[name] for name in inputs.roles.group_by},
         ignored=inputs.ignored,
-        notes=tuple(notes),
+        notes=(*cautions, *notes),
+        cautions=tuple(cautions),
+        chain=chain,
+        exposure=inputs.exposure,
+        queries=None if inputs.queries is None else pd.factorize(inputs.queries, use_na_sentinel=False)[0],
+        quantiles=tuple(output.quantile for output in chosen if output.quantile is not None),
+        ranks=answer.ranks,
+        advice=saved.beside + f" {saved.choosing}" * bool(saved.choosing),
         model_origin=Origin(None, None),
         data_origin=Origin(None, None),
+        positions=inputs.positions,
+        roles=inputs.roles,
     )
+
+
+def _in_target_units(problem: Problem, saved: Saved, answer: Answer, options: Options) -> Problem:
+    named = options.target_scale or ("log" if answer.logarithm else None)
+    X, exposure, chain = problem.X, problem.exposure, problem.chain
+    scaled = undo_scale(problem.predictor, X, problem.truth, exposure, named, chain.target_step)
+    final = layers(saved.model)[-1]
+    library = library_of(final)
+    trained = next((gap.saved for gap in saved.loaded.version_gaps if gap.package == library.package), None)
+    offset = library.offset(final, trained)
+    problem = replace(
+        problem,
+        predictor=scaled.predictor
+        if exposure is None
+        else as_rates(scaled.predictor, X, scaled.truth, exposure, offset),
+        truth=scaled.truth,
+        notes=(*scaled.cautions, *problem.notes),
+        cautions=(*scaled.cautions, *problem.cautions),
+        chain=replace(chain, after=scaled.lines),
+    )
+    unmet = unmet_offset(offset, answer.link, exposure)
+    return mismatched(problem, options, *unmet) if unmet else problem
 
 
 def _comparable(outputs: Outputs, targets: int) -> bool:
@@ -209,51 +293,3 @@ def _labelled(outputs: Outputs, inputs: Inputs, caller: Predictor) -> list[Label
         match_classes(target, classes, chances if single else None)
         for target, classes in zip(inputs.targets, outputs.classes, strict=False)
     ]
-
-
-def try_model(loaded: Loaded, signature: Signature, answer: Answer, inputs: Inputs) -> Trial:
-    callers = [_caller(loaded.model, answer, signature, inputs, names) for names in _namings(signature, inputs)]
-    try:
-        return run_trial(callers, inputs.columns)
-    except Refused as failure:
-        advice = _advice(failure, loaded, signature, inputs)
-        raise InputError(f"On a trial with the table's rows, the model {failure}.{advice}") from failure
-
-
-def _namings(signature: Signature, inputs: Inputs) -> list[tuple[Any, ...] | None]:
-    """The column labels to try, the likeliest first. None is a bare array."""
-    labels = tuple(one.label for one in inputs.slots if one.column is not None)
-    if signature.names is not None:
-        return [labels]
-    numbers = tuple(range(len(labels)))
-    return [None, numbers, labels] if signature.count or not inputs.has_header else [labels, None, numbers]
-
-
-def _caller(
-    model: Any, answer: Answer, signature: Signature, inputs: Inputs, names: tuple[Any, ...] | None
-) -> Predictor:
-    """A predictor whose outputs are not yet named."""
-    constants = [(at, one.label, np.nan) for at, one in enumerate(inputs.slots) if one.column is None]
-    if signature.intercept is not None:
-        constants.append((signature.intercept, "const", 1.0))
-    labels = tuple(answer.classes) if answer.kind == "label" else None
-    return Predictor(model, answer.method, "score", IDENTITY, (), (), names, constants=tuple(constants), labels=labels)
-
-
-def _advice(failure: Refused, loaded: Loaded, signature: Signature, inputs: Inputs) -> str:
-    if loaded.advice:
-        return loaded.advice
-    if is_a(failure.__cause__, "NotFittedError"):
-        return " It must be fitted before it is saved."
-    if doubts := [column.doubt for column in inputs.columns.values() if column.doubt]:
-        return " " + " ".join(doubts)
-    found = suspects_in(inputs.columns)
-    if signature.names is None and signature.count is None:
-        return (
-            f"{found} The model does not name its inputs, so it was given {quoted(inputs.columns, 30)}. "
-            "Name each column that is not an input with --target, --id or --drop."
-        )
-    return (
-        f"{found} It must be fitted, and the table must be as it was in training. "
-        "If the columns' types matter, give the table as Parquet."
-    )

@@ -11,13 +11,16 @@ from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, counted, quoted
 from pdreport.models.outputs import OutputColumn
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.tables.cells import BLANKS, tidy
-from pdreport.tables.columns import Writing, read_numbers
+from pdreport.tables.amounts import takes_fractions
+from pdreport.tables.cells import BLANKS, TRUTHS, tidy
+from pdreport.tables.columns import number_reading, read_numbers
 from pdreport.tables.spelling import match_levels
+from pdreport.tables.table import Writing
 
 _YES_OR_NO = {
-    **dict.fromkeys(["no", "n", "false", "0", "0.0", "-1", "negative"], False),
-    **dict.fromkeys(["yes", "y", "true", "1", "1.0", "positive"], True),
+    **TRUTHS,
+    **dict.fromkeys(["no", "n", "0", "0.0", "-1", "negative"], False),
+    **dict.fromkeys(["yes", "y", "1", "1.0", "positive"], True),
 }
 _ROWS_PER_LABEL = 200
 _CLEAR_GAP = 3.0
@@ -122,9 +125,13 @@ def _by_prediction(labels: list[Any], rows: list[Ints], chances: Chances) -> lis
 
 
 def truth_of(
-    outputs: Sequence[OutputColumn], targets: Sequence[pd.Series], labelled: Sequence[Labelled], writing: Writing
+    outputs: Sequence[OutputColumn],
+    targets: Sequence[pd.Series],
+    labelled: Sequence[Labelled],
+    writing: Writing,
+    predicted: Floats,
 ) -> Floats:
-    """(rows, outputs), as `Problem.truth`."""
+    """(rows, outputs), as `Problem.truth`. `predicted` has the model's result for some rows."""
     columns = []
     for output in outputs:
         assert output.target is not None
@@ -133,18 +140,23 @@ def truth_of(
             columns.append(np.where(classes < 0, np.nan, classes == output.label))
         else:
             cells = targets[output.target]
-            columns.append(_amounts(cells.rename(cells.name or "y"), writing))
+            columns.append(_amounts(cells.rename(cells.name or "y"), writing, predicted[:, output.column]))
     return np.column_stack(columns)
 
 
-def _amounts(cells: pd.Series, writing: Writing) -> Floats:
+def _amounts(cells: pd.Series, writing: Writing, predicted: Floats) -> Floats:
     if cells.dtype.kind == "O":
         # A function or a regressor may well predict the chance of a "Yes".
         meanings = {label: _YES_OR_NO.get(tidy(label).lower()) for label in cells.dropna().unique()[:20]}
         words = {label: meaning for label, meaning in meanings.items() if tidy(label) not in BLANKS}
         if len(words) == 2 and set(words.values()) == {False, True} and not any(tidy(w)[-1].isdigit() for w in words):
             return np.asarray(cells.astype(object).map(words), dtype=np.float64)
-    values = read_numbers(cells, writing)
+    column = number_reading(cells, writing)
+    values = column.values
+    if column.rival and column.rival.kind == "fraction":
+        values = column.rival.values if takes_fractions(values, predicted, column.rival.question) else values
+    elif column.rival:
+        raise InputError(column.rival.question)
     if values.dtype.kind not in "biuf":
         raise InputError(f"The target {cells.name!r} holds dates, but the model predicts numbers. Name another.")
     amounts = values.to_numpy(np.float64)
@@ -152,14 +164,23 @@ def _amounts(cells: pd.Series, writing: Writing) -> Floats:
 
 
 def weights_of(cells: pd.Series, writing: Writing) -> Floats:
-    values = read_numbers(cells, writing)
-    weights = np.array(values if values.dtype.kind in "biuf" else np.full(len(values), np.nan), dtype=np.float64)
-    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
-    if len(bad):
-        raise InputError(
-            f"The weights in {cells.name!r} are blank, infinite or negative in {counted(len(bad), 'row')}, "
-            f"first in data row {bad[0] + 1}. Give each row a weight of 0 or more."
-        )
+    weights = _sizes(cells, writing, "weight")
     if not weights.any():
         raise InputError(f"The weights in {cells.name!r} are all 0. Give some rows a weight above 0.")
     return weights
+
+
+def exposure_of(cells: pd.Series, writing: Writing) -> Floats:
+    return _sizes(cells, writing, "exposure", ", and not its logarithm")
+
+
+def _sizes(cells: pd.Series, writing: Writing, noun: str, more: str = "") -> Floats:
+    values = read_numbers(cells, writing)
+    sizes = np.array(values if values.dtype.kind in "biuf" else np.full(len(values), np.nan), dtype=np.float64)
+    bad = np.flatnonzero(~np.isfinite(sizes) | (sizes < 0))
+    if len(bad):
+        raise InputError(
+            f"The {noun}s in {cells.name!r} are blank, infinite or negative in {counted(len(bad), 'row')}, "
+            f"first in data row {bad[0] + 1}. Give each row its {noun}, of 0 or more{more}."
+        )
+    return sizes

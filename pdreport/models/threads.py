@@ -50,12 +50,13 @@ def _limit(api: str, threads: int) -> Iterator[None]:
             library.set_num_threads(before)
 
 
-_NUMERICAL = {"builtins", "collections", "numpy", "pandas", "scipy", "sklearn", "_loss"}
+_TRANSPARENT = {"sklearn", "pdreport"}
+_NUMERICAL = {*_TRANSPARENT, "builtins", "collections", "numpy", "pandas", "scipy", "_loss"}
 
 
 def is_thread_safe(model: Any) -> bool:
-    """Whether the model is scikit-learn through and through, and so keeps no state between predictions."""
-    if package_of(type(model)) != "sklearn":
+    """Whether the model is scikit-learn's or ours through and through, and so keeps no state between predictions."""
+    if package_of(type(model)) not in _TRANSPARENT:
         return False
     pending, seen = [model], set()
     while pending:
@@ -85,6 +86,6 @@ def _contents(thing: Any) -> list[Any]:
         return [thing.func, thing.args, thing.keywords]
     if isinstance(thing, MethodType):
         return [thing.__self__]
-    if isinstance(thing, type | FunctionType) or package_of(type(thing)) != "sklearn":
+    if isinstance(thing, type | FunctionType) or package_of(type(thing)) not in _TRANSPARENT:
         return []
     return list(getattr(thing, "__dict__", {}).values())

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from pdreport.models.chain.assembly import Assembly, Feed, Made, Source, ZeroIsBlank
 from pdreport.models.description import signature_in
 from pdreport.models.libraries import library_of
 from pdreport.models.library import Heads, is_a, stock_class
@@ -61,7 +62,9 @@ def follow(steps: Iterable[Any], strands: Strands, visit: Visit = lambda *_: Non
 
 def _follow_one(step: Any, strands: Strands, visit: Visit) -> Strands | None:
     name = stock_class(step, "sklearn")
-    if is_passthrough(step) or (name == "FunctionTransformer" and step.func is None):
+    if isinstance(step, Assembly):
+        return feed_strands(step, strands, visit)[-1]
+    if is_passthrough(step) or isinstance(step, ZeroIsBlank) or (name == "FunctionTransformer" and step.func is None):
         return strands
     if is_a(step, "ColumnTransformer"):
         traced = _by_column(step, strands, visit)
@@ -76,6 +79,30 @@ def _follow_one(step: Any, strands: Strands, visit: Visit) -> Strands | None:
     if name is None or None in outputs:
         return None
     return outputs[0] if wrapper.alike else _derived([strand for output in outputs for strand in output or ()])
+
+
+def feed_strands(assembly: Assembly, strands: Strands, visit: Visit = lambda *_: None) -> list[Strands | None]:
+    """The columns of each of its feeds. `strands` are those of its inputs."""
+    given = dict(zip(assembly.inputs, strands, strict=True))
+    outputs: list[Strands | None] = []
+
+    def strand(source: Source) -> Strand:
+        if isinstance(source, Made):
+            return (outputs[source.stage] or [])[source.index or 0]
+        if isinstance(source, float):
+            return Strand(frozenset())
+        return given[source] if isinstance(source, str) else mixed([given[source.source]])
+
+    def fed(feed: Feed) -> Strands | None:
+        return list(map(strand, feed.sources)) if feed.whole is None else outputs[feed.whole]
+
+    for stage in assembly.stages:
+        inputs = fed(stage.feed)
+        traced = inputs and follow([stage.step], inputs, visit)
+        if stage.width and len(traced or ()) != stage.width:
+            traced = [mixed(inputs or strands, known=False)] * stage.width
+        outputs.append(traced)
+    return list(map(fed, assembly.feeds))
 
 
 def _by_name(step: Any, strands: Strands) -> Strands | None:
@@ -94,7 +121,7 @@ def _by_column(transformer: Any, strands: Strands, visit: Visit) -> Strands:
     positions = {name: position for position, name in enumerate(names)}
     traced: Strands = []
     for name, branch, selection in transformer.transformers_:
-        chosen = [] if branch == "drop" else [strands[position] for position in _selected(positions, selection)]
+        chosen = [] if branch == "drop" else [strands[position] for position in selected(positions, selection)]
         outputs = _follow_one(branch, chosen, visit) if chosen else None
         span = transformer.output_indices_[name]
         width = span.stop - span.start
@@ -102,7 +129,7 @@ def _by_column(transformer: Any, strands: Strands, visit: Visit) -> Strands:
     return traced
 
 
-def _selected(positions: dict[Any, int], selection: Any) -> list[int]:
+def selected(positions: dict[Any, int], selection: Any) -> list[int]:
     """The positions that a ColumnTransformer's selection of names, positions or flags stands for."""
     if isinstance(selection, slice):
         by_name = isinstance(selection.start, str) or isinstance(selection.stop, str)
@@ -157,8 +184,8 @@ _RULES: dict[str, Callable[[Any, Strands], Strands | None]] = {
 }
 
 
-def find_needs(model: Any, labels: Sequence[str], heads: Heads) -> tuple[list[Need], set[int]]:
-    """What each input must hold, and the positions of those that the model never reads."""
+def find_needs(chain: Sequence[Any], labels: Sequence[str], heads: Heads) -> tuple[list[Need], set[int]]:
+    """What each input of some steps and their model must hold, and the positions of those that are never read."""
     needs = [ANY] * len(labels)
     unread = set(range(len(labels)))
     markers: dict[int, Any] = {}
@@ -177,11 +204,12 @@ def find_needs(model: Any, labels: Sequence[str], heads: Heads) -> tuple[list[Ne
             if at in inputs and need is not ANY:
                 needs[inputs[at]] = _merge(needs[inputs[at]], _guessed(need) if strands[at].guessed else need)
 
-    follow([model], [Strand(frozenset([at]), label) for at, label in enumerate(labels)], visit)
+    follow(chain, [Strand(frozenset([at]), label) for at, label in enumerate(labels)], visit)
     for at, marker in markers.items():
-        blank = marker if marker is None or isinstance(marker, str) else np.nan
+        blank = marker if marker is None or isinstance(marker, str) else np.nan if pd.isna(marker) else float(marker)
         needs[at] = replace(needs[at], saw_blank=True, blank=blank)
-    return needs, unread
+    own = chain[0].needs if isinstance(chain[0], Assembly) else {}
+    return [own.get(label, need) for label, need in zip(labels, needs, strict=True)], unread
 
 
 def _guessed(need: Need) -> Need:

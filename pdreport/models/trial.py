@@ -11,13 +11,14 @@ import pandas as pd
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError, cause, counted, quoted
 from pdreport.models.predictor import Predictor
-from pdreport.tables.columns import Reading
+from pdreport.tables.columns import Reading, is_marker
 from pdreport.tables.frames import all_alike, array_of, frame_from, is_plain
 
 _log = logging.getLogger(__name__)
 
 _ROWS = 128
 _SINGLE_ROWS = 12
+_SHUFFLED_ROWS, _SHUFFLED_COLUMNS = 48, 50
 _MOST_COPIED_CELLS = 5_000_000
 
 Readings = dict[str, Reading]
@@ -77,7 +78,7 @@ def run_trial(callers: Sequence[Predictor], columns: Readings) -> Trial:
     Raises `Refused` with the failure of the likeliest way.
     """
     failures, partial = [], []
-    for reading in _readings(columns):
+    for reading in readings_of(columns):
         for caller in callers:
             try:
                 trial = _attempt(caller, reading)
@@ -87,18 +88,36 @@ def run_trial(callers: Sequence[Predictor], columns: Readings) -> Trial:
             if not trial.refused:
                 return _settle_doubts(trial)
             partial.append(trial)
-    if not partial:
-        raise failures[0]
-    return _settle_doubts(partial[0])
+    if partial:
+        return _settle_doubts(partial[0])
+    for reading in _rereadings(columns):
+        for caller in callers:
+            try:
+                return _settle_doubts(_attempt(caller, reading))
+            except Refused as failure:
+                _log.debug("With whole numbers read otherwise, the model %s.", failure)
+    raise failures[0]
 
 
-def _readings(columns: Readings) -> Iterator[Readings]:
+def _rereadings(columns: Readings) -> Iterator[Readings]:
+    """Whole numbers as dates or as text. Each goes back to numbers if that makes no difference."""
+    parsed = {name: replace(column, parsed=False, richer=True) for name, column in columns.items() if column.parsed}
+    dates = {name: found for name, column in parsed.items() if (found := column.as_dates())}
+    texts = {name: column.as_text() for name, column in parsed.items()}
+    singles = [{name: one} for each in (dates, texts) for name, one in list(each.items())[:_SINGLE_ROWS]]
+    for changed in (*singles, dates, texts, texts | dates):
+        if changed:
+            yield columns | {name: replace(one, other=parsed[name]) for name, one in changed.items()}
+
+
+def readings_of(columns: Readings) -> Iterator[Readings]:
     yield columns
     others = {name: column.other for name, column in columns.items() if column.other}
     dates = {name: other for name, other in others.items() if _is_date(other)}
+    richer = {name: other for name, other in others.items() if other.richer}
     likelier = {name: other for name, other in others.items() if other.prevails}
     singles = [{name: other} for name, other in list(others.items())[:_SINGLE_ROWS]]
-    for changed in {tuple(change): change for change in (dates, likelier, *singles, others) if change}.values():
+    for changed in {tuple(change): change for change in (dates, richer, likelier, *singles, others) if change}.values():
         yield columns | changed
 
 
@@ -156,7 +175,8 @@ def _sample(usable: Bools, oddities: Sequence[Oddity]) -> Ints:
 
 def _attempt(caller: Predictor, columns: Readings) -> Trial:
     spellings = enumerate(column.blank for column in columns.values())
-    predictor = replace(caller, blanks=tuple((at, one) for at, one in spellings if not isinstance(one, float)))
+    blanks = tuple((at, one) for at, one in spellings if is_marker(one) or not isinstance(one, float))
+    predictor = replace(caller, blanks=blanks)
     oddities = _oddities(columns)
     count = len(next(iter(columns.values())).values)
     rows = _sample(np.ones(count, dtype=bool), oddities)
@@ -203,6 +223,7 @@ def suspects_in(columns: Readings) -> str:
 
 def _settle_doubts(trial: Trial) -> Trial:
     """Where a column has two readings and the model takes both, keep the one that it responds to."""
+    trial = _reread_ignored(trial)
     for name, column in trial.columns.items():
         if column.other is None:
             continue
@@ -214,7 +235,9 @@ def _settle_doubts(trial: Trial) -> Trial:
             continue
         other = replace(trial, columns=columns, result=result, values=values)
         if _agree(trial.values, values):
-            trial = other if _is_date(column.other) else trial
+            # A model that reads "34%" itself has shown which number that is.
+            settled = trial.columns | {name: replace(column.other, rival=None)}
+            trial = replace(other, columns=settled) if column.other.richer else trial
         elif not _responds(other, name):
             continue
         elif column.other.prevails or not _responds(trial, name):
@@ -228,14 +251,45 @@ def _settle_doubts(trial: Trial) -> Trial:
     return trial
 
 
+def _reread_ignored(trial: Trial) -> Trial:
+    """Whole numbers that change nothing may be codes that an encoder knows as text, or a spreadsheet's dates."""
+    for name in _ignored(trial, [name for name, column in trial.columns.items() if column.parsed]):
+        column = trial.columns[name]
+        for other in filter(None, [column.as_dates(), column.as_text()]):
+            columns = trial.columns | {name: other}
+            try:
+                result, values = _predict(trial.predictor, frame_of(columns, trial.rows))
+            except Refused as refusal:
+                _log.debug("With %r as %s, the model %s.", name, _type_name(other), refusal)
+                continue
+            reread = replace(trial, columns=columns, result=result, values=values)
+            if _responds(reread, name) and not _agree(trial.values, values) and not _responds(trial, name):
+                trial = reread
+                break
+    return trial
+
+
+def _ignored(trial: Trial, names: list[str]) -> Iterator[str]:
+    """Those whose shuffling changes no prediction of some rows. One call tries many."""
+    frame = frame_of(trial.columns, trial.rows[:_SHUFFLED_ROWS]) if names else pd.DataFrame()
+    for start in range(0, len(names), _SHUFFLED_COLUMNS):
+        some = names[start : start + _SHUFFLED_COLUMNS]
+        stacked = pd.concat([_shuffled(frame, name) for name in some], ignore_index=True)
+        if (values := _values(trial.predictor, stacked)) is not None:
+            usual = trial.values[: len(frame)]
+            yield from (name for name, own in zip(some, np.split(values, len(some)), strict=True) if _agree(usual, own))
+
+
+def _shuffled(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    return frame.assign(**{name: frame[name].sample(frac=1, random_state=0).set_axis(frame.index)})
+
+
 def _type_name(column: Reading) -> str:
     return "dates" if _is_date(column) else "numbers" if column.values.dtype.kind in "biuf" else "text"
 
 
 def _responds(trial: Trial, name: str) -> bool:
-    frame = frame_of(trial.columns, trial.rows)
-    frame[name] = frame[name].sample(frac=1, random_state=0).set_axis(frame.index)
-    shuffled = _values(trial.predictor, frame)
+    shuffled = _values(trial.predictor, _shuffled(frame_of(trial.columns, trial.rows), name))
     return shuffled is None or not _agree(trial.values, shuffled)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pdreport.arrays import Floats
-from pdreport.links import IDENTITY, LOG, LOG1P, Link, chain, every_class
+from pdreport.links import IDENTITY, Link, every_class
 from pdreport.models.library import Answer, is_a, method_of, package_of, stock_class
 from pdreport.models.threads import is_thread_safe
 
@@ -116,24 +116,21 @@ def _fitted(model: Any) -> list[Any]:
 def _transformed_target(model: Any) -> Wrapper:
     if not hasattr(model, "regressor_"):
         return Wrapper([])
-    transformer = model.transformer_
-    undo = partial(_each_output, transformer.inverse_transform)
-
-    def adjust(answer: Answer) -> Answer:
-        function, inner = getattr(transformer, "func", False), answer.link
-        if inner.name == "identity":
-            if function is None or stock_class(transformer, "sklearn") in _AFFINE:
-                return answer
-            if function in (np.log, np.log2, np.log10, np.log1p):
-                return replace(answer, link=LOG1P if function is np.log1p else LOG)
-        redo = partial(_each_output, transformer.transform)
-        return replace(answer, link=Link("transformed", chain(inner.to_prediction, undo), chain(redo, inner.to_sum)))
-
+    scale, safe = scale_of(model.transformer_), is_thread_safe(model.transformer_)
     return Wrapper(
         [model.regressor_],
-        join=lambda method: Join([method], lambda answers: undo(answers[0]), is_thread_safe(transformer)),
-        adjust=adjust,
+        join=lambda method: Join([method], lambda answers: scale.to_prediction(answers[0]), safe),
+        adjust=lambda answer: replace(answer, link=answer.link.then(scale)),
     )
+
+
+def scale_of(transformer: Any) -> Link:
+    """From a target's transformer. One that only shifts and stretches keeps sums sums, like the identity."""
+    undo, redo = partial(_each_output, transformer.inverse_transform), partial(_each_output, transformer.transform)
+    function = getattr(transformer, "func", False)
+    if function is None or stock_class(transformer, "sklearn") in _AFFINE:
+        return Link("identity", undo, redo)
+    return Link("log" if function in (np.log, np.log2, np.log10, np.log1p) else "transformed", undo, redo)
 
 
 def _each_output(transform: Callable[[Floats], Any], values: Floats) -> Floats:

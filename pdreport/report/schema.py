@@ -24,7 +24,20 @@ Verdict: TypeAlias = Literal["hidden", "heterogeneous", "uniform", "erratic", "i
 Rule: TypeAlias = Literal["never-falls", "never-rises", "no-effect"]
 
 MetricKey: TypeAlias = Literal[
-    "r2", "rmse", "mae", "mean_error", "roc_auc", "log_loss", "brier_score", "accuracy", "precision", "recall"
+    "r2",
+    "rmse",
+    "mae",
+    "mean_error",
+    "roc_auc",
+    "log_loss",
+    "brier_score",
+    "accuracy",
+    "precision",
+    "recall",
+    "pinball_loss",
+    "coverage",
+    "concordance",
+    "ndcg",
 ]
 
 # The limits of these are checked when a stored report is read. They leave room for rounding.
@@ -291,6 +304,10 @@ class Model:
     method: str
     file: str | None
     sha256: str | None
+    chain: list[str] = field(default_factory=list)
+    """All that lies between the table and the prediction, in order. Empty if that is the model alone."""
+    quantiles: list[Share] = field(default_factory=list)
+    """The quantile of the target that each output is, where it is not the mean."""
 
     @property
     def gives_probability(self) -> bool:
@@ -308,6 +325,12 @@ class Data:
     weights: str | None
     ignored: list[str]
     notes: list[str]
+    cautions: list[str] = field(default_factory=list)
+    """The notes that nobody should miss."""
+    mismatch: str | None = None
+    """How the table differs from the one that trained the model, where the user allowed that."""
+    exposure: str | None = None
+    """The column per unit of which the model predicts."""
 
 
 @dataclass(frozen=True)

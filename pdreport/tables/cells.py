@@ -8,14 +8,28 @@ import numpy as np
 import pandas as pd
 
 from pdreport.errors import InputError, counted, quoted
+from pdreport.options import MIN_LEVEL_ROWS
 
 BLANKS = frozenset(
     ["", "NA", "N/A", "n/a", "NaN", "nan", "-NaN", "-nan", "NULL", "null", "None", "<NA>", "#N/A", "#NA"]
 )
 """What pandas reads as missing, and so what a model trained from a CSV file saw as missing."""
 
-NUMBER_BLANKS = BLANKS | {"?", "-", "--", ".", "–", "—", "na", "Na", "NAN", "none", "Null", "NaT", "\\N"}
+DASHES = frozenset(["-", "–", "—"])
+"""Among numbers, a missing value or an accountant's zero."""
+
+NUMBER_BLANKS = BLANKS | DASHES | {"?", "--", ".", "na", "Na", "NAN", "none", "Null", "NaT", "\\N"}
 """What else stands for a missing value among numbers or dates."""
+
+TRUTHS = {
+    **dict.fromkeys(
+        ["true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar", "sant", "prawda", "истина"], True
+    ),
+    **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar", "falskt", "fałsz", "ложь"], False),
+}
+"""As spreadsheets write them in each language."""
+
+UNIT = re.compile(r"(?:R|US|C|A)?\$|[€£¥₩₹₽₺₪฿원円元%]|(?<![A-Za-z])(?:USD|EUR|GBP|CHF|JPY|KRW|kr\.?|zł)(?![A-Za-z])")
 
 _SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _OTHER_MARK = {".": ",", ",": "."}
@@ -37,6 +51,7 @@ _OFFSET = re.compile(r":\d\d(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)$")
 
 # Most columns are ruled out by their first rows, which spares a pass in Python over every distinct text.
 _GLANCE_ROWS = 100
+_FEW_NUMBERS = 10
 
 
 def is_text(cells: pd.Series) -> bool:
@@ -53,17 +68,31 @@ def tidy(text: object) -> str:
     return (plain if plain.isascii() else unicodedata.normalize("NFKC", plain).replace("−", "-")).strip()
 
 
-def _distinct(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+def bare(text: str) -> str:
+    """An amount such as "$2,066.98", "(1,804)" or "34 %" as a plain number. Any other text stays as it is."""
+    if text[:1].isdigit() and text[-1].isdigit():
+        return text
+    number = UNIT.sub("", text, count=1).strip()
+    if number in DASHES:
+        return number
+    number = re.sub(r"^\(\s*(.+?)\s*\)$|^-\s+(.+)", r"-\1\2", number)
+    return number if number != text and any(pattern.fullmatch(number) for pattern in _NUMBER.values()) else text
+
+
+def _distinct(cells: pd.Series, clean: Callable[[str], str] = str) -> tuple[np.ndarray, list[str]]:
     """Each row's position in a list of tidied texts. The last text is empty, for rows that are missing."""
     codes, distinct = pd.factorize(cells)
-    texts = ["" if text in NUMBER_BLANKS or _SHEET_ERROR.fullmatch(text) else text for text in map(tidy, distinct)]
+    cleaned = map(clean, map(tidy, distinct))
+    texts = ["" if text in NUMBER_BLANKS or _SHEET_ERROR.fullmatch(text) else text for text in cleaned]
     return codes, [*texts, ""]
 
 
-def _texts_if(cells: pd.Series, fits: Callable[[str], object]) -> tuple[np.ndarray, list[str]] | None:
+def _texts_if(
+    cells: pd.Series, fits: Callable[[str], object], clean: Callable[[str], str] = str
+) -> tuple[np.ndarray, list[str]] | None:
     """As `_distinct`, if the column is not empty and every text in it fits."""
     for part in (cells.head(_GLANCE_ROWS), cells):
-        codes, texts = _distinct(part)
+        codes, texts = _distinct(part, clean)
         if not all(fits(text) for text in texts if text):
             return None
     return (codes, texts) if any(texts) else None
@@ -75,8 +104,8 @@ def fitting_marks(texts: Iterable[str]) -> list[str]:
     return [mark for mark, pattern in _NUMBER.items() if all(map(pattern.fullmatch, present))]
 
 
-def holds_numbers(cells: pd.Series) -> bool:
-    texts = _texts_if(cells, lambda text: bool(fitting_marks([text])))
+def holds_numbers(cells: pd.Series, *, formatted: bool = False) -> bool:
+    texts = _texts_if(cells, lambda text: bool(fitting_marks([text])), bare if formatted else str)
     return texts is not None and bool(fitting_marks(texts[1]))
 
 
@@ -86,7 +115,7 @@ def to_numbers(cells: pd.Series, marks: str) -> pd.Series:
     `marks` holds the file's decimal mark; or both, if the file has not shown one; or "", if it has not but
     its format makes a point a decimal point.
     """
-    codes, texts = _distinct(cells)
+    codes, texts = _distinct(cells, bare)
     mark = _decimal_mark(cells, codes, texts, marks)
     plain = str.maketrans({mark: ".", _OTHER_MARK[mark]: None, " ": None, "'": None, "’": None})
     written = [text.translate(plain) for text in texts]
@@ -126,15 +155,25 @@ def _not_numbers(cells: pd.Series, codes: np.ndarray, texts: list[str]) -> str:
     )
     if bad.sum() < sum(map(bool, texts)):
         return f"{found} Correct or empty those cells."
-    return (
-        f"{found} Write plain numbers, with no unit. If a step turned the text into numbers before training, "
-        "save the table after that step, or put it and the model in one Pipeline."
-    )
+    return f"{found} Write plain numbers, or give the step that made numbers of them as --prepare FILE.py:NAME."
+
+
+def holds_words(cells: pd.Series) -> bool:
+    """Whether a column of text names levels, and does not hold numbers with a few slips among them."""
+    if _texts_if(cells, _is_date):
+        return False
+    codes, texts = _distinct(cells, bare)
+    words = np.array([bool(text) and not fitting_marks([text]) for text in texts])
+    numbers = sum(map(bool, texts)) - words.sum()
+    if not words.any() or to_booleans(cells) is not None:
+        return False
+    # Levels such as 0, 1, 2 and "3+" are few, and each is common.
+    return bool(numbers < words.sum() or (numbers <= _FEW_NUMBERS and words[codes].sum() >= MIN_LEVEL_ROWS))
 
 
 def to_booleans(cells: pd.Series) -> pd.Series | None:
     """True and False in any letter case, as objects if there are blanks. None if there are other words."""
-    meanings = {"true": True, "false": False, "": np.nan}
+    meanings = {**TRUTHS, "": np.nan}
     if not (fitting := _texts_if(cells, lambda text: text.lower() in meanings)):
         return None
     codes, texts = fitting
@@ -142,9 +181,13 @@ def to_booleans(cells: pd.Series) -> pd.Series | None:
     return pd.Series(values, name=cells.name).infer_objects()
 
 
+def _is_date(text: str) -> bool:
+    return bool(_CLEAR_DATE.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text))
+
+
 def to_dates(cells: pd.Series, order: str | None) -> pd.Series | None:
     """Dates and times, or None if the column holds something else."""
-    if not (fitting := _texts_if(cells, lambda text: _CLEAR_DATE.fullmatch(text) or _DAY_AND_MONTH.fullmatch(text))):
+    if not (fitting := _texts_if(cells, _is_date)):
         return None
     codes, texts = fitting
     present = [text for text in texts if text]

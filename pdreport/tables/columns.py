@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Bools
+from pdreport.arrays import Bools, Ints
 from pdreport.errors import InputError, counted, quoted
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables import cells as read
+from pdreport.tables.amounts import Rival, read_amounts
 from pdreport.tables.spelling import match_levels
-from pdreport.tables.table import Loading
+from pdreport.tables.table import Loading, Writing
 
 # A column with more distinct values than this, in most of its rows, names rows rather than groups.
 _FEW_LEVELS = 20
@@ -38,6 +39,10 @@ class Need:
     """Completes a need that the model alone cannot state, given the whole column."""
     note: str = ""
     """An assumption that the report's reader should know of."""
+    codes: tuple[float, ...] = ()
+    """The number that the model gets for each level. A table may hold these in their place."""
+    knows: Callable[[list[Any]], Any] | None = None
+    """Which of some levels the model tells apart, where `levels` are only the table's own."""
 
     @property
     def form(self) -> Loading:
@@ -70,17 +75,6 @@ def levels_need(values: Any, *, category: bool = False, ordered: bool = False) -
     return Need("levels", levels, category, ordered, blank, saw_blank=category or bool(blanks or spelled))
 
 
-@dataclass(frozen=True)
-class Writing:
-    """How a table spells its values."""
-
-    typed: bool
-    """The columns kept their dtypes, so text is meant as text."""
-    marks: str
-    """As `cells.to_numbers` takes it."""
-    date_order: str | None
-
-
 @dataclass(frozen=True, eq=False)
 class Reading:
     values: pd.Series
@@ -96,14 +90,43 @@ class Reading:
     """A second reading, where the model does not say what it takes. A trial prediction decides."""
     prevails: bool = False
     """As a second reading: it is the likelier one if the model responds to both."""
+    richer: bool = False
+    """As a second reading: it is the better one if the model answers both alike, as dates are better than text."""
     doubt: str = ""
     """Why there is no second reading, to tell the user if this one fails."""
+    rival: Rival | None = None
+    parsed: bool = False
+    """Whole numbers from a text file, of which the model says nothing. They may be codes or a sheet's dates."""
+
+    def take(self, rows: Ints) -> "Reading":
+        return replace(
+            self,
+            values=self.values.take(rows).reset_index(drop=True),
+            unseen=None if self.unseen is None else self.unseen[rows],
+            other=self.other and self.other.take(rows),
+            rival=self.rival and replace(self.rival, values=self.rival.values.take(rows).reset_index(drop=True)),
+        )
+
+    def as_text(self) -> "Reading":
+        """Parsed numbers as the digits that were written."""
+        texts = self.values.map({value: f"{value:.0f}" for value in self.values.dropna().unique()})
+        return Reading(texts, categorical=True, inferred=True)
+
+    def as_dates(self) -> "Reading | None":
+        """Parsed numbers as a spreadsheet's count of days, if they fall between 1927 and 2119."""
+        if not self.values.dropna().between(10_000, 80_000).all():
+            return None
+        return Reading(pd.to_datetime(self.values, unit="D", origin="1899-12-30"), inferred=True)
 
 
 def convert(cells: pd.Series, need: Need, writing: Writing) -> Reading:
     cells = _plain_dtype(cells)
     if need.learn:
         need = need.learn(cells)
+    if is_marker(need.blank):
+        column = number_reading(cells, writing)
+        plain = convert(without(column.values, need.blank), replace(need, blank=np.nan), writing)
+        return replace(plain, blank=need.blank, parsed=False)
     if need.kind == "levels":
         column = _levels(cells, need, writing)
         return replace(column, other=infer(cells, writing)) if need.guessed else column
@@ -111,21 +134,48 @@ def convert(cells: pd.Series, need: Need, writing: Writing) -> Reading:
         values = cells if writing.typed or need.blank != "" else cells.mask(cells == "")
         return Reading(values, categorical=True, blank=need.blank)
     if need.kind == "any":
-        return replace(infer(cells, writing), blank=need.blank, inferred=True)
-    return Reading(read_numbers(cells, writing), categorical=need.kind == "codes")
+        column = infer(cells, writing)
+        parsed = not writing.typed and column.values.dtype.kind in "iuf" and _is_whole(column.values)
+        return replace(column, blank=need.blank, inferred=True, parsed=parsed and column.other is None)
+    return replace(number_reading(cells, writing), categorical=need.kind == "codes")
 
 
-def read_numbers(cells: pd.Series, writing: Writing) -> pd.Series:
+def is_marker(blank: Any) -> bool:
+    """Whether a missing value is spelled as a number, such as -999."""
+    return isinstance(blank, float) and not np.isnan(blank)
+
+
+def without(values: pd.Series, marker: float) -> pd.Series:
+    """With blanks for the marker. A column of only 0 and 1 keeps its two values."""
+    if values.dtype.kind not in "iuf" or not (marked := values == marker).any() or values.isin([0, 1]).all():
+        return values
+    return values.mask(marked)
+
+
+def _is_whole(values: pd.Series) -> bool:
+    return bool(values.dtype.kind != "f" or (values.notna().any() and (values.dropna() % 1 == 0).all()))
+
+
+def number_reading(cells: pd.Series, writing: Writing) -> Reading:
     """Numbers or booleans. Dates are left for the model to take or refuse."""
     cells = _plain_dtype(cells)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object).infer_objects()
     if cells.dtype.kind != "O":
-        return cells
+        return Reading(cells)
     booleans = read.to_booleans(cells)
     if booleans is not None:
-        return booleans if booleans.dtype.kind == "b" else booleans.astype(float)
-    return read.to_numbers(cells, writing.marks)
+        return Reading(booleans if booleans.dtype.kind == "b" else booleans.astype(float))
+    values, rival = read_amounts(cells, writing)
+    return Reading(values, rival=rival)
+
+
+def read_numbers(cells: pd.Series, writing: Writing) -> pd.Series:
+    """The same, where nothing could settle a second meaning."""
+    column = number_reading(cells, writing)
+    if column.rival:
+        raise InputError(column.rival.question)
+    return column.values
 
 
 def infer(cells: pd.Series, writing: Writing) -> Reading:
@@ -146,12 +196,14 @@ def infer(cells: pd.Series, writing: Writing) -> Reading:
             # pandas leaves numbers as text for a "?" among them, so a model that takes that text cleans it.
             marked = text.values.dropna().str.strip().isin(read.NUMBER_BLANKS).any()
             other = replace(text, other=None, prevails=bool(marked))
-            return Reading(read.to_numbers(cells, writing.marks), other=other)
+            return replace(number_reading(cells, writing), other=other)
     try:
+        if read.holds_numbers(cells, formatted=True) and not read.holds_numbers(cells):
+            return replace(text, other=replace(number_reading(cells, writing), richer=True))
         dates = read.to_dates(cells, writing.date_order)
     except InputError as error:
         return replace(text, doubt=str(error))
-    return text if dates is None else replace(text, other=Reading(dates, prevails=True))
+    return text if dates is None else replace(text, other=Reading(dates, prevails=True, richer=True))
 
 
 def _plain_dtype(cells: pd.Series) -> pd.Series:
@@ -167,12 +219,14 @@ def _plain_dtype(cells: pd.Series) -> pd.Series:
 def _levels(cells: pd.Series, need: Need, writing: Writing) -> Reading:
     levels = need.levels
     assert levels is not None
+    cells = _decoded(cells, need) if need.codes else cells
     if levels.dtype.kind in "iuf" and not need.guessed:
         cells = read_numbers(cells, writing)
         # 0.1 in a file is the single-precision level only after the same rounding.
         cells = cells.astype(np.float32) if levels.dtype == np.float32 else cells
     codes, distinct = pd.factorize(cells)
     found = match_levels(distinct, levels, exactly=need.guessed)
+    _check_encoding(str(cells.name), distinct, found >= 0, need, writing)
     blanks = {need.blank} if isinstance(need.blank, str) else set()
     if not writing.typed:
         blanks |= {*read.BLANKS, *(() if need.guessed else "?")}
@@ -198,6 +252,31 @@ def _levels(cells: pd.Series, need: Need, writing: Writing) -> Reading:
     if not need.saw_blank and (empty := (positions < 0).sum()):
         notes.append(f"{cells.name!r} is blank in {counted(empty, 'row')}, as it never was in training.")
     return replace(column, unseen=unseen if unseen.any() else None, notes=tuple(filter(None, notes)))
+
+
+def _decoded(cells: pd.Series, need: Need) -> pd.Series:
+    """The levels, if the table holds their codes."""
+    assert need.levels is not None
+    codes, distinct = pd.factorize(cells)
+    as_levels, as_codes = (np.append(match_levels(distinct, known), -1) for known in (need.levels, need.codes))
+    if (as_codes[codes] >= 0).sum() <= (as_levels[codes] >= 0).sum():
+        return cells
+    spelled = np.where(
+        as_codes >= 0, np.array(need.levels, dtype=object)[as_codes], np.array([*distinct, np.nan], object)
+    )
+    return pd.Series(spelled[codes], name=cells.name).infer_objects()
+
+
+def _check_encoding(name: str, distinct: Any, known: Bools, need: Need, writing: Writing) -> None:
+    foreign = [at for at, value in enumerate(distinct) if not str(value).isascii()] if writing.guessed_encoding else []
+    if not foreign or need.levels is None:
+        return
+    if need.knows:
+        garbled = not np.any(need.knows([distinct[at] for at in foreign]))
+    else:
+        garbled = not known[foreign].any() and not all(str(level).isascii() for level in need.levels)
+    if garbled:
+        writing.check_encoding(f"{name!r} holds {quoted(distinct[foreign], 3)}, which the model does not know")
 
 
 def _level_values(cells: pd.Series, positions: np.ndarray, new: pd.Index, need: Need, writing: Writing) -> pd.Series:

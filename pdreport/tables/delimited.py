@@ -15,8 +15,9 @@ import pandas as pd
 
 from pdreport.errors import InputError, cause, counted
 from pdreport.options import Options
-from pdreport.tables.cells import BLANKS, NUMBER_BLANKS, is_blank
+from pdreport.tables.cells import BLANKS, DASHES, NUMBER_BLANKS, is_blank
 from pdreport.tables.header import SEPARATORS, Top, decimal_marks, read_top, records
+from pdreport.tables.rows import data_rows, whole_again
 from pdreport.tables.table import MAX_TABLE_BYTES, Loading, Table, check_table_size, numbered_names, unique_names
 
 _log = logging.getLogger(__name__)
@@ -33,8 +34,8 @@ _NOT_TEXT = (
 _BLOCK_BYTES = 2**20
 _HEAD_CHARACTERS = 2**21
 _CHUNK_CELLS = 2_000_000
-_PARSED_BLANKS: dict[Loading, frozenset[str]] = {"any": BLANKS, "number": NUMBER_BLANKS | {" "}}
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|합계|총계|合計):?\s*", re.IGNORECASE)
+_PARSED_BLANKS: dict[Loading, frozenset[str]] = {"any": BLANKS, "number": NUMBER_BLANKS - DASHES | {" "}}
+
 
 # Before pandas 3.1 the default parser can be off in the last digit, which is enough to cross a tree's split.
 _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
@@ -50,15 +51,16 @@ def open_delimited(
     if "\0" in head:
         raise InputError(_NOT_TEXT)
     top = read_top(head, wanted, separators)
-    # Stray spaces are dropped from a name unless the model was trained with them.
+    # Stray spaces are dropped from a name unless the model, or the code before it, may expect them.
     kept = {name.replace(" ", "_") for name in wanted}
-    header = [cell if cell.replace(" ", "_") in kept else cell.strip() for cell in top.header or ()]
+    header = [cell if options.prepare or cell.replace(" ", "_") in kept else cell.strip() for cell in top.header or ()]
     names, repeated = unique_names(header or numbered_names(top.width))
     rows = [(row + [""] * len(names))[: len(names)] for row in top.rows]
     sample = pd.DataFrame(rows, columns=names, dtype=object)
     marks = options.decimal or decimal_marks(top)
     reader = _Reader(opener, encoding, top, sample, marks)
-    return Table(sample, reader.load, repeated, typed=False, marks=marks, has_header=bool(header))
+    guessed = None if options.encoding or encoding.lower().startswith(("utf", "ascii")) else encoding
+    return Table(sample, reader.load, repeated, False, marks, has_header=bool(header), guessed_encoding=guessed)
 
 
 def _blocks(opener: Opener) -> Iterator[bytes]:
@@ -119,13 +121,13 @@ class _Reader:
         trusted = "iu" if len(self.marks) == 2 else "iuf"
         if again := {at for at, cells in columns.items() if at in parsed and cells.dtype.kind not in trusted}:
             columns |= self._read(again, {at: parsed[at] for at in parsed.keys() - again})[0]
-        rows, notes = _data_rows(filled, columns[0], [columns[at] for at in keep])
+        rows, notes = data_rows(filled, columns[0], [columns[at] for at in keep], self.marks)
         loaded = {names[at]: columns.pop(at) for at in sorted(keep)}
         for name, cells in loaded.items():
             cells.name = name
         if not rows.all():
             for name in loaded:
-                loaded[name] = _whole_again(loaded[name], rows)
+                loaded[name] = whole_again(loaded[name], rows)
         return loaded, notes
 
     def _plain_numbers(self, forms: list[Loading]) -> Parsed:
@@ -225,28 +227,3 @@ class _Reader:
 
 def _joined(pieces: list[pd.Series]) -> pd.Series:
     return pieces[0] if len(pieces) == 1 else pd.concat(pieces, ignore_index=True)
-
-
-def _data_rows(filled: np.ndarray, first: pd.Series, columns: list[pd.Series]) -> tuple[np.ndarray, list[str]]:
-    """Which rows are data, rather than spacing or a total."""
-    rows = filled.copy()
-    notes: list[str] = []
-    if not filled.any():
-        return rows, notes
-    last = np.flatnonzero(filled)[-1]
-    # An empty row is data if each column is also blank in rows that are not empty.
-    if not filled.all() and (len(columns) == 1 or all(is_blank(cells)[filled].any() for cells in columns)):
-        rows[:last] = True
-    if skipped := int(np.count_nonzero(~rows[:last])):
-        notes.append(f"{counted(skipped, 'empty row')} in the table {'is' if skipped == 1 else 'are'} not counted.")
-    if _TOTAL.fullmatch(str(first[last])) and (first == first[last]).sum() == 1:
-        rows[last] = False
-        notes.append("The table's last row is a total, and was left out.")
-    return rows, notes
-
-
-def _whole_again(cells: pd.Series, rows: np.ndarray) -> pd.Series:
-    """The rows that are data. Whole numbers that only an empty row made floats are integers again."""
-    kept = cells[rows].reset_index(drop=True)
-    emptied = cells.dtype.kind == "f" and cells[~rows].hasnans
-    return kept.astype(np.int64) if emptied and ((kept % 1 == 0) & (kept.abs() < 2**53)).all() else kept

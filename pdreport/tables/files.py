@@ -68,9 +68,29 @@ def open_unpacked(path: Path) -> IO[bytes]:
     return unpacked
 
 
+def files_in(folder: Path, pattern: str = "*") -> list[Path]:
+    """In order, without what tools keep beside them under names such as _temporary and .crc."""
+    found = (path for path in sorted(folder.rglob(pattern)) if path.is_file())
+    return [path for path in found if not any(part.startswith(("_", ".")) for part in path.relative_to(folder).parts)]
+
+
+def split_key(path: Path) -> tuple[Path, str | None]:
+    """FILE:NAME as the file and the name in it."""
+    name, _, key = path.name.rpartition(":")
+    return (path.with_name(name), key) if name and key and not path.exists() else (path, None)
+
+
 def origin_of(source: Any) -> Origin:
-    path = path_of(source)
-    if path is None:
+    """A folder's hash is that of its files' hashes."""
+    given = path_of(source)
+    if given is None:
         return Origin(None, None)
+    path, _ = split_key(given)
+    if path.is_dir():
+        return Origin(path.resolve().name, hashlib.sha256("".join(map(_hash, files_in(path))).encode()).hexdigest())
+    return Origin(given.name, _hash(path))
+
+
+def _hash(path: Path) -> str:
     with path.open("rb") as stream:
-        return Origin(path.name, hashlib.file_digest(stream, "sha256").hexdigest())
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -88,3 +88,12 @@ def distinct_codes(values: object) -> Ints:
         values = np.array([value if type(value) is str else id(value) for value in values], dtype=object)
     codes: Ints = pd.factorize(values, use_na_sentinel=False)[0]
     return codes
+
+
+def bare_array(frame: pd.DataFrame) -> Any:
+    """For a model that takes no frame. It may share the frame's memory."""
+    kinds = {dtype.kind for dtype in frame.dtypes}
+    # Booleans beside numbers would otherwise give an array of objects.
+    array = frame.to_numpy(np.float64 if len(kinds) > 1 and kinds <= set("biuf") else None)
+    # Some models work in place, and pandas may hand out a read-only view.
+    return array if array.flags.writeable else array.copy()

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from pdreport.errors import InputError
-from pdreport.tables.cells import NUMBER_BLANKS, fitting_marks, tidy
-from pdreport.tables.spelling import name_key
+from pdreport.tables.cells import NUMBER_BLANKS, bare, fitting_marks, tidy
+from pdreport.tables.spelling import letters_of
 from pdreport.tables.table import SAMPLE_ROWS
 
-SEPARATORS = (",", ";", "\t", "|")
+SEPARATORS = (",", ";", "\t", "|", " ")
 _HEADER_WITHIN = 50
 
 Row = list[str]
@@ -48,7 +48,7 @@ def records(lines: Iterator[str], separator: str, padded: bool) -> Iterator[tupl
 
 def read_top(head: str, wanted: Collection[str], separators: Collection[str] = SEPARATORS) -> Top:
     """The header is the line where the wanted names are, or else the first that is as wide as the rest."""
-    keys = set(map(name_key, wanted))
+    keys = set(map(letters_of, wanted)) - {""}
     candidates = []
     for separator in separators:
         try:
@@ -66,7 +66,7 @@ def read_top(head: str, wanted: Collection[str], separators: Collection[str] = S
         rows = _first_rows(head, separator, padded)
     line, header = rows[at]
     body = [row for _, row in rows[at + 1 :]]
-    known = len(keys & set(map(name_key, header)))
+    known = len(keys & set(map(letters_of, header)))
     if not known and _is_data(header, body):
         return Top(separator, padded, line - 1, None, [header, *body], 0)
     return Top(separator, padded, line, _whole_header(header, body), body, known)
@@ -83,7 +83,7 @@ def _header_row(rows: list[tuple[int, Row]], keys: set[str]) -> tuple[tuple[int,
     longest = 1000 + 2 * max(map(len, keys), default=0)
     known = []
     for row in top:
-        known.append(len(keys & {name_key(cell.strip(' "')) for cell in row if len(cell) < longest}) if keys else 0)
+        known.append(len(keys & {letters_of(cell.strip(' "')) for cell in row if len(cell) < longest}) if keys else 0)
         if known[-1] > max(1, len(keys) / 2):
             break
     width, regular = Counter(len(row) for _, row in rows).most_common(1)[0]
@@ -126,7 +126,7 @@ def _whole_header(header: Row, body: list[Row]) -> Row:
 def decimal_marks(top: Top) -> str:
     """The file's decimal mark, as `cells.to_numbers` takes it. A column shows it if only one mark fits."""
     columns = zip(*(row for row in top.rows if len(row) >= top.width), strict=False)
-    fitting = (fitting_marks(map(tidy, set(column))) for column in columns)
+    fitting = (fitting_marks(bare(tidy(cell)) for cell in set(column)) for column in columns)
     shown = {marks[0] for marks in fitting if len(marks) == 1}
     if top.separator == ",":
         # A quoted "1,2" may as well be a list, so it only casts doubt on the point.

@@ -1,7 +1,9 @@
 """Opening a table of any supported kind."""
 
 import io
+import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
@@ -16,11 +18,13 @@ import pandas as pd
 from pdreport.errors import InputError, cause
 from pdreport.options import Options
 from pdreport.tables.delimited import open_delimited
-from pdreport.tables.files import SWAPPED, first_bytes, open_unpacked, path_of
-from pdreport.tables.table import SAMPLE_ROWS, Table, check_table_size, numbered_names, unique_names
+from pdreport.tables.files import SWAPPED, files_in, first_bytes, open_unpacked, path_of
+from pdreport.tables.table import MAX_TABLE_BYTES, SAMPLE_ROWS, Table, check_table_size, numbered_names, unique_names
 from pdreport.tables.workbook import open_workbook
 
-_FORMATS = "CSV, TSV, Parquet or Excel (.xlsx)"
+_FORMATS = "CSV, TSV, Parquet, Excel (.xlsx), Feather, JSON lines or .npy"
+_PARQUET = b"PAR1"
+_RECORDS = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[)?\s*\{\s*"')
 _DAMAGE = (
     EOFError,
     OSError,
@@ -41,7 +45,7 @@ def open_table(source: Any, wanted: Collection[str], options: Options, is_model:
     path = path_of(source)
     if path is None:
         return _in_memory(source, wanted, options)
-    head = first_bytes(path, "data")
+    head = _PARQUET if path.is_dir() and files_in(path, "*.parquet") else first_bytes(path, "data")
     try:
         return _open_file(path, head, wanted, options, is_model)
     except InputError:
@@ -58,8 +62,10 @@ def open_table(source: Any, wanted: Collection[str], options: Options, is_model:
 def _open_file(
     path: Path, head: bytes, wanted: Collection[str], options: Options, is_model: Callable[[bytes], bool]
 ) -> Table:
-    if head.startswith(b"PAR1"):
-        return _in_memory(_read_parquet(path), wanted, options)
+    if head.startswith((_PARQUET, b"ARROW1")):
+        return _in_memory(_read_arrow(path, "parquet" if head.startswith(_PARQUET) else "feather"), wanted, options)
+    if head.startswith(b"\x93NUMPY"):
+        return _in_memory(_read_array(path), wanted, options)
     if head.startswith(b"PK\x03\x04"):
         return _open_archive(path, wanted, options)
     if head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -70,6 +76,8 @@ def _open_file(
     if pickled or head[:2] in (b"x\x01", b"x^", b"x\x9c", b"x\xda") or is_model(head):
         raise InputError(f"The data file {path} is a pickle or a model; expected {_FORMATS}. {SWAPPED}")
     check_table_size(path.stat().st_size)
+    if records := _RECORDS.match(head):
+        return _in_memory(_read_records(path, lines=not records[1]), wanted, options)
     return open_delimited(partial(open_unpacked, path), wanted, options)
 
 
@@ -84,15 +92,39 @@ def _open_archive(path: Path, wanted: Collection[str], options: Options) -> Tabl
         return open_delimited(partial(io.BytesIO, archive.read(members[0])), wanted, options)
 
 
-def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet
+def _read_arrow(path: Path, kind: str) -> pd.DataFrame:
+    """One file, or a folder of them whose subfolders may name a column's values."""
+    import pyarrow.dataset
 
-    with pyarrow.parquet.ParquetFile(path) as file:
-        about = file.metadata
-        stored = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        # Repeated values are stored once, so the stored size can be far below the size in memory.
-        check_table_size(max(stored, 8 * about.num_rows * about.num_columns))
-        return file.read(use_pandas_metadata=True).to_pandas()
+    files = list(map(str, files_in(path, "*.parquet"))) if path.is_dir() else str(path)
+    whole = pyarrow.dataset.dataset(files, format=kind, partitioning="hive", partition_base_dir=str(path))
+    groups = (group for part in whole.get_fragments() for group in getattr(part, "row_groups", ()))
+    # Repeated values are stored once, so the stored size can be far below the size in memory.
+    check_table_size(max(sum(group.total_byte_size for group in groups), 8 * whole.count_rows() * len(whole.schema)))
+    return whole.to_table().to_pandas()
+
+
+def _read_array(path: Path) -> Any:
+    check_table_size(path.stat().st_size)
+    try:
+        return np.load(path, allow_pickle=False)
+    except ValueError as error:
+        raise InputError(
+            f"The array in {path} is damaged, or holds Python objects, whose loading runs code ({cause(error)}). "
+            "Save the table as CSV or Parquet."
+        ) from error
+
+
+def _read_records(path: Path, *, lines: bool) -> pd.DataFrame:
+    with open_unpacked(path) as stream:
+        content = stream.read(MAX_TABLE_BYTES + 1)
+    check_table_size(len(content))
+    records = [json.loads(line) for line in content.splitlines() if line.strip()] if lines else json.loads(content)
+    if len(records) == 1 and any(isinstance(value, dict | list) for value in records[0].values()):
+        raise InputError(
+            f'The data file {path} holds one JSON object; expected one for each row. Save it with orient="records".'
+        )
+    return pd.DataFrame(records)
 
 
 def _in_memory(data: Any, wanted: Collection[str], options: Options) -> Table:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Ints
-from pdreport.tables.cells import BLANKS, tidy
+from pdreport.tables.cells import BLANKS, TRUTHS, tidy
 
 
 def match(wanted: Iterable[Any], known: Sequence[Any], keys: Sequence[Callable[[Any], Hashable]]) -> Ints:
@@ -47,7 +47,7 @@ def _loosely(value: Any) -> Hashable:
     if text.isdecimal():
         return int(text)
     try:
-        return {"true": 1, "false": 0}[text] if text in ("true", "false") else float(text)
+        return int(TRUTHS[text]) if text in TRUTHS else float(text)
     except ValueError:
         return text
 
@@ -70,10 +70,25 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])|^#", "", tidy(name)).casefold()
 
 
+def letters_of(name: str) -> str:
+    """What is left of a name once R or a script has replaced or removed its symbols."""
+    marked = re.sub(r"(?<=\d)[\W_]+(?=\d)", "\0", re.sub(r"^X(?=[\d.])", "", tidy(name)))
+    return re.sub(r"[^\w\0]|_", "", marked).casefold()
+
+
+def _has_symbols(name: str) -> bool:
+    return bool(re.search(r"[^\w. ]", name))
+
+
+def spelled_as(name: str, known: Iterable[str]) -> str:
+    """The known name that an option means, or else the name as it was given."""
+    return match_names([name], list(known))[0] or name
+
+
 def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[str | None]:
     """For each wanted name, the known one that it stands for. No known name is given out twice."""
     found: dict[str, str] = {}
-    for key in (str, lambda name: name.replace(" ", "_"), name_key):
+    for key in (str, lambda name: name.replace(" ", "_"), name_key, letters_of):
         if len(found) == len(wanted):
             break
         taken = set(found.values())
@@ -81,5 +96,7 @@ def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[str | None]
         open_names = [name for name in wanted if name not in found]
         # Matching both ways keeps only the pairs that are unique on both sides.
         forth, back = match(open_names, free, [key]), match(free, open_names, [key])
-        found |= {name: free[at] for name, at in zip(open_names, forth, strict=True) if at >= 0 and back[at] >= 0}
+        pairs = {name: free[at] for name, at in zip(open_names, forth, strict=True) if at >= 0 and back[at] >= 0}
+        # "age.18" may stand for "age<18", but "age>18" does not.
+        found |= {a: b for a, b in pairs.items() if key is not letters_of or not (_has_symbols(a) and _has_symbols(b))}
     return [found.get(name) for name in wanted]

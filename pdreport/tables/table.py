@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from pdreport.errors import InputError
+from pdreport.options import Options
 
 SAMPLE_ROWS = 200
 MAX_TABLE_BYTES = 4 * 10**9
@@ -28,6 +29,10 @@ class Table:
     marks: str
     """As `cells.to_numbers` takes it."""
     has_header: bool = True
+    guessed_encoding: str | None = None
+
+    def writing(self, options: Options) -> "Writing":
+        return Writing(self.typed, self.marks, options.date_order, options.percent, options.dash, self.guessed_encoding)
 
     @property
     def names(self) -> list[str]:
@@ -62,3 +67,26 @@ def check_table_size(unpacked_bytes: int) -> None:
             f"The table unpacks to more than the limit of {MAX_TABLE_BYTES / 1e9:g} GB. "
             "Save a random sample of its rows: a report needs only a few thousand."
         )
+
+
+@dataclass(frozen=True)
+class Writing:
+    """How a table spells its values."""
+
+    typed: bool
+    """The columns kept their dtypes, so text is meant as text."""
+    marks: str
+    """As `cells.to_numbers` takes it."""
+    date_order: str | None
+    percent: str | None = None
+    dash: str | None = None
+    guessed_encoding: str | None = None
+    """An encoding that the bytes alone do not prove."""
+
+    def check_encoding(self, what: str) -> None:
+        """For text that is not ASCII and matches none of the model's."""
+        if self.guessed_encoding:
+            raise InputError(
+                f"{what}. The file was read as {self.guessed_encoding}, which is only a guess. Name its encoding, "
+                "as in --encoding cp949 (Korean), cp932 (Japanese), gbk, cp1250, cp1251 or cp1252."
+            )

@@ -4,16 +4,22 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from pdreport.errors import InputError, did_you_mean, quoted
 from pdreport.options import Options
 from pdreport.tables.delimited import open_delimited
 from pdreport.tables.header import read_top
-from pdreport.tables.table import SAMPLE_ROWS, Table, check_table_size
+from pdreport.tables.table import SAMPLE_ROWS, Loading, Table, check_table_size
+
+_FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
+_PENDING = "#UNCALCULATED"
 
 
 def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Table:
@@ -21,6 +27,8 @@ def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Tabl
 
     with zipfile.ZipFile(path) as archive:
         check_table_size(sum(member.file_size for member in archive.infolist()))
+        pages = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+        has_formulas = any(_FORMULA.search(page) for page in pages)
     with path.open("rb") as stream:
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
@@ -28,8 +36,38 @@ def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Tabl
         if title not in sheets:
             hint = did_you_mean(title, sheets)
             raise InputError(f"--sheet names {title!r}, but the workbook has {quoted(sheets)}.{hint}")
-        content = _as_csv(sheets[title], None, options.decimal).encode()
-    return open_delimited(lambda: io.BytesIO(content), wanted, options.model_copy(update={"encoding": "utf-8"}), [","])
+        pending = (
+            _uncalculated(sheets[title], openpyxl.load_workbook(stream, read_only=True)[title])
+            if has_formulas
+            else set()
+        )
+        content = _as_csv(sheets[title], None, options.decimal, pending).encode()
+    table = open_delimited(lambda: io.BytesIO(content), wanted, options.model_copy(update={"encoding": "utf-8"}), [","])
+
+    def load(forms: Mapping[str, Loading]) -> tuple[dict[str, pd.Series], list[str]]:
+        loaded, notes = table.load(forms)
+        if names := [name for name, cells in loaded.items() if cells.isin([_PENDING]).any()]:
+            raise InputError(
+                f"The workbook has formulas in {quoted(names)} that were never calculated, so it lacks their values. "
+                "Open it in Excel or LibreOffice, recalculate and save it."
+            )
+        return loaded, notes
+
+    return replace(table, load=load) if pending else table
+
+
+def _uncalculated(values: Any, formulas: Any) -> set[tuple[int, int]]:
+    """The formulas that a program wrote with no result, or with 0 for every result, as (row, column) from 0."""
+    values.reset_dimensions()
+    formulas.reset_dimensions()
+    results = {
+        (row, column): shown
+        for row, lines in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True))
+        for column, (shown, written) in enumerate(zip(*lines, strict=True))
+        if written.data_type == "f"
+    }
+    zeros = all(cell.value == 0 for cell in results.values())
+    return {place for place, cell in results.items() if zeros or (cell.value is None and cell.data_type == "n")}
 
 
 def _sheet_with_table(sheets: dict[str, Any], wanted: Collection[str]) -> str:
@@ -44,10 +82,12 @@ def _sheet_with_table(sheets: dict[str, Any], wanted: Collection[str]) -> str:
     return best[0] if best else next(iter(sheets))
 
 
-def _as_csv(sheet: Any, limit: int | None, mark: str | None) -> str:
+def _as_csv(sheet: Any, limit: int | None, mark: str | None, pending: Collection[tuple[int, int]] = ()) -> str:
     # The size that a file declares can be wrong, and would then cut rows off.
     sheet.reset_dimensions()
     rows = [[_written(cell, mark) for cell in row] for row in sheet.iter_rows(max_row=limit, values_only=True)]
+    for row, column in pending:
+        rows[row][column] = _PENDING
     width = max(map(len, rows), default=0)
     margin = min((next(at for at, cell in enumerate(row) if cell) for row in rows if any(row)), default=0)
     text = io.StringIO()

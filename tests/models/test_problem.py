@@ -246,8 +246,8 @@ def test_the_link_is_the_one_that_the_model_declares(run, numbers):
         (lambda X, y: Ridge().fit(np.eye(2, 5001), [0, 1]), "limit is 5,000"),
         (lambda X, y: Ridge(), "must be fitted"),
         (lambda X, y: coded(), "must be fitted"),
-        (lambda X, y: {"model": Ridge()}, "is a dict"),
-        (lambda X, y: StandardScaler().fit(X), "as one Pipeline"),
+        (lambda X, y: {"score": 0.9}, "is a dict"),
+        (lambda X, y: StandardScaler().fit(X), "with --before"),
         (lambda X, y: GridSearchCV(Ridge(), {}, refit=False, cv=2).fit(X, y), "refit=True"),
     ],
 )

@@ -156,11 +156,6 @@ def test_all_problems_come_at_once(run, save, model):
     assert all(part in str(refusal.value) for part in ("mean 'city'", "mean 'unit_prize'", "'twenty'"))
 
 
-def test_encoding_done_outside_the_model_is_recognised(run):
-    with pytest.raises(InputError, match="seem to be made from the table's 'city'"):
-        run(Ridge().fit(pd.get_dummies(FRAME), range(4)), FRAME)
-
-
 def test_the_unpacked_size_is_capped(run, save, model, monkeypatch):
     monkeypatch.setattr("pdreport.tables.table.MAX_TABLE_BYTES", 5000)
     with pytest.raises(InputError, match="unpacks to more than"):

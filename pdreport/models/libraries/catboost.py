@@ -19,15 +19,19 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
 from pdreport.models.forms import Forest, Form, Unreadable, make_nodes, single_precision, starts
-from pdreport.models.library import Heads, Library, Signature, is_a, require, require_usual, signature_of
+from pdreport.models.library import Answer, Heads, Library, Signature, is_a, require, require_usual, signature_of
 from pdreport.tables.cells import BLANKS, is_text
 from pdreport.tables.columns import NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, dense, is_sparse, take
 
+_RANKING = (
+    *("YetiRank", "YetiRankPairwise", "PairLogit", "PairLogitPairwise"),
+    *("QueryRMSE", "QuerySoftMax", "LambdaMart", "StochasticRank"),
+)
 _LINKS = {
     **dict.fromkeys(["RMSE", "MAE", "MAPE", "Quantile", "MultiQuantile", "Expectile", "Huber", "Lq"], IDENTITY),
     **dict.fromkeys(["LogCosh", "MultiRMSE", "MultiRMSEWithMissingValues", "Cox", "SurvivalAft"], IDENTITY),
-    **dict.fromkeys(["YetiRank", "YetiRankPairwise", "PairLogit", "PairLogitPairwise", "QueryRMSE"], IDENTITY),
+    **dict.fromkeys([*_RANKING, "LogLinQuantile"], IDENTITY),
     **dict.fromkeys(["Poisson", "Tweedie"], LOG),
     **dict.fromkeys(["Logloss", "CrossEntropy", "Focal"], LOGIT),
     **dict.fromkeys(["MultiLogloss", "MultiCrossEntropy", "MultiClassOneVsAll"], LOGIT),
@@ -85,6 +89,13 @@ class CatBoost(Library):
             needs[position] = Need("text", blank="")
         return needs
 
+    def answer(self, model: Any, final: Any) -> Answer:
+        answer, loss = super().answer(model, final), _loss(final)
+        if loss.endswith("Quantile"):
+            alphas = _loss_settings(final).get("params", {}).get("alpha", "0.5").split(",")
+            return replace(answer, quantiles=tuple(map(float, alphas)), logarithm=loss == "LogLinQuantile")
+        return replace(answer, kind="score", ranks=True) if loss in _RANKING else answer
+
     def link(self, model: Any) -> Link | None:
         link = _LINKS.get(_loss(model))
         # Only a regressor that was itself given the loss undoes the logarithm.
@@ -106,10 +117,15 @@ class CatBoost(Library):
 
 
 def _loss(model: Any) -> str:
-    """Its name without its settings. A sum of models has no parameters, and keeps only that."""
+    """Its name without its settings."""
+    return str(_loss_settings(model).get("type", ""))
+
+
+def _loss_settings(model: Any) -> Any:
+    """A sum of models has no parameters, and keeps only its loss."""
     metadata = model.get_metadata()
     loss = json.loads(metadata.get("params") or "{}").get("loss_function")
-    return str((loss or json.loads(metadata.get("loss_function") or "{}")).get("type", ""))
+    return loss or json.loads(metadata.get("loss_function") or "{}")
 
 
 def _recognised(model: Any, position: int, levels: list[Any]) -> Bools:
@@ -147,11 +163,12 @@ def _learn_levels(model: Any, position: int, cells: pd.Series) -> Need:
     probes = list(dict.fromkeys([*_FILLERS, *(level for level in levels if level in BLANKS)]))
     known = [probe for probe, yes in zip(probes, _recognised(model, position, probes), strict=True) if yes]
     fillers = [filler for filler in known if filler not in texts] or [text for text in known if text in BLANKS]
+    knows = partial(_recognised, model, position)
     need = levels_need(sorted({level for level in levels if level in known or level not in BLANKS}))
     if len(fillers) != 1:
         # With no filler to go by, "NA" is passed as typed and a true blank is left for the model to refuse.
-        return replace(levels_need(sorted(set(levels))), blank=np.nan, saw_blank=True)
-    return replace(need, blank=fillers[0], saw_blank=True)
+        return replace(levels_need(sorted(set(levels))), blank=np.nan, saw_blank=True, knows=knows)
+    return replace(need, blank=fillers[0], saw_blank=True, knows=knows)
 
 
 @dataclass(frozen=True)

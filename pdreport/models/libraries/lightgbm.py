@@ -16,6 +16,7 @@ from pdreport.models.library import (
     Answer,
     Heads,
     Library,
+    Offset,
     Signature,
     constructor_defaults,
     is_a,
@@ -92,10 +93,27 @@ class LightGBM(Library):
         if is_a(model, "Booster") and _LINKS.get(objective) in (LOGIT, SOFTMAX):
             return Answer("predict", "probability")
         answer = super().answer(model, final)
+        if objective in ("lambdarank", "rank_xendcg"):
+            return replace(answer, kind="score", ranks=True)
+        if objective == "quantile" and (alpha := _settings(_first_tree(_booster(final))).get("alpha")):
+            return replace(answer, quantiles=(float(alpha),))
         return replace(answer, kind="score") if answer.kind == "probability" and objective == "custom" else answer
 
     def link(self, model: Any) -> Link | None:
         return _link(_header(_booster(model)))
+
+    def offset(self, model: Any, saved: str | None) -> Offset:
+        """Without `init_score`, the average is put into the first tree, which is then marked as not shrunk."""
+        text = _first_tree(_booster(model))
+        settings, objective = _settings(text), _objective(_fields(text))
+        tree = _fields(text.partition("\nTree=")[2].partition("\n\n")[0])
+        usual = settings.get("boosting") in ("gbdt", "goss") and settings.get("boost_from_average") == "1"
+        if not usual or float(settings["learning_rate"]) == 1 or not tree.get("internal_value"):
+            return Offset()
+        if _LINKS.get(objective) is not LOG and objective != "regression":
+            return Offset()
+        # Nothing is put in either if the average is 0, and the root's value then is too.
+        return Offset(float(tree["shrinkage"]) != 1 and abs(float(tree["internal_value"].split()[0])) > 1e-7)
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)
@@ -103,7 +121,7 @@ class LightGBM(Library):
         # Like `predict`, this stops at the best iteration.
         text, _, settings = booster.model_to_string().partition("\nend of trees")
         if booster is not model:
-            unknown = model.get_params().keys() - _TRAINING_ALIASES - set(re.findall(r"\n\[(\w+): ", settings))
+            unknown = model.get_params().keys() - _TRAINING_ALIASES - _settings(settings).keys()
             require(not unknown, f"it has the options {quoted(sorted(unknown))}")
         return _forest(text, booster.pandas_categorical)
 
@@ -120,7 +138,15 @@ def _booster(model: Any) -> Any:
 
 
 def _header(booster: Any) -> dict[str, str]:
-    return _fields(booster.model_to_string(num_iteration=1))
+    return _fields(_first_tree(booster))
+
+
+def _first_tree(booster: Any) -> str:
+    return str(booster.model_to_string(num_iteration=1))
+
+
+def _settings(text: str) -> dict[str, str]:
+    return dict(re.findall(r"\n\[(\w+): (.*)\]", text))
 
 
 def _fields(text: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """statsmodels' results, fitted on arrays, frames or formulas."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,8 @@ import pandas as pd
 
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, LOG, LOGIT, Link
-from pdreport.models.library import Answer, Heads, Library, Signature, is_a, signature_of
+from pdreport.models.forms import Seen
+from pdreport.models.library import Answer, Heads, Library, Offset, Signature, is_a, signature_of
 from pdreport.tables.columns import ANY, NUMBER, Need, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
@@ -66,7 +68,15 @@ class Statsmodels(Library):
             names = inner.endog_names
             coded = isinstance(names, list) and all(name.endswith("]") for name in names)
             return Answer(answer.method, "probability", _levels_in(names)[::-1] if coded else None)
-        return answer
+        return replace(answer, quantiles=(float(final.q),)) if is_a(inner, "QuantReg") else answer
+
+    def offset(self, model: Any, saved: str | None) -> Offset:
+        names = ("offset", "exposure", "offset_name", "exposure_name")
+        return Offset(any(getattr(_inner(model), name, None) is not None for name in names))
+
+    def seen(self, step: Any) -> Sequence[Seen]:
+        inner = _inner(step)
+        return () if _formula(step) or inner.exog is None else Seen.of_values(inner.exog)
 
     def link(self, model: Any) -> Link | None:
         inner = _inner(model)

@@ -16,7 +16,17 @@ from pdreport.arrays import Floats
 from pdreport.errors import InputError, quoted
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
 from pdreport.models.forms import SINGLE_PRECISION, Forest, Form, Nodes, make_nodes, with_codes
-from pdreport.models.library import Answer, Heads, Library, Signature, is_a, require, require_usual, signature_of
+from pdreport.models.library import (
+    Answer,
+    Heads,
+    Library,
+    Offset,
+    Signature,
+    is_a,
+    require,
+    require_usual,
+    signature_of,
+)
 from pdreport.tables.cells import is_blank
 from pdreport.tables.columns import CODES, NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, is_sparse
@@ -57,6 +67,7 @@ class LinearBooster:
 
 class XGBoost(Library):
     name = package = "xgboost"
+    absent_is_missing = True
 
     def owns(self, model: Any) -> bool:
         return isinstance(model, LinearBooster) or super().owns(model)
@@ -99,10 +110,12 @@ class XGBoost(Library):
     def needs(self, model: Any, heads: Heads) -> list[Need]:
         booster = _booster(model)
         types = booster.feature_types or ["float"] * booster.num_features()
+        marker = getattr(model, "missing", None)
+        number = NUMBER if marker is None or np.isnan(marker) else replace(NUMBER, blank=float(marker))
         if "c" not in types or not booster.feature_names:
-            return [CODES if kind == "c" else NUMBER for kind in types]
+            return [CODES if kind == "c" else number for kind in types]
         stored = _stored_levels(_saved(booster)) or [{}] * len(types)
-        return [_category(levels) if kind == "c" else NUMBER for kind, levels in zip(types, stored, strict=True)]
+        return [_category(levels) if kind == "c" else number for kind, levels in zip(types, stored, strict=True)]
 
     def answer(self, model: Any, final: Any) -> Answer:
         objective = _objective(_booster(final))
@@ -113,7 +126,35 @@ class XGBoost(Library):
             answer = super().answer(model, final)
         if objective == "binary:logitraw":
             return replace(answer, kind="score", classes=(0, 1))
-        return answer
+        if objective == "reg:quantileerror":
+            alphas = _learner(_booster(final))["objective"]["quantile_loss_param"]["quantile_alpha"]
+            return replace(answer, quantiles=tuple(round(float(alpha), 6) for alpha in alphas.strip("[]()").split(",")))
+        return replace(answer, kind="score", ranks=True) if objective.startswith("rank:") else answer
+
+    def offset(self, model: Any, saved: str | None) -> Offset:
+        """`base_margin` takes the intercept's place. From release 3 that is the average, so without one the first
+        tree's root has nothing to correct but the luck of a subsample."""
+        import xgboost
+
+        booster = _booster(model)
+        learner = _learner(booster)
+        if not learner["objective"]["name"].startswith(("count:", "reg:gamma", "reg:tweedie")):
+            return Offset()
+        settings = learner["learner_model_param"]
+        intercept = float(settings["base_score"].strip("[]").split(",")[0])
+        fitted = settings.get("boost_from_average") == "1" and int((saved or xgboost.__version__).split(".")[0]) >= 3
+        if not fitted or learner["gradient_booster"]["name"] == "gblinear":
+            return Offset(None, intercept)
+        trees = _ensemble(_saved(booster[: min(10, booster.num_boosted_rounds())]))["trees"]
+        roots, gains = (
+            [tree["base_weights"][0] for tree in trees],
+            [gain for gain in trees[0]["loss_changes"] if gain > 0],
+        )
+        # That luck shows in how the roots jump from tree to tree, and is less than what a usual split gains.
+        jumps = np.sqrt(np.mean(np.diff(roots, 2) ** 2) / 6) if len(roots) >= 8 else np.inf
+        luck = min(8 * jumps, np.sqrt(3 * np.median(gains or [np.inf]) / trees[0]["sum_hessian"][0]))
+        root = abs(roots[0])
+        return Offset(True if root > max(luck, 0.02) else False if root < 1e-4 else None, intercept)
 
     def link(self, model: Any) -> Link | None:
         return _LINKS.get(_objective(_booster(model)))

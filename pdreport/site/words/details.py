@@ -20,9 +20,13 @@ METRICS = {
     "accuracy": "The share of rows whose likeliest outcome is the real one.",
     "precision": "Of the rows given over 50%, the share in which it happened.",
     "recall": "Of the rows in which it happened, the share given over 50%.",
+    "pinball_loss": "The error of a percentile, with misses on its rarer side counting more. 0 is perfect.",
+    "coverage": "The share of real outcomes that do not exceed it. For the 90th percentile, 0.9 is right.",
+    "concordance": "Of any two rows with different labels, how often the better scores higher. 0.5 is chance.",
+    "ndcg": "How near the top ten of each list are to the best order. 1 is perfect.",
 }
 
-_MAIN_ERROR = ("rmse", "brier_score", "log_loss", "roc_auc")
+_MAIN_ERROR = ("rmse", "brier_score", "log_loss", "roc_auc", "pinball_loss", "concordance", "ndcg")
 
 
 def feature_names(voice: Voice, features: list[Feature], most: int) -> str:
@@ -40,7 +44,8 @@ def predicts(voice: Voice) -> str:
         classes = listing([voice.output_name(output.name) for output in outputs], most=6)
         return f"the chance of each {voice.name(target) if target else 'class'} ({classes})"
     if report.model.task == "regression":
-        return listing([voice.name(out.name) for out in outputs if out.name != "prediction"], most=6) or "a number"
+        names = listing([voice.name(out.name) for out in outputs if out.name != "prediction"], most=6)
+        return "the " * bool(report.model.quantiles) + (names or "a number") + voice.per_unit
     return "the " + listing([voice.outcome(output.name) for output in outputs], most=6)
 
 

@@ -199,8 +199,13 @@ def _largest(effect: Effect) -> float:
 
 def apply_texts(report: Report, texts: Texts, progress: Progress) -> Report:
     """The report with those texts that are about something in it, and with its sentences said in their words."""
+    # It imports pandas, which the command's start does not wait for.
+    from pdreport.tables.spelling import spelled_as
+
     columns = [*report.by_name, *(skip.name for skip in report.skipped), *report.data.ignored]
     columns += [*(output.name for output in report.outputs), *filter(None, [report.data.target])]
+    known = dict.fromkeys(columns)
+    texts = replace(texts, labels={spelled_as(name, known): label for name, label in texts.labels.items()})
     for name in texts.labels:
         if name not in columns:
             progress.warn(

@@ -52,7 +52,17 @@ class Voice:
         )
 
     def label(self, column: str | None) -> Label:
-        return self.report.texts.labels.get(column or "", Label())
+        labels, report = self.report.texts.labels, self.report
+        if report.model.quantiles and column not in labels and any(column == one.name for one in report.outputs):
+            target = self.label(report.data.target) if report.data.target else Label()
+            name = target.name and f"{str(column).partition(' of ')[0]} of {target.name}"
+            return Label(name, target.unit)
+        return labels.get(column or "", Label())
+
+    @property
+    def per_unit(self) -> str:
+        exposure = self.report.data.exposure
+        return f" per unit of {self.name(exposure)}" if exposure else ""
 
     def name(self, column: str) -> str:
         return printable(self.label(column).name or column).strip() or "(unnamed)"
@@ -93,7 +103,7 @@ class Voice:
         if not self.probability:
             if report.model.task == "score":
                 return name if "score" in name else f"score for {name}"
-            return name if output == "prediction" else f"predicted {name}"
+            return (name if output == "prediction" else f"predicted {name}") + self.per_unit
         target = report.data.target if report.model.task != "multilabel" else None
         if target and name == output and report.model.task == "binary" and output.casefold() in _YES:
             return f"chance of {self.name(target)}"

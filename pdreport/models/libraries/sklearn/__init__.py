@@ -1,16 +1,17 @@
 """scikit-learn's own estimators. Its wrappers and transformers are in `wrappers` and `trace`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pdreport.links import Link
-from pdreport.models.forms import Form
+from pdreport.models.forms import Form, Seen
 from pdreport.models.libraries.sklearn.algebra import ALGEBRA_READERS
 from pdreport.models.libraries.sklearn.losses import link_of
+from pdreport.models.libraries.sklearn.ranges import seen_by
 from pdreport.models.libraries.sklearn.trees import TREE_READERS, level_encoder
 from pdreport.models.library import Answer, Heads, Library, is_a, stock_class
 from pdreport.tables.columns import ANY, NUMBER, Need, levels_need
@@ -67,12 +68,17 @@ class ScikitLearn(Library):
         answer = super().answer(model, final)
         if answer.kind == "value" and hasattr(final, "cluster_centers_"):
             return Answer("predict", "label", np.arange(len(final.cluster_centers_)))
+        if is_a(final, "QuantileRegressor") or getattr(final, "loss", None) == "quantile":
+            return replace(answer, quantiles=(float(getattr(final, "quantile", None) or final.alpha),))
         if answer.kind == "score":
             return replace(answer, pairwise=getattr(final, "decision_function_shape", None) == "ovo")
         return answer
 
     def link(self, model: Any) -> Link | None:
         return link_of(model)
+
+    def seen(self, step: Any) -> Sequence[Seen]:
+        return seen_by(step)
 
     def read(self, model: Any, method: str) -> Form:
         reader = _READERS.get(stock_class(model, self.name) or "")

@@ -1,0 +1,126 @@
+"""Recognising a model's inputs as what `pd.get_dummies` and its like made of the table's columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from typing import Any
+
+import pandas as pd
+
+from pdreport.errors import counted, quoted
+from pdreport.models.chain.assembly import Dummy
+from pdreport.models.chain.levels import LevelCounts
+from pdreport.options import MIN_LEVEL_ROWS
+from pdreport.tables.cells import BLANKS, fitting_marks
+from pdreport.tables.columns import Need, levels_need
+from pdreport.tables.spelling import letters_of, match_levels, match_names
+
+_MOST_NAMED = 20
+"""With more levels than this, a column may name people, so the report does not name its base level."""
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """The dummies of one column."""
+
+    source: str
+    dummies: dict[str, Dummy]
+    need: Need
+
+
+def find_expansions(
+    wanted: Sequence[str], columns: Sequence[str], taken: set[str], levels: LevelCounts
+) -> list[Expansion]:
+    """For names that the table lacks. `taken` has the columns that the same step takes as they are."""
+    letters = {name: letters_of(name) for name in (*wanted, *columns)}
+    spare = [column for column in columns if column not in taken]
+    suffixes = {
+        column: {name: _suffix(name, column) for name in wanted if letters[name].startswith(letters[column])}
+        for column in sorted(columns, key=len, reverse=True)
+        if letters[column] and (column not in taken or levels.is_text(column))
+    }
+    levels.load(column for column, names in suffixes.items() if names)
+    matched: dict[str, dict[str, list[Any]]] = {}
+    free = dict.fromkeys(wanted)
+
+    def claim(column: str, names: dict[str, str]) -> None:
+        found = _match({name: suffix for name, suffix in names.items() if name in free}, column, levels)
+        if found:
+            matched[column] = found
+            for name in found:
+                del free[name]
+
+    for column, names in suffixes.items():
+        if names:
+            claim(column, names)
+    # A level that this table happens to lack is never set.
+    for column, found in matched.items():
+        prefixes = tuple({name.removesuffix(suffixes[column][name]) for name in found})
+        for name in [name for name in free if name in suffixes[column] and name.startswith(prefixes)]:
+            blank = suffixes[column][name] in BLANKS
+            fits = blank or levels.is_text(column) or fitting_marks([suffixes[column][name]])
+            if fits and not get_close_matches(name, set(spare) - matched.keys(), cutoff=0.85):
+                found[name] = [None] * blank
+                del free[name]
+    # The dummies of a single Series are named by their levels alone.
+    unused = [column for column in spare if free and column not in matched and levels.is_text(column)]
+    levels.load(unused)
+    owners = Counter(name for column in unused for name in free if name in levels[column].index)
+    for column in unused:
+        claim(column, {name: name for name in free if owners[name] == 1 and name in levels[column].index})
+    return [_expansion(column, found, levels) for column, found in matched.items()]
+
+
+def _suffix(name: str, column: str) -> str:
+    """What follows the column's name and one separator."""
+    ends = (end for end in range(len(name) + 1) if letters_of(name[:end]) == letters_of(column))
+    rest = name[len(column) if name.startswith(column) else next(ends, len(name)) :]
+    return re.sub(r"^\[(?:T\.)?(.*)\]$|^[_=.: -]", r"\1", rest)
+
+
+def _match(suffixes: dict[str, str], column: str, levels: LevelCounts) -> dict[str, list[Any]]:
+    """The table's spellings of the level that each name stands for."""
+    counts, names = levels[column], list(suffixes)
+    found: dict[str, list[Any]] = {}
+    for level, at in zip(counts.index, match_levels(counts.index, list(suffixes.values())), strict=True):
+        if at >= 0:
+            found.setdefault(names[at], []).append(level)
+    used = {level for spellings in found.values() for level in spellings}
+    rest = {str(level): level for level in counts.index if level not in used}
+    open_names = [name for name in names if name not in found]
+    if levels.is_text(column):
+        # A library or a script may have cleaned the names.
+        cleaned = match_names([suffixes[name] for name in open_names], list(rest))
+        return found | {name: [rest[level]] for name, level in zip(open_names, cleaned, strict=True) if level}
+    # "sales_1" is more often a lag than the one row in a hundred with a sale of 1.
+    most = len(rest) <= 1 or counts.loc[list(used)].sum() >= counts.sum() / 2
+    return {name: found[name] for name in found if most and name != column + suffixes[name]}
+
+
+def _expansion(column: str, found: dict[str, list[Any]], levels: LevelCounts) -> Expansion:
+    counts = levels[column]
+    used = {level for spellings in found.values() for level in spellings}
+    rest = [level for level in counts.index if level not in used and level not in BLANKS]
+    absent = [name for name, spellings in found.items() if not spellings]
+    garbled = not all(str(level).isascii() for level in rest) and all(str(level).isascii() for level in used)
+    if garbled and not all(name.isascii() for name in absent):
+        levels.writing.check_encoding(f"{column!r} holds {quoted(rest, 3)}, but the model takes {quoted(absent, 3)}")
+    known = [spellings[0] for spellings in found.values() if spellings and spellings[0] is not None]
+    notes = [_base_note(column, counts, rest)] * bool(rest)
+    if absent:
+        notes.append(f"The table has no row for {len(absent)} of the model's {len(found)} dummies of {column!r}.")
+    need = replace(levels_need([*known, *rest]), blank=float("nan"), saw_blank=True, note=" ".join(notes))
+    # `dummy_na` spells a blank so.
+    dummies = {name: Dummy(column, (*spellings, *[None] * ("nan" in spellings))) for name, spellings in found.items()}
+    return Expansion(column, dummies, need)
+
+
+def _base_note(column: str, counts: pd.Series, rest: list[Any]) -> str:
+    shown = len(counts) <= _MOST_NAMED and counts.loc[rest].min() >= MIN_LEVEL_ROWS
+    if len(rest) == 1:
+        level = repr(str(rest[0])) if shown else "one level"
+        return f"In {column!r}, {level} has no dummy of its own: it is the base level."
+    several = quoted(sorted(rest, key=str), _MOST_NAMED) if shown else counted(len(rest), "level")
+    return f"In {column!r}, {several} have no dummy of their own, so the model cannot tell them apart."

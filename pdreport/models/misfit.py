@@ -1,0 +1,250 @@
+"""Telling a table that is unlike the one that trained the model: unscaled, scaled twice, or in another order.
+
+Trees, scalers and models that store rows keep something of each column. A linear model or a perceptron keeps only
+weights, so there the predictions have to show it. `tests/benchmarks/misfit.py` measures both kinds of error.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats, magnitude
+from pdreport.errors import quoted
+from pdreport.links import every_class
+from pdreport.models.forms import Network
+from pdreport.models.libraries import library_of
+from pdreport.models.predictor import Failure, attempt
+from pdreport.models.problem import Problem, mismatched
+from pdreport.models.ranges import SCALED_SIZE, likeness
+from pdreport.models.sightings import Encounter, Sighting, encounters_of
+from pdreport.models.threads import thread_limit
+from pdreport.options import Options
+from pdreport.quiet import quietly
+
+_ROWS = 1000
+_MANY = 0.4
+"""The share of its columns that must be odd for a table to be no slice."""
+_SATURATED = 15.0
+"""Log-odds of the median row. A rare class gives under 10, and a confident model is confident of every class."""
+_SURE = 1e-3
+"""A model that gives less to what then happens was sure of something else."""
+
+_SCALE = (
+    "The likeliest cause is a scaler or another step that ran before training. Give it with --before or --prepare, "
+    "but not if the table has been through it already."
+)
+_ORDER = (
+    "The model does not name its inputs, so they may also be in another order, or the target or an identifier may be "
+    "among them. Give a list of the inputs in their order with --before, or name the others with --target or --drop."
+)
+
+
+@dataclass(frozen=True)
+class Misfit:
+    found: str
+    """Fit to publish: it names columns, and no values."""
+    fix: str = _SCALE
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Some rows of the table, as the model meets them."""
+
+    encounters: Sequence[Encounter]
+    task: str
+    predicted: Floats | None
+    truth: Floats | None
+    rescaled: Sequence[Floats]
+    """Where the predictions miss the labels: those for the table after each of the usual scalers."""
+    large: Sequence[str]
+    """The columns whose numbers no scaler would give, the largest first."""
+    order_assumed: bool
+    sorted_levels: Mapping[str, int]
+
+
+def check_fit(problem: Problem, options: Options) -> Problem:
+    with quietly(), thread_limit(1), np.errstate(all="ignore"):
+        evidence = evidence_of(problem)
+        misfit = find_misfit(evidence)
+    if misfit is None:
+        return problem
+    fix = f"{misfit.fix} {_ORDER}" if evidence.order_assumed and misfit.fix == _SCALE else misfit.fix
+    return mismatched(problem, options, misfit.found, fix + problem.advice)
+
+
+def evidence_of(problem: Problem) -> Evidence:
+    rows = np.sort(np.random.default_rng(0).permutation(len(problem.X))[:_ROWS])
+    X, predictor = problem.X.take(rows).reset_index(drop=True), problem.predictor
+    exposure = 1.0 if problem.exposure is None else problem.exposure[rows, None]
+
+    def predict(table: pd.DataFrame) -> Floats | None:
+        predicted = attempt(predictor, table)
+        return None if isinstance(predicted, Failure) else predicted * exposure
+
+    numeric = [name for name in X if X[name].dtype.kind in "iuf" and name not in problem.categorical | problem.unread]
+    sizes = {name: magnitude(X[name].to_numpy(dtype=float)) for name in numeric}
+    large = sorted((name for name in numeric if sizes[name] > SCALED_SIZE), key=lambda name: -sizes[name])
+    # Scores, bare labels and quantiles are not meant to come near the labels.
+    task = "score" if predictor.labels or problem.quantiles else predictor.task
+    predicted, truth = predict(X), None if problem.truth is None or task == "score" else problem.truth[rows]
+    rescaled: list[Floats | None] = []
+    if predicted is not None and truth is not None and _skill(predicted, truth) < 0:
+        amounts = X[[name for name in numeric if X[name].nunique() > 2]]
+        scaled = (amounts - amounts.mean()) / amounts.std(), (amounts - amounts.min()) / (amounts.max() - amounts.min())
+        rescaled = [predict(X.assign(**table)) for table in scaled]
+    return Evidence(
+        encounters_of(predictor, X),
+        task,
+        predicted,
+        truth,
+        [one for one in rescaled if one is not None],
+        large,
+        bool(problem.chain.assumed),
+        problem.chain.sorted_levels,
+    )
+
+
+def find_misfit(evidence: Evidence) -> Misfit | None:
+    """The first step that shows one is nearest the cause."""
+    odd: list[str | None] = []
+    for encounter, sightings in _unvouched(evidence.encounters):
+        states = [(one.column, state) for one in sightings if (state := likeness(one.values, one.seen))]
+        unlike = [column for column, state in states if state != "alike"]
+        if any(state == "foreign" for _, state in states) or len(unlike) >= max(2, _MANY * len(states)):
+            step = library_of(encounter.step).display_name(encounter.step)
+            return Misfit(f"The values of {_names(unlike)} are not like those that {step} was fitted on.")
+        if found := _more_codes(sightings, evidence.sorted_levels):
+            return found
+        odd += unlike
+    if evidence.predicted is None:
+        return None
+    return _off_the_labels(evidence, evidence.predicted, odd) or _beyond_reason(evidence, evidence.predicted)
+
+
+def _unvouched(encounters: Sequence[Encounter]) -> Iterator[tuple[Encounter, list[Sighting]]]:
+    """Within one Pipeline, the first step to know a column vouches for it: the later ones were fitted on its output."""
+    known: set[tuple[int, str | None]] = set()
+    for encounter in encounters:
+        own = [one for one in encounter.sightings if one.seen.kind != "typical"]
+        yield encounter, [one for one in own if (encounter.within, one.column) not in known]
+        known |= {(encounter.within, column) for one in own for column in (one.column, None)}
+
+
+def _names(columns: Iterable[str | None]) -> str:
+    return quoted(dict.fromkeys(filter(None, columns)), 8) or "some columns"
+
+
+def _more_codes(sightings: Sequence[Sighting], sorted_levels: Mapping[str, int]) -> Misfit | None:
+    for one in sightings:
+        count, marks = sorted_levels.get(one.column or ""), one.seen.marks
+        if count and one.seen.kind != "moments" and set(one.values) == set(range(count)):
+            on_codes = np.abs(marks - np.rint(2 * marks) / 2) < 1e-6 * (1 + np.abs(marks))
+            if on_codes.mean() > 0.9 and (marks[on_codes] > count - 0.75).any():
+                return Misfit(
+                    f"The model knows more codes for {one.column!r} than the table has levels.",
+                    "Sorted order then gives other numbers than in training. Give them in pdreport.toml, as "
+                    "[columns.NAME] codes = { level = number, ... }, or give a table with every level.",
+                )
+    return None
+
+
+def _labelled(predicted: Floats, truth: Floats) -> tuple[Floats, Floats]:
+    known = np.isfinite(truth).all(axis=1)
+    return predicted[known], truth[known]
+
+
+def _skill(predicted: Floats, truth: Floats) -> float:
+    """R², also for chances. NaN with too few labels, or only one value."""
+    predicted, truth = _labelled(predicted, truth)
+    if len(truth) < 20 or not np.ptp(truth, axis=0).any():
+        return np.nan
+    return float(1 - ((predicted - truth) ** 2).sum() / ((truth - truth.mean(axis=0)) ** 2).sum())
+
+
+def _agreement(predicted: Floats, truth: Floats) -> float:
+    """The rank correlation, which is NaN for a constant."""
+    predicted, truth = _labelled(predicted, truth)
+    return float(pd.DataFrame(predicted).rank().corrwith(pd.DataFrame(truth).rank()).mean())
+
+
+def _chances(predicted: Floats) -> Floats:
+    return every_class(predicted.T).T
+
+
+def _sure_and_wrong(predicted: Floats, truth: Floats) -> float:
+    predicted, truth = _labelled(predicted, truth)
+    return float(np.mean((_chances(predicted) * _chances(truth)).sum(axis=1) < _SURE)) if len(truth) else np.nan
+
+
+def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]) -> Misfit | None:
+    """A poor model misses its labels too, so that alone is never enough."""
+    truth = evidence.truth
+    if truth is None or not (skill := _skill(predicted, truth)) < 0:
+        return None
+    # Scaling can also mend a level that is off, as after class weights, but it puts rows in better order only here.
+    better = [other for other in evidence.rescaled if _skill(other, truth) > max(0.1, skill + 0.4)]
+    if any(not _agreement(other, truth) < _agreement(predicted, truth) + 0.01 or skill < -10 for other in better):
+        return Misfit(f"The model misses the labels, but fits them once {_names(evidence.large)} are scaled.")
+    if evidence.order_assumed and odd and skill < -0.2:
+        return Misfit(f"The model misses the labels, and the values of {_names(odd)} are not like those of training.")
+    if evidence.encounters and evidence.encounters[-1].sightings:
+        return None
+    if evidence.task == "regression":
+        errors, labels = _labelled(np.abs(predicted - truth), truth)
+        absurd = skill < -50 and np.median(errors) > np.abs(labels).mean() and _has_weights(evidence)
+    else:
+        absurd = evidence.task != "multilabel" and _sure_and_wrong(predicted, truth) > 0.15 and _has_weights(evidence)
+    if not absurd or not (evidence.large or evidence.order_assumed):
+        return None
+    return Misfit(f"The predictions are nowhere near the labels. {_largest(evidence)}")
+
+
+def _has_weights(evidence: Evidence) -> bool:
+    """Whether a linear model or a perceptron takes the columns with no step to vouch for them."""
+    encounters = evidence.encounters
+    return bool(encounters and encounters[-1].network) and not any(
+        one.seen.kind != "typical" for encounter in encounters for one in encounter.sightings
+    )
+
+
+def _largest(evidence: Evidence) -> str:
+    return f"The largest numbers are in {quoted(evidence.large, 5)}." if evidence.large else ""
+
+
+def _beyond_reason(evidence: Evidence, predicted: Floats) -> Misfit | None:
+    """Predictions that no model gives for the table that it was trained on."""
+    if not evidence.large or any(one.seen.kind != "typical" for each in evidence.encounters for one in each.sightings):
+        return None
+    if evidence.task == "regression":
+        last = evidence.encounters[-1] if _has_weights(evidence) else None
+        fits = evidence.truth is not None and _skill(predicted, evidence.truth) > -1
+        if last and last.network and last.table is not None and not fits and _ignores_units(last.network, last.table):
+            return Misfit(f"The model's weights are those for scaled columns. {_largest(evidence)}")
+        return None
+    if evidence.task not in ("binary", "multiclass") or (
+        evidence.truth is not None and not _sure_and_wrong(predicted, evidence.truth)
+    ):
+        return None
+    chances = _chances(predicted)
+    doubt = np.sort(chances, axis=1)[:, -2]
+    alike = np.bincount(chances.argmax(axis=1)).max() / len(chances)
+    if alike >= 0.99 and len(chances) >= 30 and np.median(doubt) < np.exp(-_SATURATED):
+        return Misfit(f"The model is all but certain of one class for every row. {_largest(evidence)}")
+    return None
+
+
+def _ignores_units(network: Network, table: Floats) -> bool:
+    """Fitted on raw columns, a weight shrinks as its column's spread grows. Fitted on scaled ones, it does not."""
+    if len(network.weights) > 1 or network.weights[0].shape[1] > 1:
+        return False
+    weights, intercept = network.weights[0][:, 0], float(network.biases[0][0])
+    spreads, sums, norm = table.std(axis=0), table @ weights, np.linalg.norm(weights)
+    used = (spreads > 0) & (weights != 0)
+    if used.sum() < 5 or sums.std() < 10 * norm or not 0.3 * norm < abs(intercept) < abs(sums.mean()) / 3:
+        return False
+    across, up = np.log(spreads[used]), np.log(np.abs(weights[used]))
+    line = np.polyfit(across, up, 1)
+    error = max(np.std(up - np.polyval(line, across), ddof=2), 0.7) / (across.std() * np.sqrt(used.sum()))
+    return bool(line[0] + 0.5 > 3.5 * error)

@@ -1,0 +1,143 @@
+"""The table as each fitted step is given it, beside what that step knows of its own training table."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pdreport.arrays import Floats
+from pdreport.errors import cause
+from pdreport.models.chain.assembly import Assembly
+from pdreport.models.chain.preparation import Preparation
+from pdreport.models.forms import Forest, Form, Network, Seen, Unreadable
+from pdreport.models.libraries import library_of, read_form
+from pdreport.models.library import is_a, method_of
+from pdreport.models.predictor import Predictor
+from pdreport.models.trace import Strand, Strands, feed_strands, follow, selected
+from pdreport.models.wrappers import is_passthrough, unwrap
+from pdreport.tables.frames import Matrix, dense, numbers
+
+_log = logging.getLogger(__name__)
+_MOST_NODES = 200_000
+_MOST_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One column at one step."""
+
+    column: str | None
+    """The table's column that it comes from, if that is a single one."""
+    unchanged: bool
+    values: Floats
+    seen: Seen
+
+
+@dataclass(frozen=True)
+class Encounter:
+    """What one step is given."""
+
+    step: Any
+    sightings: Sequence[Sighting] = ()
+    network: Network | None = None
+    """Set for a linear model or a perceptron, which keeps nothing but its weights."""
+    table: Floats | None = None
+    within: int = 0
+    """The same for steps that were fitted together, as in one Pipeline."""
+
+
+def encounters_of(predictor: Predictor, rows: pd.DataFrame) -> list[Encounter]:
+    """In the order of the steps. Whatever cannot be looked into is left out."""
+    strands = [Strand(frozenset([at]), name) for at, name in enumerate(rows.columns)]
+    for position, _, _ in predictor.constants:
+        strands.insert(position, Strand(frozenset()))
+    encounters: list[Encounter] = []
+    try:
+        encounters.extend(
+            _walk([*predictor.steps, predictor.model], predictor.to_model(rows), strands, list(rows.columns))
+        )
+    except Exception as error:
+        _log.info("The model cannot be followed further, to see what it was trained on (%s).", cause(error))
+    return encounters
+
+
+def _walk(steps: Sequence[Any], table: Matrix, strands: Strands | None, names: list[str]) -> Iterator[Encounter]:
+    for at, step in enumerate(steps, 1):
+        if not is_passthrough(step):
+            found = _enter(step, table, strands, names)
+            yield from found if isinstance(step, Assembly) else (replace(one, within=id(step)) for one in found)
+            if at < len(steps):
+                table = step.transform(table.copy() if hasattr(table, "copy") else table)
+                if isinstance(step, Preparation):
+                    strands = _prepared(steps[at].inputs, names)
+                else:
+                    strands = strands and follow([step], strands)
+
+
+def _prepared(outputs: list[str], names: list[str]) -> Strands:
+    """An output of the user's function is taken to come from the column of the same name."""
+    return [Strand(frozenset([names.index(name)] if name in names else []), name, guessed=True) for name in outputs]
+
+
+def _enter(step: Any, table: Matrix, strands: Strands | None, names: list[str]) -> Iterator[Encounter]:
+    if isinstance(step, Assembly):
+        build = step.feeder(table)
+        fed = feed_strands(step, strands) if strands else [None] * len(step.feeds)
+        for stage, own in zip(step.stages, fed, strict=False):
+            yield from _walk([stage.step], build(stage.feed), own, names)
+    elif is_a(step, "ColumnTransformer"):
+        positions = {name: at for at, name in enumerate(getattr(step, "feature_names_in_", range(table.shape[1])))}
+        for _, branch, selection in step.transformers_:
+            if not is_passthrough(branch) and (chosen := selected(positions, selection)) and not np.isscalar(selection):
+                part = table.iloc[:, chosen] if isinstance(table, pd.DataFrame) else table[:, chosen]
+                yield from _enter(branch, part, strands and [strands[at] for at in chosen], names)
+    elif (wrapper := unwrap(step)) and not is_a(step, "RFE"):
+        for member in wrapper.members[: 1 if wrapper.alike else None]:
+            yield from _walk([*wrapper.steps, member], table, strands, names)
+    elif np.ndim(table) == 2 and np.prod(table.shape) <= _MOST_CELLS:
+        yield from _encounter(step, table, strands, names)
+
+
+def _encounter(step: Any, table: Matrix, strands: Strands | None, names: list[str]) -> Iterator[Encounter]:
+    width = table.shape[1]
+    own = strands if strands and len(strands) == width else [Strand(frozenset())] * width
+    columns = [names[min(one.inputs)] if len(one.inputs) == 1 else one.label for one in own]
+    seen: Sequence[Seen | None] = library_of(step).seen(step)
+    form = None if seen else _form(step)
+    if isinstance(form, Network):
+        yield Encounter(step, (), form, dense(numbers(table)))
+    elif seen or isinstance(form, Forest):
+        if isinstance(form, Forest):
+            seen, values = _splits(form, width), dense(form.encode(table), form.absent)
+        else:
+            values = dense(numbers(table))
+        sightings = [
+            Sighting(column, strand.label is not None and not strand.guessed, cells, known)
+            for column, strand, cells, known in zip(columns, own, values.T, seen, strict=False)
+            if known and len(known.marks) and np.isfinite(known.marks).all()
+        ]
+        yield Encounter(step, sightings)
+
+
+def _form(step: Any) -> Form | None:
+    try:
+        return read_form(step, method) if (method := method_of(step)) else None
+    except Unreadable as reason:
+        _log.debug("Nothing is known of what %s was trained on: %s.", type(step).__name__, reason)
+        return None
+
+
+def _splits(forest: Forest, width: int) -> list[Seen]:
+    column, threshold, blank_left, left, sets = (
+        getattr(forest.nodes, name)[:_MOST_NODES]
+        for name in ("column", "threshold", "missing_left", "left", "category_set")
+    )
+    # A split at infinity only parts blanks from the rest.
+    splits = np.flatnonzero((left >= 0) & (sets < 0) & (np.abs(threshold) < 1e37))
+    splits = splits[np.lexsort((threshold[splits], column[splits]))]
+    edges = np.searchsorted(column[splits], np.arange(width + 1))
+    return [Seen("splits", threshold[own], blank_left[own] > 0) for own in (splits[a:b] for a, b in pairwise(edges))]

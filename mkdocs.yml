@@ -40,6 +40,7 @@ nav:
   - tutorial.md
   - guide.md
   - method.md
+  - saved.md
   - inputs.md
   - reference.md
   - configuration.md

@@ -9,6 +9,7 @@ import pytest
 import yaml
 from typer.main import get_command
 
+import pdreport
 from pdreport import cli
 from pdreport.config import read_config
 from pdreport.site.names import BUNDLE
@@ -35,6 +36,26 @@ def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
                 assert re.sub(r"\[ *\d+ s\].*\n", "", command(*shlex.split(line)[1:]).stderr) == ""
     assert "heat draws riders" in (tmp_path / "report-2/model-card/README.md").read_text(encoding="utf-8")
     assert (tmp_path / "temperature.png").is_file() and (tmp_path / "changes/index.html").is_file()
+
+
+def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(tmp_path, monkeypatch):
+    pytest.importorskip("statsmodels")
+    monkeypatch.chdir(tmp_path)
+    script = {}
+    for language, file, code in re.findall(r'```(\w+)(?: title="(.+?)")?\n(.*?)```', page("saved.md"), re.DOTALL):
+        if file:
+            (tmp_path / file).write_text(code, encoding="utf-8")
+        elif language == "python":
+            exec(code, script)
+        else:
+            cli.app([*shlex.split(code)[1:], "--features", "area", "--grid", "5", "--jobs", "1"], standalone_mode=False)
+            report = pdreport.load("report")
+            area = report.by_name["area"]
+            assert 30 <= area.grid[0] < 40 and area.lead.pd[3] > 1.5 * area.lead.pd[0], code
+            assert not report.evaluation or not report.evaluation.worse_than_constant
+            assert "--target price" not in code or report.outputs[0].mean == pytest.approx(
+                script["price"].mean(), rel=0.02
+            )
 
 
 @pytest.mark.parametrize("code", [code for _, code in blocks("configuration.md")])

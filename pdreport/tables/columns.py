@@ -13,7 +13,7 @@ from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables import cells as read
 from pdreport.tables.amounts import Rival, read_amounts
 from pdreport.tables.spelling import match_levels
-from pdreport.tables.table import Loading, Writing
+from pdreport.tables.table import OTHER_ENCODINGS, Loading, Writing
 
 # A column with more distinct values than this, in most of its rows, names rows rather than groups.
 _FEW_LEVELS = 20
@@ -272,7 +272,11 @@ def _check_encoding(name: str, distinct: Any, known: Bools, need: Need, writing:
     if not foreign or need.levels is None:
         return
     if need.knows:
-        garbled = not np.any(need.knows([distinct[at] for at in foreign]))
+        # Such a model may not use the column at all, so it must know the same bytes in another encoding.
+        texts = [str(distinct[at]) for at in foreign]
+        stored = [text.encode(str(writing.guessed_encoding), "replace") for text in texts]
+        others = [one.decode(other, "replace") for other in OTHER_ENCODINGS for one in stored]
+        garbled = not np.any(need.knows(texts)) and bool(np.any(need.knows(others)))
     else:
         garbled = not known[foreign].any() and not all(str(level).isascii() for level in need.levels)
     if garbled:

@@ -11,6 +11,8 @@ from pdreport.options import Options
 
 SAMPLE_ROWS = 200
 MAX_TABLE_BYTES = 4 * 10**9
+OTHER_ENCODINGS = ("cp949", "cp932", "gbk", "cp1250", "cp1251", "cp1252")
+"""Those that a short file can be mistaken among."""
 
 Loading = Literal["text", "number", "any"]
 """How to load a column: as typed, as numbers if it has no words, or as numbers only if pandas would."""
@@ -87,6 +89,6 @@ class Writing:
         """For text that is not ASCII and matches none of the model's."""
         if self.guessed_encoding:
             raise InputError(
-                f"{what}. The file was read as {self.guessed_encoding}, which is only a guess. Name its encoding, "
-                "as in --encoding cp949 (Korean), cp932 (Japanese), gbk, cp1250, cp1251 or cp1252."
+                f"{what}. The file was read as {self.guessed_encoding}, which is only a guess. Name its encoding "
+                f"with --encoding, such as {', '.join(OTHER_ENCODINGS)}. Korean Windows writes cp949."
             )

@@ -11,7 +11,7 @@ from hypothesis import settings
 
 import pdreport
 from pdreport.models.own_code import importable
-from pdreport.models.problem import prepare
+from pdreport.models.posing import pose_problem
 from pdreport.options import read_options
 from tests.support import churn_model, churn_table
 
@@ -66,7 +66,7 @@ def run():
     def run(model, data, y=None, leave_out=False, **options):
         settings = read_options(options)
         with importable(settings.imports):
-            return prepare(model, data, y, settings, leave_out=leave_out)
+            return pose_problem(model, data, y, settings, leave_out=leave_out)
 
     return run
 

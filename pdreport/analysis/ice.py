@@ -11,9 +11,10 @@ from pdreport.analysis.study import draw_rows, plan_for
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Axis
+from pdreport.models.posing import pose_problem
 from pdreport.models.predictor import Failure
-from pdreport.models.problem import prepare
-from pdreport.models.trial import Trial, check_repeatable
+from pdreport.models.probing import Trial
+from pdreport.models.trial import check_repeatable
 from pdreport.options import Options
 from pdreport.progress import Progress
 
@@ -41,10 +42,12 @@ class Curves:
 def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     """Nothing here is published, so rare levels keep their points."""
     trials: list[Trial] = []
-    problem = prepare(model, X, None, options, vet=trials.append)
-    for caution in (problem.mismatch, *(problem.chain.after if options.target_scale is None else ())):
-        if caution:
-            Progress().warn(caution)
+    problem = pose_problem(model, X, None, options, leave_out=options.rows != "all", vet=trials.append)
+    unasked = problem.chain.after if options.target_scale is None else ()
+    for caution in filter(
+        None, [problem.mismatch, *unasked, *(problem.cautions if problem.positions is not None else ())]
+    ):
+        Progress().warn(caution)
     plan = plan_for(problem, options.grid, least_rows=1)
     axes = plan.pick(options.features, "features") or plan.axes
     outputs = tuple(problem.predictor.outputs[index] for index in problem.reported)
@@ -61,7 +64,7 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
             if isinstance(ice, Failure):
                 Progress().warn(ice.warning(axis.name))
             else:
-                curves[axis.name] = Curves(_grid(axis), ice[picked], outputs, rows, weights)
+                curves[axis.name] = Curves(_grid(axis), ice[picked], outputs, problem.in_file(rows), weights)
     return curves
 
 

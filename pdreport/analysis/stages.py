@@ -21,8 +21,8 @@ from pdreport.features.grids import Sweep
 from pdreport.models.loading import code_files
 from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
+from pdreport.models.posing import pose_problem
 from pdreport.models.predictor import Failure
-from pdreport.models.problem import prepare
 from pdreport.options import Options
 from pdreport.progress import Progress
 from pdreport.report.schema import (
@@ -80,7 +80,7 @@ def run_analysis(
     """Inside the block, the model can still be asked about rows."""
     progress.stage("Reading the model and the table", 1)
     with importable(code_files(model, options)):
-        problem = check_fit(prepare(model, data, y, options, leave_out=True), options)
+        problem = check_fit(pose_problem(model, data, y, options, leave_out=True), options)
         study = plan_study(problem, options, expectations)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]

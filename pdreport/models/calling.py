@@ -19,7 +19,8 @@ from pdreport.models.inputs import Inputs
 from pdreport.models.libraries import library_of
 from pdreport.models.library import Answer, is_a
 from pdreport.models.predictor import Predictor
-from pdreport.models.trial import Refused, Trial, frame_of, run_trial, suspects_in
+from pdreport.models.probing import Refused, Trial, frame_of
+from pdreport.models.trial import run_trial, suspects_in
 from pdreport.models.wrappers import layers, unwrap
 from pdreport.options import Options
 

@@ -20,7 +20,9 @@ from pdreport.models.targets import exposure_of, weights_of
 from pdreport.models.trace import find_needs
 from pdreport.options import Options
 from pdreport.tables.cells import tidy
-from pdreport.tables.columns import Need, Reading, convert, infer
+from pdreport.tables.columns import convert
+from pdreport.tables.needs import Need
+from pdreport.tables.readings import Reading, infer
 from pdreport.tables.rows import LEFT_OUT
 from pdreport.tables.spelling import match_levels
 from pdreport.tables.table import Loading, Table, Writing

@@ -12,7 +12,7 @@ import pandas as pd
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, Link
 from pdreport.models.forms import Form, Seen, Unreadable
-from pdreport.tables.columns import ANY, Need
+from pdreport.tables.needs import ANY, Need
 
 Heads = Sequence[Callable[[], pd.Series]]
 """For each of a model's columns, a way to get its first cells. Few models need them."""

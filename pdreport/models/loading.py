@@ -64,6 +64,7 @@ def _release(version: str) -> list[int]:
 # Enough to reach the version of the first estimator in a file, without holding a huge forest twice.
 _SEARCHED_BYTES = 64 * 2**20
 
+_NETWORKS = {".pt", ".pth", ".onnx", ".h5", ".keras", ".safetensors", ".tflite"}
 _FORMATS = "pickle, joblib, cloudpickle, skops, or the own format of LightGBM, XGBoost or CatBoost"
 
 
@@ -130,6 +131,11 @@ def _open(path: Path, head: bytes, options: Options) -> Any:
     for library in LIBRARIES:
         if library.opens(head):
             return library.load(path)
+    if path.suffix.lower() in _NETWORKS:
+        raise InputError(
+            f"{path} is a neural network's own file. Write a function that loads it and predicts for a DataFrame, and "
+            "give that as FILE.py:NAME."
+        )
     if head.startswith(b"PK"):
         return _open_skops(path, options)
     if path.suffix.lower() == ".json":

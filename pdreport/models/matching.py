@@ -90,7 +90,7 @@ def in_order(
         fix = _SET_ASIDE if len(columns) > (signature.count or 0) else _MADE
         raise InputError(
             f"{subject} {takes} in order, with no names to match, but the table offers {len(columns):,}: "
-            f"{quoted(columns, 60) or 'none'}. {fix} {_LISTED}{beside}"
+            f"{quoted(columns, 60) or 'none'}.{beside} {fix} {_LISTED}"
         )
     ordered = match_names(later, columns)
     if len(later) == len(columns) and None not in ordered:
@@ -140,6 +140,8 @@ def check_roles(used: set[str], roles: Roles, problems: Problems) -> None:
 
 def _absent(absent: list[str], spare: list[str], inputs: int, subject: str, beside: str) -> list[str]:
     hints = {name: did_you_mean(name, spare) for name in absent[:20]}
+    # One column cannot be meant by several names.
+    hints = {name: hint for name, hint in hints.items() if list(hints.values()).count(hint) == 1}
     problems = [
         f"{subject} has no column {name!r}, which the model takes.{hint} If so, rename it. "
         "If it was derived, give that code as --prepare FILE.py:NAME."

@@ -9,10 +9,12 @@ import numpy as np
 from pdreport.arrays import Floats
 from pdreport.errors import Problems
 from pdreport.models.chain.assembly import ZeroIsBlank
+from pdreport.models.probing import Refused, Trial, frame_of
 from pdreport.models.sightings import Sighting, encounters_of
-from pdreport.models.trial import Refused, Trial, frame_of, run_trial
+from pdreport.models.trial import run_trial
 from pdreport.tables.amounts import takes_fractions
-from pdreport.tables.columns import is_marker, without
+from pdreport.tables.needs import is_marker
+from pdreport.tables.readings import without
 
 _log = logging.getLogger(__name__)
 

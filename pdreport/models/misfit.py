@@ -35,6 +35,10 @@ _SCALE = (
     "The likeliest cause is a scaler or another step that ran before training. Give it with --before or --prepare, "
     "but not if the table has been through it already."
 )
+_CODES = (
+    "Sorted order may not give the numbers of training. Give those in pdreport.toml, as "
+    "[columns.NAME] codes = { level = number, ... }, or give a table with the levels of training."
+)
 _ORDER = (
     "The model does not name its inputs, so they may also be in another order, or the target or an identifier may be "
     "among them. Give a list of the inputs in their order with --before, or name the others with --target or --drop."
@@ -110,12 +114,12 @@ def find_misfit(evidence: Evidence) -> Misfit | None:
     """The first step that shows one is nearest the cause."""
     odd: list[str | None] = []
     for encounter, sightings in _unvouched(evidence.encounters):
-        states = [(one.column, state) for one in sightings if (state := likeness(one.values, one.seen))]
+        states = [(_public(one), state) for one in sightings if (state := likeness(one.values, one.seen))]
         unlike = [column for column, state in states if state != "alike"]
         if any(state == "foreign" for _, state in states) or len(unlike) >= max(2, _MANY * len(states)):
             step = library_of(encounter.step).display_name(encounter.step)
             return Misfit(f"The values of {_names(unlike)} are not like those that {step} was fitted on.")
-        if found := _more_codes(sightings, evidence.sorted_levels):
+        if found := _other_codes(sightings, evidence.sorted_levels):
             return found
         odd += unlike
     if evidence.predicted is None:
@@ -132,21 +136,35 @@ def _unvouched(encounters: Sequence[Encounter]) -> Iterator[tuple[Encounter, lis
         known |= {(encounter.within, column) for one in own for column in (one.column, None)}
 
 
+def _public(sighting: Sighting) -> str | None:
+    """The name of a column of 0 and 1 may spell a rare level."""
+    return None if sighting.unchanged and np.isin(sighting.values, (0, 1)).all() else sighting.column
+
+
 def _names(columns: Iterable[str | None]) -> str:
     return quoted(dict.fromkeys(filter(None, columns)), 8) or "some columns"
 
 
-def _more_codes(sightings: Sequence[Sighting], sorted_levels: Mapping[str, int]) -> Misfit | None:
-    for one in sightings:
+def _other_codes(sightings: Sequence[Sighting], sorted_levels: Mapping[str, int]) -> Misfit | None:
+    """Sorted order gives other numbers than in training if either table had a level that the other lacks."""
+    for one in sightings if sorted_levels else ():
         count, marks = sorted_levels.get(one.column or ""), one.seen.marks
-        if count and one.seen.kind != "moments" and set(one.values) == set(range(count)):
-            on_codes = np.abs(marks - np.rint(2 * marks) / 2) < 1e-6 * (1 + np.abs(marks))
-            if on_codes.mean() > 0.9 and (marks[on_codes] > count - 0.75).any():
-                return Misfit(
-                    f"The model knows more codes for {one.column!r} than the table has levels.",
-                    "Sorted order then gives other numbers than in training. Give them in pdreport.toml, as "
-                    "[columns.NAME] codes = { level = number, ... }, or give a table with every level.",
-                )
+        on_codes = np.abs(marks - np.rint(2 * marks) / 2) < 1e-6 * (1 + np.abs(marks))
+        if one.seen.kind == "moments" or on_codes.mean() < 0.95:
+            continue
+        if count and set(one.values) <= set(range(count)):
+            highest = np.ceil(marks[on_codes].max() - 0.25)
+            # Trees that part all the other codes, again and again, would part a common last one too.
+            thorough = len(marks) >= 50 and len(set(marks)) >= count - 2 and np.mean(one.values == count - 1) > 0.05
+            if highest >= count or (highest < count - 1 and (thorough or one.seen.kind == "values")):
+                more = "more" if highest >= count else "fewer"
+                return Misfit(f"The model knows {more} codes for {one.column!r} than the table has levels.", _CODES)
+        elif one.unchanged and len(set(marks)) >= 30 and np.mean(one.values % 1 > 0) > 0.5:
+            return Misfit(
+                f"The model saw only whole numbers in {one.column!r}, where the table has decimals.",
+                "If they were rounded, give that code as --prepare. If pandas read the column as text, for a stray "
+                "space in it, and it was numbered too, give the saved encoders with --before or train again.",
+            )
     return None
 
 
@@ -187,6 +205,10 @@ def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]
     better = [other for other in evidence.rescaled if _skill(other, truth) > max(0.1, skill + 0.4)]
     if any(not _agreement(other, truth) < _agreement(predicted, truth) + 0.01 or skill < -10 for other in better):
         return Misfit(f"The model misses the labels, but fits them once {_names(evidence.large)} are scaled.")
+    if evidence.sorted_levels and _agreement(predicted, truth) < -3 / np.sqrt(np.isfinite(truth).all(axis=1).sum()):
+        return Misfit(
+            f"With {_names(evidence.sorted_levels)} in sorted order, the model does worse than chance.", _CODES
+        )
     if evidence.order_assumed and odd and skill < -0.2:
         return Misfit(f"The model misses the labels, and the values of {_names(odd)} are not like those of training.")
     if evidence.encounters and evidence.encounters[-1].sightings:

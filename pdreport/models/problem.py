@@ -1,47 +1,19 @@
-"""A model and a table, from files or from memory, matched to each other: all that later stages know of them."""
+"""A model and a table, matched to each other: all that later stages know of them."""
 
-import logging
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints
-from pdreport.errors import InputError, Problems, cause
-from pdreport.models.calling import try_model
-from pdreport.models.chain.joining import Chain, join_parts
-from pdreport.models.chain.parts import Saved, open_saved
+from pdreport.errors import InputError
+from pdreport.models.chain.joining import Chain
 from pdreport.models.description import ModelDescription, describe
-from pdreport.models.inputs import Inputs, marker_number
-from pdreport.models.libraries import is_library_file, library_of
-from pdreport.models.library import Answer, Signature
-from pdreport.models.matching import Roles, find_roles, named_in
-from pdreport.models.meanings import settle_marker, settle_rivals
-from pdreport.models.outputs import Outputs, choose, name_outputs
+from pdreport.models.matching import Roles
 from pdreport.models.predictor import Predictor
-from pdreport.models.scales import as_rates, undo_scale, unmet_offset
-from pdreport.models.targets import Labelled, given_targets, match_classes, truth_of
-from pdreport.models.threads import thread_limit
-from pdreport.models.trial import (
-    Trial,
-    check_repeatable,
-    frame_of,
-    usable_rows,
-    why_refused,
-)
-from pdreport.models.wrappers import layers, parts
 from pdreport.options import Options
 from pdreport.quiet import quietly
-from pdreport.tables.cells import NUMBER_BLANKS, is_blank
-from pdreport.tables.files import Origin, origin_of
-from pdreport.tables.opening import open_table
-from pdreport.tables.spelling import share_known
-from pdreport.tables.table import Table
-
-_log = logging.getLogger(__name__)
+from pdreport.tables.files import Origin
 
 
 @dataclass(frozen=True)
@@ -50,9 +22,9 @@ class Problem:
     X: pd.DataFrame
     """Every row, indexed from 0. The model's inputs in its order and dtypes, under the data's own names."""
     categorical: frozenset[str]
-    """Readings that the model takes as unordered levels, whatever their dtype."""
+    """Columns that the model takes as unordered levels, whatever their dtype."""
     unread: frozenset[str]
-    """Readings of X that the model is known never to read, such as those a ColumnTransformer drops."""
+    """Columns of X that the model is known never to read, such as those a ColumnTransformer drops."""
     reported: tuple[int, ...]
     """The outputs to report on: all, unless `--class` picks some."""
     target: str | None
@@ -88,7 +60,7 @@ class Problem:
     mismatch: str | None = None
     """Why the table would have been refused, but for `--allow-mismatch`."""
     positions: Ints | None = None
-    """(rows,): each row's position in the table, if `prepare` was told to leave rows out and did."""
+    """(rows,): each row's position in the table, if some rows were left out."""
 
     def in_file(self, rows: Ints) -> Ints:
         """Rows of X as positions in the user's table, which may hold rows that the model cannot take."""
@@ -100,196 +72,8 @@ class Problem:
             return describe(self.predictor.model)
 
 
-def prepare(
-    model: Any,
-    data: Any,
-    y: Any,
-    options: Options,
-    *,
-    leave_out: bool = False,
-    vet: Callable[[Trial], None] = check_repeatable,
-) -> Problem:
-    """Load both inputs, and give the table the names, order and types that the model was trained on.
-
-    `model` is a path, a fitted object or a function. `data` is a path, a DataFrame or a 2-D array. `y` is
-    None, the target's values, or its column's name. Neither input is changed.
-
-    Rows that the model cannot take, for a blank or an unseen level, are an error. With `leave_out`, and if
-    they are at most half of the table, they are left out and counted instead: see `Problem.positions`.
-
-    A caller that replaces `vet` must itself rule out a model that is random or depends on its batch.
-    """
-    if y is not None and options.target and options.target != (y if isinstance(y, str) else None,):
-        raise InputError("The target is given twice, as y and as target. Give one of them.")
-    options = options.model_copy(update={"target": (y,)}) if isinstance(y, str) else options
-    given = [] if y is None or isinstance(y, str) else given_targets(y, data)
-    with quietly():
-        problems = Problems()
-        saved = problems.attempt(open_saved, model, options)
-        wanted = [*(saved.names if saved else ()), *named_in(options)]
-        table = problems.attempt(open_table, data, wanted, options, is_library_file)
-        if saved is None or table is None:
-            raise problems.error()
-        # A few rows do not repay the model's own threads, which crawl on a busy machine.
-        with thread_limit(1):
-            chain, inputs, trial, answer = _connect(saved, table, given, options)
-            trial = settle_rivals(trial)
-            if (marker := marker_number(options)) is not None:
-                trial, note = settle_marker(trial, marker)
-                inputs = replace(inputs, notes=[*inputs.notes, *filter(None, [note])])
-            vet(trial)
-        inputs = _usable(replace(inputs, columns=trial.columns), trial, leave_out)
-        problem = _in_target_units(_problem(saved, chain, answer, inputs, trial, options), saved, answer, options)
-    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data))
-
-
 def mismatched(problem: Problem, options: Options, found: str, fix: str) -> Problem:
     """Refuse the table, unless the user allows it. `found` is fit to publish."""
     if not options.allow_mismatch:
         raise InputError(f"{found} {fix} If you are sure of the table, add --allow-mismatch.")
     return replace(problem, mismatch=" ".join(filter(None, [problem.mismatch, found])))
-
-
-def _connect(
-    saved: Saved, table: Table, given: list[pd.Series], options: Options
-) -> tuple[Chain, Inputs, Trial, Answer]:
-    """Someone's own class may list the columns that it makes, and not those that it takes."""
-    try:
-        chain, inputs = join_parts(saved, table, given, options)
-        return chain, inputs, *try_model(saved, chain, inputs, options)
-    except InputError as error:
-        own_code = any(library_of(part).name is None for part in parts(saved.model))
-        offered = set(table.names) - find_roles(table.names, options, given, Problems()).aside
-        if not own_code or (saved.signature.count or 0) <= len(offered):
-            raise
-        try:
-            return _connect(replace(saved, signature=Signature()), table, given, options)
-        except InputError as second:
-            _log.info("Nor does the model take the table as it is. %s", second)
-            raise error from error.__cause__
-
-
-def _usable(inputs: Inputs, trial: Trial, leave_out: bool) -> Inputs:
-    """Without the rows that the model cannot take."""
-    if inputs.positions is not None and not leave_out:
-        raise InputError("--prepare drops some rows, and there must be a curve for each. Remove them from the table.")
-    if not trial.refused:
-        return inputs
-    usable = usable_rows(trial.refused, inputs.rows)
-    if not leave_out or usable.sum() < max(2, len(usable) / 2):
-        raise InputError(*(why_refused(oddity, inputs.columns) for oddity in trial.refused))
-    why = f"the model cannot predict where {'; '.join(map(str, trial.refused))}"
-    return inputs.leaving_out(np.flatnonzero(usable), why)
-
-
-def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: Trial, options: Options) -> Problem:
-    names = [str(target.name) for target in inputs.targets if target.name is not None]
-    outputs = name_outputs(answer, trial.result, trial.values, names)
-    if chain.target_coding and all(
-        share_known(cells, pd.Index(list(chain.target_coding.numbers))) >= 0.5 for cells in inputs.targets
-    ):
-        outputs = outputs.called({code: level for level, code in chain.target_coding.numbers.items()})
-    blank = [target for target in inputs.targets if (is_blank(target) | target.isin(NUMBER_BLANKS)).all()]
-    comparable = _comparable(outputs, len(inputs.targets)) and not blank
-    labelled = _labelled(outputs, inputs, trial.predictor) if comparable else []
-    chosen, reported = choose(outputs, options.classes, labelled[0].aliases if len(labelled) == 1 else {})
-    columns = inputs.columns
-    X = frame_of(columns)
-    notes = [
-        *(gap.note for gap in saved.loaded.version_gaps),
-        *inputs.notes,
-        # A note on the --id column could name one of its values.
-        *(note for name, column in columns.items() if name not in inputs.roles.id for note in column.notes),
-        *outputs.notes,
-        *(note for target in labelled for note in target.notes),
-    ]
-    if answer.method != saved.answer.method:
-        notes.append(f"The model's {saved.answer.method} fails, so its {answer.method} was used.")
-    if inputs.targets and not comparable and not blank:
-        notes.append("The model's outputs do not pair with the target, so the two were not compared.")
-    cautions = [
-        *inputs.left_out,
-        *(
-            f"{step} does not name its inputs, so the table's columns were assumed to be in order."
-            for step in chain.assumed[:1]
-        ),
-    ]
-    cautions += ["The target is blank in every row, so nothing was checked against real outcomes."] * bool(blank)
-    if inputs.queries is not None and not answer.ranks:
-        raise InputError("--query is for a ranking model, and this one is not. Leave it out, or use --group-by.")
-    return Problem(
-        predictor=outputs.predictor(trial.predictor, chosen),
-        X=X,
-        categorical=frozenset(name for name, column in columns.items() if column.categorical),
-        unread=frozenset(one.column for one in inputs.slots if one.column and not one.read),
-        reported=reported,
-        target=", ".join(names) or None,
-        truth=truth_of(chosen, inputs.targets, labelled, inputs.writing, trial.values) if comparable else None,
-        weights=inputs.weights,
-        ids=inputs.ids,
-        id_input=next((name for name in inputs.roles.id if name in columns), None),
-        group_by={name: X[name] if name in columns else inputs.groups[name] for name in inputs.roles.group_by},
-        ignored=inputs.ignored,
-        notes=(*cautions, *notes),
-        cautions=tuple(cautions),
-        chain=chain,
-        exposure=inputs.exposure,
-        queries=None if inputs.queries is None else pd.factorize(inputs.queries, use_na_sentinel=False)[0],
-        quantiles=tuple(output.quantile for output in chosen if output.quantile is not None),
-        ranks=answer.ranks,
-        advice=saved.beside + f" {saved.choosing}" * bool(saved.choosing),
-        model_origin=Origin(None, None),
-        data_origin=Origin(None, None),
-        positions=inputs.positions,
-        roles=inputs.roles,
-    )
-
-
-def _in_target_units(problem: Problem, saved: Saved, answer: Answer, options: Options) -> Problem:
-    named = options.target_scale or ("log" if answer.logarithm else None)
-    X, exposure, chain = problem.X, problem.exposure, problem.chain
-    scaled = undo_scale(problem.predictor, X, problem.truth, exposure, named, chain.target_step)
-    final = layers(saved.model)[-1]
-    library = library_of(final)
-    trained = next((gap.saved for gap in saved.loaded.version_gaps if gap.package == library.package), None)
-    offset = library.offset(final, trained)
-    problem = replace(
-        problem,
-        predictor=scaled.predictor
-        if exposure is None
-        else as_rates(scaled.predictor, X, scaled.truth, exposure, offset),
-        truth=scaled.truth,
-        notes=(*scaled.cautions, *problem.notes),
-        cautions=(*scaled.cautions, *problem.cautions),
-        chain=replace(chain, after=scaled.lines),
-    )
-    unmet = unmet_offset(offset, answer.link, exposure)
-    return mismatched(problem, options, *unmet) if unmet else problem
-
-
-def _comparable(outputs: Outputs, targets: int) -> bool:
-    """Whether each output predicts one of the targets. Several quantiles of one target do not."""
-    predicted = {output.target for output in outputs.offered}
-    if None not in predicted and targets > 1 and targets != len(predicted):
-        raise InputError(
-            f"There are {targets} target columns, but the model predicts {len(predicted)}. "
-            "Name one for each, in the model's order, and set other columns aside with --drop."
-        )
-    return predicted == set(range(targets))
-
-
-def _labelled(outputs: Outputs, inputs: Inputs, caller: Predictor) -> list[Labelled]:
-    def chances(rows: Ints) -> Floats:
-        try:
-            result = caller.call(frame_of(inputs.columns, rows))
-        except Exception as error:
-            raise InputError(
-                f"For some of the table's rows, the model raised {cause(error)}. Correct or remove them."
-            ) from error
-        return np.hstack([outputs.predictor(caller, [output]).select(result) for output in outputs.offered])
-
-    single = len(outputs.classes) == 1
-    return [
-        match_classes(target, classes, chances if single else None)
-        for target, classes in zip(inputs.targets, outputs.classes, strict=False)
-    ]

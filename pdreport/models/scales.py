@@ -113,7 +113,8 @@ def _evident_scale(predicted: Floats, truth: Floats) -> str | None:
             f"The labels show that the model predicts the target on another scale, but not whether that is "
             f"{listing(close, 'or')}. Say which with --target-scale, or give --target-scale none."
         )
-    return best
+    # For a large target, log and log1p are the same but for 1, and the plainer name is true enough of both.
+    return close[0]
 
 
 def _clearly_worse(name: str, best: str, predicted: Floats, truth: Floats) -> bool:

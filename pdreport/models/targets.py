@@ -13,7 +13,7 @@ from pdreport.models.outputs import OutputColumn
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables.amounts import takes_fractions
 from pdreport.tables.cells import BLANKS, TRUTHS, tidy
-from pdreport.tables.columns import number_reading, read_numbers
+from pdreport.tables.readings import number_reading, read_numbers
 from pdreport.tables.spelling import match_levels
 from pdreport.tables.table import Writing
 

@@ -16,7 +16,7 @@ from pdreport.models.description import signature_in
 from pdreport.models.libraries import library_of
 from pdreport.models.library import Heads, is_a, stock_class
 from pdreport.models.wrappers import is_passthrough, unwrap
-from pdreport.tables.columns import ANY, Need
+from pdreport.tables.needs import ANY, Need
 from pdreport.tables.spelling import match_names, share_known
 
 

@@ -51,7 +51,7 @@ _OFFSET = re.compile(r":\d\d(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)$")
 
 # Most columns are ruled out by their first rows, which spares a pass in Python over every distinct text.
 _GLANCE_ROWS = 100
-_FEW_NUMBERS = 10
+_FEW_NUMBERS, _MANY_WORDS = 10, 50
 
 
 def is_text(cells: pd.Series) -> bool:
@@ -168,7 +168,9 @@ def holds_words(cells: pd.Series) -> bool:
     if not words.any() or to_booleans(cells) is not None:
         return False
     # Levels such as 0, 1, 2 and "3+" are few, and each is common.
-    return bool(numbers < words.sum() or (numbers <= _FEW_NUMBERS and words[codes].sum() >= MIN_LEVEL_ROWS))
+    return bool(
+        min(numbers, _MANY_WORDS) < words.sum() or (numbers <= _FEW_NUMBERS and words[codes].sum() >= MIN_LEVEL_ROWS)
+    )
 
 
 def to_booleans(cells: pd.Series) -> pd.Series | None:

@@ -148,7 +148,7 @@ class _Reader:
         for chunk in self._chunks(parsed):
             blank = chunk.isna().to_numpy(copy=True)
             for position in set(chunk.columns) - parsed.keys():
-                blank[:, position] = is_blank(chunk[position])
+                blank[:, position] = is_blank(chunk[position]) | (chunk[position].isin(DASHES) & (position < width))
             filled.append(~blank.all(axis=1))
             if not blank[:, width:].all():
                 self._check_widths()

@@ -8,10 +8,11 @@ import pandas as pd
 
 from pdreport.arrays import Bools
 from pdreport.errors import InputError, counted
-from pdreport.tables.cells import holds_numbers, is_blank, to_numbers
+from pdreport.tables.cells import bare, fitting_marks, is_blank, tidy, to_numbers
 
 _log = logging.getLogger(__name__)
 
+_GLANCE_ROWS = 1000
 LEFT_OUT = "is a total, and was left out."
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|합계|총계|合計):?\s*", re.IGNORECASE)
@@ -39,14 +40,14 @@ def data_rows(filled: Bools, first: pd.Series, columns: list[pd.Series], marks: 
 
 def _adds_up(row: int, columns: list[pd.Series], marks: str) -> bool:
     """Whether a row holds the sums of the others: in two columns, or in half of those that it fills."""
-    given = [cells for cells in columns if not is_blank(cells.iloc[[row]]).any()]
+    given = [cells for cells in columns if not pd.isna(cell := cells.iat[row]) and cell != ""]
     sums = sum(_is_sum(row, cells, marks) for cells in given)
     return bool(sums) and (sums >= 2 or sums >= len(given) / 2)
 
 
 def _is_sum(row: int, cells: pd.Series, marks: str) -> bool:
     if cells.dtype.kind == "O":
-        if not holds_numbers(cells.iloc[[row]], formatted=True):
+        if not fitting_marks([bare(tidy(cells.iat[row]))]):
             return False
         try:
             cells = to_numbers(cells, marks)
@@ -54,7 +55,10 @@ def _is_sum(row: int, cells: pd.Series, marks: str) -> bool:
             _log.debug("A column is not added up. %s", error)
             return False
     values = cells.to_numpy(dtype=float)
-    total, rest = values[row], np.delete(values, row)
+    total = values[row]
+    if (np.abs(values[:_GLANCE_ROWS]) > abs(total)).any():
+        return False
+    rest = np.delete(values, row)
     rest = rest[np.isfinite(rest) & (rest != 0)]
     # Each cell may have been rounded for display. In a few rows, a value can be such a sum by chance.
     return bool(len(rest) >= 8 and abs(total) > np.abs(rest).max() and abs(rest.sum() - total) <= 2e-3 * abs(total))

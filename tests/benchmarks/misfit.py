@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from pdreport.models.misfit import evidence_of, find_misfit
-from pdreport.models.problem import prepare
+from pdreport.models.posing import pose_problem
 from pdreport.options import Options
 from tests.benchmarks.speed_measure import print_table
 
@@ -139,7 +139,7 @@ def gather(name, make, seed):
     found = []
     with warnings.catch_warnings(action="ignore"):
         for learner, wrong, how, model, table, labels in cases(name, make, seed):
-            problem = prepare(model, table, labels.to_numpy(), Options(target_scale="none"), vet=lambda _: None)
+            problem = pose_problem(model, table, labels.to_numpy(), Options(target_scale="none"), vet=lambda _: None)
             found.append((name, learner, wrong, how, evidence_of(problem)))
     return found
 

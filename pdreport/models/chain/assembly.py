@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pdreport.tables.columns import Need
 from pdreport.tables.frames import Matrix, array_of, bare_array, columns_of, frame_from, is_plain, is_sparse
+from pdreport.tables.needs import Need
 from pdreport.tables.spelling import match_levels
 
 

@@ -15,7 +15,7 @@ from pdreport.models.chain.levels import LevelCounts
 from pdreport.models.chain.parts import Part, Saved
 from pdreport.options import Options
 from pdreport.tables.cells import BLANKS, holds_words
-from pdreport.tables.columns import Need, levels_need
+from pdreport.tables.needs import Need, levels_need
 from pdreport.tables.spelling import match_levels, match_names, share_known
 
 TARGET_KEY = re.compile(r"(?i)(^|[\W_])(y|target|class(es)?)($|[\W_])")

@@ -9,16 +9,18 @@ from typing import Any
 
 import pandas as pd
 
-from pdreport.errors import counted, quoted
+from pdreport.errors import InputError, counted, quoted
 from pdreport.models.chain.assembly import Dummy
 from pdreport.models.chain.levels import LevelCounts
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables.cells import BLANKS, fitting_marks
-from pdreport.tables.columns import Need, levels_need
+from pdreport.tables.needs import Need, levels_need
 from pdreport.tables.spelling import letters_of, match_levels, match_names
 
+_FILLER = re.compile(r"(?i)[\W_](unknown|missing)$")
+"""The dummy of what blanks were filled with, if no cell is spelled so."""
 _MOST_NAMED = 20
-"""With more levels than this, a column may name people, so the report does not name its base level."""
+"""With more levels than this, a column of text may name people, so the report does not name its base level."""
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,18 @@ def _expansion(column: str, found: dict[str, list[Any]], levels: LevelCounts) ->
     garbled = not all(str(level).isascii() for level in rest) and all(str(level).isascii() for level in used)
     if garbled and not all(name.isascii() for name in absent):
         levels.writing.check_encoding(f"{column!r} holds {quoted(rest, 3)}, but the model takes {quoted(absent, 3)}")
+    # One level may be the base, and the model may lack a few more, but not most of the table.
+    if absent and len(rest) > 1 and counts.loc[rest].iloc[1:].sum() > counts.loc[list(used - {None})].sum() / 2:
+        raise InputError(
+            f"{column!r} holds {quoted(rest, 5)}, for which the model has no dummy, and lacks the levels of "
+            f"{quoted(absent, 5)}. Spell the levels as in training, or give the code that regrouped them as --prepare."
+        )
+    fillers = [name for name in absent if _FILLER.search(name)]
+    if len(fillers) == 1 and None not in used:
+        found = found | {fillers[0]: [None]}
+        absent.remove(fillers[0])
     known = [spellings[0] for spellings in found.values() if spellings and spellings[0] is not None]
-    notes = [_base_note(column, counts, rest)] * bool(rest)
+    notes = [_base_note(column, counts, rest)] if rest else []
     if absent:
         notes.append(f"The table has no row for {len(absent)} of the model's {len(found)} dummies of {column!r}.")
     need = replace(levels_need([*known, *rest]), blank=float("nan"), saw_blank=True, note=" ".join(notes))
@@ -118,9 +130,16 @@ def _expansion(column: str, found: dict[str, list[Any]], levels: LevelCounts) ->
 
 
 def _base_note(column: str, counts: pd.Series, rest: list[Any]) -> str:
-    shown = len(counts) <= _MOST_NAMED and counts.loc[rest].min() >= MIN_LEVEL_ROWS
+    most = _MOST_NAMED * (1 if isinstance(rest[0], str) else 3)
+    shown = len(counts) <= most and counts.loc[rest].min() >= MIN_LEVEL_ROWS
     if len(rest) == 1:
         level = repr(str(rest[0])) if shown else "one level"
-        return f"In {column!r}, {level} has no dummy of its own: it is the base level."
+        # `drop_first` drops the first in sorted order.
+        first = rest[0] == min(
+            counts.index.difference(list(BLANKS), sort=False), key=lambda one: (isinstance(one, str), one)
+        )
+        unsure = "" if first else " If training merged it with another, give that code as --prepare."
+        base = "the base level." if first else "taken as the base level."
+        return f"In {column!r}, {level} has no dummy of its own, so it is {base}{unsure}"
     several = quoted(sorted(rest, key=str), _MOST_NAMED) if shown else counted(len(rest), "level")
     return f"In {column!r}, {several} have no dummy of their own, so the model cannot tell them apart."

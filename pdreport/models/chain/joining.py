@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pdreport.errors import InputError, Problems, counted
+from pdreport.errors import InputError, Problems, counted, quoted
 from pdreport.models.chain.assembly import Coded, Source, ZeroIsBlank
 from pdreport.models.chain.codes import SORTED, TARGET_KEY, Coding, Unnumbered, find_codings, refuse_words
 from pdreport.models.chain.levels import LevelCounts
@@ -18,10 +18,10 @@ from pdreport.models.inputs import Inputs, Slot, find_slots, marker_number, read
 from pdreport.models.libraries import is_library_file, library_of
 from pdreport.models.library import Signature, signature_of
 from pdreport.models.matching import Roles, by_name, check_roles, find_roles, with_model_names
-from pdreport.models.trial import frame_of
+from pdreport.models.probing import frame_of
 from pdreport.numerals import listing
 from pdreport.options import Options
-from pdreport.tables.columns import ANY
+from pdreport.tables.needs import ANY
 from pdreport.tables.opening import open_table
 from pdreport.tables.spelling import match_names
 from pdreport.tables.table import Table
@@ -73,7 +73,11 @@ def _direct(
     if chain is None:
         raise problems.error()
     slots = find_slots(saved, chain.steps, chain.signature, table, roles, problems)
-    return chain, read_inputs(slots, table, roles, given, options, problems, saved.beside)
+    inputs = read_inputs(slots, table, roles, given, options, problems, saved.beside)
+    # Whoever kept one step outside the model may have filled blanks there too.
+    blank = [name for name, column in inputs.columns.items() if chain.steps and column.values.hasnans]
+    note = f"Blanks in {quoted(blank, 6)} are passed on as such. If training filled them, give that code as --prepare."
+    return chain, replace(inputs, notes=[*inputs.notes, *[note] * bool(blank and options.missing is None)])
 
 
 def _prepared(
@@ -109,6 +113,11 @@ def _prepared(
     )
     if len(prepared) < len(whole):
         inputs = inputs.leaving_out(prepared.index.to_numpy(), "--prepare drops them")
+    if saved.answer.kind != "value" and roles.target and set(roles.target) <= set(prepared):
+        # It may make the classes, such as "good" out of a grade. An amount stays in the raw table's units.
+        made_classes = [prepared[name].reset_index(drop=True) for name in roles.target]
+        pairs = zip(made_classes, inputs.targets, strict=True)
+        inputs = replace(inputs, targets=[new if new.nunique() < raw.nunique() else raw for new, raw in pairs])
     name = library_of(function).display_name(function)
     lines = (f"The function {name} prepares the table", *chain.lines)
     return replace(chain, signature=signature_of(read), steps=(preparation, assembly), lines=lines), inputs
@@ -180,8 +189,9 @@ def _check_used(saved: Saved, used: Sequence[Part | None], draft: Draft) -> None
 
 
 def _lines(draft: Draft, codings: Mapping[str, Coding]) -> tuple[str, ...]:
-    """They name only columns of the table, since a dummy's name spells a level."""
-    own = set(draft.levels.table.names)
+    """They name no column that may be a dummy, whose name spells a level."""
+    sample = draft.levels.table.sample
+    own = {name for name, cells in sample.items() if not cells.isin([0, 1, "0", "1", "True", "False"]).all()}
 
     def names(columns: Sequence[str]) -> str:
         return (
@@ -189,7 +199,7 @@ def _lines(draft: Draft, codings: Mapping[str, Coding]) -> tuple[str, ...]:
         )
 
     lines = [
-        f"LevelCounts are numbered {by}: {names([name for name in codings if codings[name].by == by])}"
+        f"Levels are numbered {by}: {names([name for name in codings if codings[name].by == by])}"
         for by in dict.fromkeys(coding.by for coding in codings.values())
     ]
     if draft.expansions:

@@ -187,7 +187,7 @@ def _choosing(model: Part, steps: Sequence[Part]) -> str:
     if model.file is None:
         return "Give the model alone, and the steps that it needs as before=[...], in the order applied."
     example = " ".join([model.address, "DATA", *(f"--before {step.address}" for step in steps[:6])])
-    return f"Name the model, and the steps that it needs in the order applied, as in: pdreport build {example}"
+    return f"Name the model, and only the steps that it was trained with, in order: `pdreport build {example}`."
 
 
 def _beside(source: Any, options: Options) -> str:

@@ -1,5 +1,6 @@
 """Working out, from names and counts alone, which columns each step and the model are given."""
 
+import json
 import logging
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ class Draft:
     """The steps that name no columns, and were given them in the table's order."""
     feeds: list[list[str]] = field(default_factory=list)
     """The names of the columns that each stage is given, and then the model."""
+    appended: str = ""
+    """A step whose new columns have no place among the others."""
     last: Feed = field(init=False)
 
     def apply(self, part: Part) -> None:
@@ -65,6 +68,7 @@ class Draft:
         if set(made) == set(names):
             self.current |= made
             return
+        self.appended = type(part.thing).__name__
         self.former |= renamed | {str(index): source for index, source in enumerate(made.values())}
         self.former |= {name.partition("__")[2]: source for name, source in made.items() if "__" in name}
         self.current = {name: source for name, source in self.current.items() if name not in names} | made
@@ -135,9 +139,16 @@ class Draft:
         name = library_of(taker).display_name(taker)
         offered = [column for column in self.current if column not in self.aside]
         subject = "The model" if taker is self.saved.model else f"The step {name}"
+        names = in_order(signature, later_names(taker), offered, self.levels.table, subject, self.saved.beside)
         if signature.count:
+            if self.appended and not later_names(taker):
+                raise InputError(
+                    f"{subject} does not name its inputs, and what {self.appended} makes may have come before or after "
+                    f"the other columns. Save these names in the order of training, and give that list with --before: "
+                    f"{json.dumps(names, ensure_ascii=False)}"
+                )
             self.assumed.append(subject)
-        return in_order(signature, later_names(taker), offered, self.levels.table, subject, self.saved.beside)
+        return names
 
     @property
     def assembly(self) -> Assembly:

@@ -1,8 +1,8 @@
 """`--prepare`: the user's function from the raw table to the model's.
 
 It was written for a whole table, and is now called on some changed rows. So it always gets the same few real rows
-as well, which hold every level and every extreme. That keeps `get_dummies`, `.cat.codes` and a min-max scaling
-what they are for the whole table.
+first, which hold every level and every extreme. That keeps `get_dummies`, `.cat.codes`, `factorize` and a min-max
+scaling what they are for the whole table.
 """
 
 import logging
@@ -17,7 +17,9 @@ import pandas as pd
 from pdreport.arrays import Ints
 from pdreport.errors import InputError, cause, quoted
 from pdreport.models.chain.assembly import AsPolars
-from pdreport.models.trial import Readings, frame_of, readings_of, suspects_in
+from pdreport.models.doubts import readings_of
+from pdreport.models.probing import Readings, frame_of
+from pdreport.models.trial import suspects_in
 from pdreport.tables.table import numbered_names, unique_names
 
 _log = logging.getLogger(__name__)
@@ -42,7 +44,7 @@ class Preparation:
     anchors: pd.DataFrame | None = None
 
     def transform(self, table: pd.DataFrame) -> pd.DataFrame:
-        rows = pd.concat([table, self.anchors], ignore_index=True)
+        rows = pd.concat([self.anchors, table], ignore_index=True)
         prepared = self.run(rows)
         if len(prepared) < len(rows):
             # It may drop duplicates.
@@ -51,7 +53,7 @@ class Preparation:
             if len(distinct) <= kinds.max():
                 raise ValueError("it dropped rows. It must keep the index of the others, and judge each row alone")
             prepared = distinct.take(kinds)
-        return prepared.iloc[: len(table)].reset_index(drop=True)
+        return prepared.iloc[len(rows) - len(table) :].reset_index(drop=True)
 
     def run(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The function's table for rows indexed from 0, in their order. Its index shows which it kept."""

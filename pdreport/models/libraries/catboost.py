@@ -21,8 +21,8 @@ from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
 from pdreport.models.forms import Forest, Form, Unreadable, make_nodes, single_precision, starts
 from pdreport.models.library import Answer, Heads, Library, Signature, is_a, require, require_usual, signature_of
 from pdreport.tables.cells import BLANKS, is_text
-from pdreport.tables.columns import NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, dense, is_sparse, take
+from pdreport.tables.needs import NUMBER, Need, levels_need
 
 _RANKING = (
     *("YetiRank", "YetiRankPairwise", "PairLogit", "PairLogitPairwise"),

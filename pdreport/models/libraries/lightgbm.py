@@ -24,8 +24,8 @@ from pdreport.models.library import (
     require_usual,
     signature_of,
 )
-from pdreport.tables.columns import CODES, NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, is_sparse
+from pdreport.tables.needs import CODES, NUMBER, Need, levels_need
 from pdreport.tables.spelling import share_known
 
 _SIGNED_SQUARE = Link("transformed", lambda raw: raw * np.abs(raw), lambda value: np.sign(value) * np.abs(value) ** 0.5)

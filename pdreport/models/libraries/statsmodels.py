@@ -12,7 +12,7 @@ from pdreport.errors import InputError
 from pdreport.links import IDENTITY, LOG, LOGIT, Link
 from pdreport.models.forms import Seen
 from pdreport.models.library import Answer, Heads, Library, Offset, Signature, is_a, signature_of
-from pdreport.tables.columns import ANY, NUMBER, Need, levels_need
+from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
 _VARIABLE = (

@@ -28,8 +28,8 @@ from pdreport.models.library import (
     signature_of,
 )
 from pdreport.tables.cells import is_blank
-from pdreport.tables.columns import CODES, NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, is_sparse
+from pdreport.tables.needs import CODES, NUMBER, Need, levels_need
 
 _SAVED_VERSION = re.compile(rb'version\[#L\0{7}\x03i(.)i(.)i(.)|"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)', re.S)
 

@@ -89,13 +89,27 @@ def test_the_report_names_the_base_level_and_lists_the_chain(tmp_path, monkeypat
         "StandardScaler is applied to 7 columns",
         "RandomForestRegressor predicts",
     ]
-    assert "In 'plan', 'basic' has no dummy of its own: it is the base level." in report.data.notes
+    assert "In 'plan', 'basic' has no dummy of its own, so it is the base level." in report.data.notes
     assert "Dummies are made of plan" in published_text(tmp_path / "r") and pdreport.load(tmp_path / "r") == report
 
 
 def test_a_level_that_the_table_lacks_is_never_set():
     model, part = Ridge().fit(dummies(X), Y), X[X.plan != "pro"].reset_index(drop=True)
     assert_curves(pdreport.ice(model, part, grid=3), lambda rows: model.predict(dummies(rows)), part)
+
+
+def test_levels_that_were_spelled_otherwise_are_not_taken_for_the_base():
+    with pytest.raises(InputError, match="for which the model has no dummy"):
+        pdreport.ice(Ridge().fit(dummies(X), Y), X.assign(plan=X.plan.replace("pro", "professional")))
+
+
+def test_the_chain_names_no_rare_level():
+    table = pd.get_dummies(X.assign(plan=X.plan.mask(X.index == 3, "Zork")))
+    scaler = StandardScaler().fit(table)
+    model = Ridge().fit(scaler.transform(table), Y)
+    for options in ({}, {"prepare": pd.get_dummies}):
+        data = X.assign(plan=X.plan.mask(X.index == 3, "Zork")) if options else table
+        assert "Zork" not in json.dumps(pdreport.analyze(model, data, before=scaler, grid=3, **options).to_dict())
 
 
 @pytest.mark.parametrize("derived", ["age_squared", "age_20", "plan_cost", "rooms2"])
@@ -253,6 +267,10 @@ def test_numbered_text_gets_one_refusal_whose_lines_can_be_pasted(command, save,
     assert message.count("--codes sorted") == 1 and "'plan', 'marital.status'" in message
     (tmp_path / "pdreport.toml").write_text(message[message.index("[columns") :], encoding="utf-8")
     assert "from 0 to" not in command("build", *files, "--grid", 3).stdout
+    assert (
+        pdreport.load(tmp_path / "report").model.chain[0]
+        == "Levels are numbered by the codes given: plan and marital.status"
+    )
     pasted = pdreport.load(tmp_path / "report").by_name["plan"]
     assert pasted.kind == "categorical" and pasted.grid == ["basic", "plus", "pro"]
     assert pasted.lead.pd == pytest.approx([model.predict(coded(X.assign(plan=plan))).mean() for plan in pasted.grid])
@@ -281,6 +299,49 @@ def test_levels_that_look_like_numbers_are_still_levels(save):
 def test_sorted_codes_are_refused_when_the_table_lacks_a_level():
     with pytest.raises(InputError, match="more codes for 'plan'"):
         pdreport.analyze(forest().fit(coded(X), Y), X[X.plan != "basic"], codes="sorted")
+
+
+def test_sorted_codes_that_the_model_contradicts_are_refused():
+    without_first = X[X.plan != "basic"]
+    shifted = coded(without_first).assign(plan=lambda rows: rows.plan - 1)
+    turned = coded(X)[["plan"]].assign(plan=lambda rows: 2 - rows.plan)
+    ranked = coded(X).assign(income=X.income.astype(str).rank())
+    for model, table, cause in [
+        (SVR().fit(shifted, Y[shifted.index]), X, "fewer codes for 'plan'"),
+        (Ridge().fit(turned, Y), TABLE, "worse than chance"),
+        (
+            RandomForestRegressor(5, random_state=0).fit(ranked, Y),
+            X.assign(income=X.income / 150),
+            "only whole numbers in 'income'",
+        ),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            pdreport.analyze(model, table, codes="sorted", target="spend" if table is TABLE else None)
+
+
+def test_new_columns_beside_the_rest_need_a_list_if_the_model_has_no_names():
+    encoder = OneHotEncoder(sparse_output=False).fit(X[TEXT])
+
+    def steps(rows):
+        return np.hstack([encoder.transform(rows[TEXT]), rows.drop(columns=TEXT)])
+
+    model = Ridge().fit(steps(X), Y)
+    with pytest.raises(InputError, match="before or after the other columns") as refusal:
+        pdreport.ice(model, X, before=encoder)
+    names = json.loads(str(refusal.value).partition("--before: ")[2])
+    curves = pdreport.ice(model, X, before=[encoder, names[3:] + names[:3]], grid=3)
+    assert_curves(curves, lambda rows: model.predict(steps(rows)), X)
+
+
+def test_blanks_set_the_dummy_that_they_were_filled_with():
+    table = X[["age", "plan"]].assign(plan=X.plan.mask(X.index % 5 == 0))
+    names = pd.get_dummies(table.fillna("Unknown")).columns
+
+    def steps(rows):
+        return pd.get_dummies(rows.fillna("Unknown")).reindex(columns=names, fill_value=0)
+
+    model = Ridge().fit(steps(table), Y)
+    assert_curves(pdreport.ice(model, table, grid=3), lambda rows: model.predict(steps(rows)), table)
 
 
 def test_a_function_in_a_file_can_give_probabilities(save, command, tmp_path):

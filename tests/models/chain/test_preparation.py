@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
@@ -106,6 +106,35 @@ def test_amounts_that_it_parses_itself_are_swept_as_numbers(save):
     model = Ridge().fit(X[["age", "income"]], TABLE.spend)
     curves = pdreport.ice(model, save(X.assign(income=X.income.map("${:,.2f}".format))), prepare=parse, grid=5)
     assert_curves(curves, model.predict, X[["age", "income"]])
+
+
+def test_levels_keep_the_numbers_of_their_first_appearance():
+    def number(df):
+        return df.assign(plan=pd.factorize(df.plan)[0])
+
+    rows = X[["age", "plan"]]
+    model, codes = Ridge().fit(number(rows), TABLE.spend), {level: at for at, level in enumerate(rows.plan.unique())}
+    curves = pdreport.ice(model, rows, prepare=number, grid=3)
+    assert_curves(curves, lambda table: model.predict(table.assign(plan=table.plan.map(codes))), rows)
+
+
+@pytest.mark.parametrize(
+    "how", [{"prepare": lambda df: df.assign(rooms=df.rooms > 2)}, {"codes": {"rooms": {1: 0, 2: 0, 3: 1, 4: 1}}}]
+)
+def test_a_target_that_was_cut_into_classes_is_scored(how):
+    rows = TABLE[["age", "spend"]]
+    model = RandomForestClassifier(5, max_depth=3, random_state=0).fit(rows, (TABLE.rooms > 2) * 1)
+    metrics = pdreport.analyze(model, TABLE, target="rooms", grid=2, **how).evaluation.metrics
+    assert next(one for one in metrics if one.key == "accuracy").estimate.value == pytest.approx(
+        model.score(rows, TABLE.rooms > 2)
+    )
+
+
+def test_a_sample_of_curves_comes_from_the_rows_that_it_keeps():
+    model = Ridge().fit(X[["age"]], TABLE.spend)
+    with pytest.warns(UserWarning, match="leaves out"):
+        curves = pdreport.ice(model, X, prepare=lambda df: df[df.age < 40], rows=20)
+    assert len(curves["age"].rows) == 20 and X.age[curves["age"].rows].max() < 40
 
 
 def test_faults_name_the_function():

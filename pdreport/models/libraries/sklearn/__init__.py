@@ -14,7 +14,7 @@ from pdreport.models.libraries.sklearn.losses import link_of
 from pdreport.models.libraries.sklearn.ranges import seen_by
 from pdreport.models.libraries.sklearn.trees import TREE_READERS, level_encoder
 from pdreport.models.library import Answer, Heads, Library, is_a, stock_class
-from pdreport.tables.columns import ANY, NUMBER, Need, levels_need
+from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
 
 _SAVED_VERSION = re.compile(rb"_sklearn_version[\s\S]{1,160}?(\d+\.\d+(?:\.\d+|\.dev\d+)(?:rc\d+|\.post\d+)?)")
 

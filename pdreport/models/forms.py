@@ -189,6 +189,12 @@ class Seen:
     blank_left: Bools | None = None
     """For each split, whether a blank goes with the lower values."""
 
+    @property
+    def holds_amounts(self) -> bool:
+        """Whether the column was surely no dummy."""
+        middle = self.marks[len(self.marks) // 2 :][:1]
+        return bool((np.abs(middle) > 10).any() or (self.kind == "values" and len(np.unique(self.marks)) > 2))
+
     @classmethod
     def of_values(cls, rows: Any) -> list["Seen"]:
         """For each column of some training rows."""

@@ -184,8 +184,7 @@ def _with_target_codes(coding: Coding, outputs: Outputs, inputs: Inputs) -> tupl
     names = {code: level for level, code in coding.numbers.items()}
     if outputs.classes and len(names) == len(coding.numbers):
         return outputs.called(names), inputs
-    factors = [(cells.name, *pd.factorize(cells)) for cells in inputs.targets]
-    coded = [pd.Series(coding.column("").of(distinct)[codes], name=name) for name, codes, distinct in factors]
+    coded = [pd.Series(coding.column("").numbers(pd.factorize(cells)), name=cells.name) for cells in inputs.targets]
     return outputs, replace(inputs, targets=coded)
 
 

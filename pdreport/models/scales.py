@@ -17,10 +17,10 @@ from pdreport.numerals import listing
 from pdreport.options import MIN_LEVEL_ROWS
 
 _SCALES = {
-    "log": (LOG, "logarithm"),
+    "log": (LOG, "logarithm of"),
     "log1p": (LOG1P, "logarithm of one plus"),
-    "log10": (Link("log", partial(np.power, 10.0), np.log10), "base-10 logarithm"),
-    "sqrt": (Link("transformed", np.square, np.sqrt), "square root"),
+    "log10": (Link("log", partial(np.power, 10.0), np.log10), "base-10 logarithm of"),
+    "sqrt": (Link("transformed", np.square, np.sqrt), "square root of"),
 }
 _ROWS = 2000
 _FITS, _FAILS = -0.25, -1.0
@@ -57,7 +57,6 @@ def undo_scale(
     if not name or name == "none":
         return Rescaled(predictor, truth, lines)
     scale, words = _SCALES[name]
-    words = words if words.endswith("plus") else f"{words} of"
     cautions: tuple[str, ...] = ()
     if not named:
         cautions = (f"The labels show that the model predicts the {words} the target. The report undoes that.",)
@@ -101,10 +100,9 @@ def _evident_scale(predicted: Floats, truth: Floats) -> str | None:
     best = max(fits, key=lambda name: fits[name])
     # A long tail hides the errors of a logarithm in the labels' own spread, but it is far too low for most rows.
     far_too_low = np.mean(predicted < truth / 2) > 0.9
-    if not (
-        (fits[best] > 0.5 and fits[best] > as_given + 0.5)
-        or (fits[best] > _FITS and (far_too_low or as_given < _FAILS) and magnitude(predicted) < magnitude(truth) / 3)
-    ):
+    fits_well = fits[best] > max(as_given, 0) + 0.5
+    fails_as_given = (far_too_low or as_given < _FAILS) and magnitude(predicted) < magnitude(truth) / 3
+    if not (fits_well or (fits[best] > _FITS and fails_as_given)):
         return None
     close = [name for name in fits if not _clearly_worse(name, best, predicted, truth)]
     undone = [_SCALES[name][0].to_prediction(predicted.copy()) for name in close]
@@ -123,11 +121,7 @@ def _clearly_worse(name: str, best: str, predicted: Floats, truth: Floats) -> bo
         own, least = (predicted - _SCALES[one][0].to_sum(truth) for one in (name, best))
     if not np.isfinite(own).all():
         return True
-    return (
-        bool(abs(own.mean()) / own.std() - abs(least.mean()) / least.std() > 2 / len(own) ** 0.5)
-        if own.std()
-        else False
-    )
+    return bool(abs(own.mean()) - abs(least.mean()) > 2 * least.std() / len(own) ** 0.5)
 
 
 def as_rates(

@@ -123,6 +123,13 @@ def _encounter(step: Any, table: Matrix, strands: Strands | None, names: list[st
         yield Encounter(step, sightings)
 
 
+def seen_in(step: Any, width: int) -> Sequence[Seen]:
+    """For each of its columns, or nothing."""
+    seen = library_of(step).seen(step)
+    form = None if seen else _form(step)
+    return _splits(form, width) if isinstance(form, Forest) else seen
+
+
 def _form(step: Any) -> Form | None:
     try:
         return read_form(step, method) if (method := method_of(step)) else None

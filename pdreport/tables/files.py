@@ -45,7 +45,10 @@ def first_bytes(path: Path, role: str) -> bytes:
             near = did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
             raise InputError(f"The {role} file {path} does not exist.{near or ' Check the path.'}")
         if not path.is_file():
-            raise InputError(f"The {role} path {path} is a folder or a pipe. Give the path of a saved file.")
+            raise InputError(
+                f"The {role} path {path} is a folder or a pipe. Give the path of a saved file, or of a folder that "
+                f"holds {'an MLmodel file' if role == 'model' else '.parquet files'}."
+            )
         with path.open("rb") as stream:
             head = stream.read(_HEAD_BYTES)
     except OSError as error:

@@ -8,9 +8,14 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from pdreport.arrays import Floats, Ints
+from pdreport.errors import quoted
 from pdreport.tables.frames import Matrix, array_of, bare_array, columns_of, frame_from, is_plain, is_sparse
 from pdreport.tables.needs import Need
 from pdreport.tables.spelling import match_levels
+
+Factors: TypeAlias = tuple[Ints, pd.Index]
+"""A column as `pd.factorize` gives it."""
 
 
 @dataclass(frozen=True)
@@ -20,9 +25,9 @@ class Dummy:
     source: str
     levels: tuple[Any, ...]
 
-    def of(self, distinct: pd.Index) -> Any:
-        """The value for each distinct cell, and then for a blank."""
-        return np.append(distinct.isin(self.levels), None in self.levels).astype(np.int64)
+    def of(self, cells: Factors) -> Any:
+        codes, distinct = cells
+        return np.append(distinct.isin(self.levels), None in self.levels).astype(np.int64)[codes]
 
 
 @dataclass(frozen=True)
@@ -33,9 +38,22 @@ class Coded:
     levels: tuple[Any, ...]
     codes: tuple[float, ...]
     blank: float = np.nan
+    category: tuple[Any, ...] = ()
+    """If the model takes the numbers as a pandas category: its levels."""
 
-    def of(self, distinct: pd.Index) -> Any:
-        return np.append(np.append(self.codes, np.nan)[match_levels(distinct, self.levels)], self.blank)
+    def numbers(self, cells: Factors) -> Floats:
+        """NaN for a level that has none."""
+        codes, distinct = cells
+        return np.append(np.append(self.codes, np.nan)[match_levels(distinct, self.levels)], self.blank)[codes]
+
+    def of(self, cells: Factors) -> Any:
+        """Like a LabelEncoder, it refuses a level that it does not know."""
+        found = self.numbers(cells)
+        if len(unknown := np.unique(cells[0][np.isnan(found) & (cells[0] >= 0)])):
+            raise ValueError(f"{self.source!r} has no code for {quoted(cells[1][unknown], 3)}")
+        if self.category:
+            return pd.Categorical.from_codes(pd.Index(self.category).get_indexer(found), self.category)
+        return found.astype(np.int64) if (found % 1 == 0).all() else found
 
 
 @dataclass(frozen=True)
@@ -106,9 +124,7 @@ class Assembly:
                 return np.full(len(table), source)
             if isinstance(source, Made):
                 return _typed(made(source.stage)[source.index])
-            codes, distinct = factors(source.source)
-            found = source.of(distinct)[codes]
-            return found.astype(np.int64) if (found % 1 == 0).all() else found
+            return source.of(factors(source.source))
 
         def build(feed: Feed) -> Matrix:
             if feed.whole is not None:

@@ -73,9 +73,12 @@ def _listed(numbers: Mapping[Any, float]) -> str:
     return ", ".join([*pairs[:_MOST_LISTED], *["..."] * (len(pairs) > _MOST_LISTED)])
 
 
-def find_codings(saved: Saved, options: Options, levels: LevelCounts) -> tuple[dict[str, Coding], Coding | None]:
+def find_codings(
+    saved: Saved, options: Options, levels: LevelCounts, targets: Sequence[str]
+) -> tuple[dict[str, Coding], Coding | None]:
     """The coding of each column that has one, and one that names itself the target's."""
     names, found, of_target = levels.table.names, {}, None
+    alone = [group.parts[0] for group in saved.groups if group.asked and len(group.parts) == 1]
     for part in saved.of_kind("codes"):
         encoder = not isinstance(part.thing, Mapping)
         numbers = {level: code for code, level in enumerate(part.thing.classes_.tolist())} if encoder else part.thing
@@ -84,7 +87,7 @@ def find_codings(saved: Saved, options: Options, levels: LevelCounts) -> tuple[d
         if column is None and TARGET_KEY.search(part.name):
             of_target = coding
         # A saved dict of numbers may as well hold scores or settings.
-        elif (column := column or _holding(part, numbers, levels, insist=encoder)) and (
+        elif (column := column or _holding(part, numbers, levels, targets, insist=part in alone)) and (
             encoder or _shares_levels(levels[column], numbers)
         ):
             found[column] = coding
@@ -107,10 +110,13 @@ def _shares_levels(counts: pd.Series, numbers: Mapping[Any, float]) -> bool:
     return any(counts[known].sum() > counts.sum() / 2 for known in either)
 
 
-def _holding(part: Part, numbers: Mapping[Any, float], levels: LevelCounts, *, insist: bool) -> str | None:
-    """The one column of text whose levels these are."""
+def _holding(
+    part: Part, numbers: Mapping[Any, float], levels: LevelCounts, targets: Sequence[str], *, insist: bool
+) -> str | None:
+    """The one column of text whose levels these are. The target comes first: an input left as text is refused later."""
     texts = [name for name in levels.table.names if levels.is_text(name)]
     fitting = [name for name in texts if share_known(levels.table.sample[name], pd.Index(list(numbers))) > 0.9]
+    fitting = [name for name in fitting if name in targets] or fitting
     if len(fitting) > 1 and insist:
         raise InputError(
             f"The encoder {part.address} fits each of {quoted(fitting)}, and does not say which is its own. Save the "

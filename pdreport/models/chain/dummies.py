@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from pdreport.errors import InputError, counted, quoted
-from pdreport.models.chain.assembly import Dummy
+from pdreport.models.chain.assembly import Coded, Dummy
 from pdreport.models.chain.levels import LevelCounts
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables.cells import BLANKS, fitting_marks
@@ -33,9 +34,15 @@ class Expansion:
 
 
 def find_expansions(
-    wanted: Sequence[str], columns: Sequence[str], taken: set[str], levels: LevelCounts
+    names: Sequence[str],
+    wanted: Sequence[str],
+    columns: Sequence[str],
+    levels: LevelCounts,
+    amounts: Collection[str],
+    coded: Mapping[str, Coded],
 ) -> list[Expansion]:
-    """For names that the table lacks. `taken` has the columns that the same step takes as they are."""
+    """`wanted` has those of a step's `names` that the table lacks. `amounts` are known to hold more than 0 and 1."""
+    taken = set(match_names(names, columns))
     letters = {name: letters_of(name) for name in (*wanted, *columns)}
     spare = [column for column in columns if column not in taken]
     suffixes = {
@@ -43,24 +50,31 @@ def find_expansions(
         for column in sorted(columns, key=len, reverse=True)
         if letters[column] and (column not in taken or levels.is_text(column))
     }
-    levels.load(column for column, names in suffixes.items() if names)
+    levels.load(column for column, own in suffixes.items() if own)
     matched: dict[str, dict[str, list[Any]]] = {}
     free = dict.fromkeys(wanted)
 
-    def claim(column: str, names: dict[str, str]) -> None:
-        found = _match({name: suffix for name, suffix in names.items() if name in free}, column, levels)
+    def claim(column: str, own: dict[str, str]) -> None:
+        found = _match({name: suffix for name, suffix in own.items() if name in free}, column, levels)
         if found:
             matched[column] = found
             for name in found:
                 del free[name]
 
-    for column, names in suffixes.items():
-        if names:
-            claim(column, names)
+    for column, own in suffixes.items():
+        if own:
+            claim(column, own)
+        if own and column in coded and column not in matched:
+            # The dummies were made of the levels' numbers.
+            at = match_levels(own.values(), coded[column].codes)
+            claim(
+                column, {name: str(coded[column].levels[code]) for name, code in zip(own, at, strict=True) if code >= 0}
+            )
     # A level that this table happens to lack is never set.
     for column, found in matched.items():
         prefixes = tuple({name.removesuffix(suffixes[column][name]) for name in found})
-        for name in [name for name in free if name in suffixes[column] and name.startswith(prefixes)]:
+        kin = [name for name in free if name in suffixes[column] and name.startswith(prefixes) and name not in amounts]
+        for name in _beside([*found], kin, names):
             blank = suffixes[column][name] in BLANKS
             fits = blank or levels.is_text(column) or fitting_marks([suffixes[column][name]])
             if fits and not get_close_matches(name, set(spare) - matched.keys(), cutoff=0.85):
@@ -73,6 +87,14 @@ def find_expansions(
     for column in unused:
         claim(column, {name: name for name in free if owners[name] == 1 and name in levels[column].index})
     return [_expansion(column, found, levels) for column, found in matched.items()]
+
+
+def _beside(dummies: list[str], kin: list[str], names: Sequence[str]) -> list[str]:
+    """The names that stand with the dummies. Unless they were shuffled, one that stands apart is another column."""
+    family = {*dummies, *kin}
+    runs = [list(run) for inside, run in groupby(names, family.__contains__) if inside]
+    own = [run for run in runs if not set(run).isdisjoint(dummies)]
+    return [name for name in kin if len(own) > 1 or name in own[0]]
 
 
 def _suffix(name: str, column: str) -> str:

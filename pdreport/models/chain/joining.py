@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pdreport.errors import InputError, Problems, counted, quoted
-from pdreport.models.chain.assembly import Coded, Source, ZeroIsBlank
+from pdreport.models.chain.assembly import Assembly, Coded, Source, ZeroIsBlank
 from pdreport.models.chain.codes import SORTED, TARGET_KEY, Coding, Unnumbered, find_codings, refuse_words
 from pdreport.models.chain.levels import LevelCounts
 from pdreport.models.chain.parts import Part, Saved, load_part
@@ -16,12 +16,12 @@ from pdreport.models.chain.preparation import first_run, narrowed
 from pdreport.models.description import signature_in
 from pdreport.models.inputs import Inputs, Slot, find_slots, marker_number, read_inputs
 from pdreport.models.libraries import is_library_file, library_of
-from pdreport.models.library import Signature, signature_of
+from pdreport.models.library import Signature, is_a, signature_of
 from pdreport.models.matching import Roles, by_name, check_roles, find_roles, with_model_names
 from pdreport.models.probing import frame_of
 from pdreport.numerals import listing
 from pdreport.options import Options
-from pdreport.tables.needs import ANY
+from pdreport.tables.needs import ANY, Need, levels_need
 from pdreport.tables.opening import open_table
 from pdreport.tables.spelling import match_names
 from pdreport.tables.table import Table
@@ -113,14 +113,16 @@ def _prepared(
     )
     if len(prepared) < len(whole):
         inputs = inputs.leaving_out(prepared.index.to_numpy(), "--prepare drops them")
-    if saved.answer.kind != "value" and roles.target and set(roles.target) <= set(prepared):
-        # It may make the classes, such as "good" out of a grade. An amount stays in the raw table's units.
-        made_classes = [prepared[name].reset_index(drop=True) for name in roles.target]
-        pairs = zip(made_classes, inputs.targets, strict=True)
-        inputs = replace(inputs, targets=[new if new.nunique() < raw.nunique() else raw for new, raw in pairs])
+    if saved.answer.kind != "value" and roles.target and not given and set(roles.target) <= set(prepared):
+        inputs = replace(inputs, targets=[_classes(raw, prepared[raw.name]) for raw in inputs.targets])
     name = library_of(function).display_name(function)
     lines = (f"The function {name} prepares the table", *chain.lines)
     return replace(chain, signature=signature_of(read), steps=(preparation, assembly), lines=lines), inputs
+
+
+def _classes(raw: pd.Series, prepared: pd.Series) -> pd.Series:
+    """The function may make a classifier's target, such as "good" out of a grade."""
+    return prepared.reset_index(drop=True) if prepared.nunique() < raw.nunique() else raw
 
 
 def _first_names(saved: Saved) -> Signature:
@@ -137,7 +139,7 @@ def _assemble(
     if not (prepared or saved.groups or options.codes) and (named is None or None not in named):
         return Chain(saved.signature, assumed=("The model",) * bool(named is None and saved.signature.count))
     levels = LevelCounts(table, table.writing(options))
-    codings, of_target = find_codings(saved, options, levels)
+    codings, of_target = find_codings(saved, options, levels, roles.target)
     of_target = next((codings[name] for name in roles.target if name in codings), of_target)
     if prepared:
         # The function may have applied them itself.
@@ -150,9 +152,10 @@ def _assemble(
         draft = best_draft(saved, steps, levels, roles.aside, columns)
     assembly = draft.assembly
     sources = [source for feed in assembly.feeds for source in feed.sources]
+    expanded = [codings[name].part for name in draft.expansions if name in codings]
     codings = {source.source: codings[source.source] for source in sources if isinstance(source, Coded)}
-    assembly.needs.update({name: coding.need(name) for name, coding in codings.items()})
-    used = [*draft.parts, target_step, *(coding.part for coding in filter(None, [*codings.values(), of_target]))]
+    assembly.needs.update({name: coding.need(name) for name, coding in codings.items()} | _ordinal_needs(assembly))
+    used = [*draft.parts, target_step, *expanded, *(one.part for one in filter(None, [*codings.values(), of_target]))]
     _check_used(saved, used, draft)
     chain = Chain(
         signature_of(assembly.inputs),
@@ -164,6 +167,17 @@ def _assemble(
         target_step=target_step and target_step.thing,
     )
     return chain if prepared or chain.lines else replace(chain, signature=saved.signature, steps=())
+
+
+def _ordinal_needs(assembly: Assembly) -> dict[str, Need]:
+    """The table may hold the numbers that a saved OrdinalEncoder gives."""
+    return {
+        source: replace(need, codes=tuple(range(len(need.levels))))
+        for stage in assembly.stages
+        if is_a(stage.step, "OrdinalEncoder") and not (stage.step.min_frequency or stage.step.max_categories)
+        for source, need in zip(stage.feed.sources, map(levels_need, stage.step.categories_), strict=False)
+        if isinstance(source, str) and need.levels is not None and need.levels.dtype.kind == "O" and not need.saw_blank
+    }
 
 
 def _scales_target(part: Part, roles: Roles) -> bool:

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import permutations, product
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pdreport.errors import InputError, cause
-from pdreport.models.chain.assembly import Assembly, Feed, Made, Source, Stage
+from pdreport.models.chain.assembly import Assembly, Coded, Feed, Made, Source, Stage
 from pdreport.models.chain.dummies import Expansion, find_expansions
 from pdreport.models.chain.levels import LevelCounts
 from pdreport.models.chain.parts import Part, Saved
@@ -19,8 +19,10 @@ from pdreport.models.description import later_names, signature_in
 from pdreport.models.libraries import library_of
 from pdreport.models.library import Signature
 from pdreport.models.matching import in_order
+from pdreport.models.sightings import seen_in
 from pdreport.models.trace import find_needs
 from pdreport.numerals import listing
+from pdreport.tables.needs import Need
 from pdreport.tables.spelling import match_names
 
 _log = logging.getLogger(__name__)
@@ -75,6 +77,12 @@ class Draft:
 
     def finish(self) -> None:
         self.last = self._feed(self.saved.model, self.saved.signature, None)
+        sources = self.last.sources
+        if self.last.labels and any(isinstance(source, Coded) for source in sources):
+            sample = self.levels.table.sample
+            heads = [partial(_head, source, sample) for source in sources]
+            needs, _ = find_needs([self.saved.model], self.last.labels, heads)
+            self.last = replace(self.last, sources=tuple(map(_as_needed, sources, needs)))
 
     def _feed(self, taker: Any, signature: Signature, names: list[str] | None) -> Feed:
         before = self.stages[-1] if self.stages else None
@@ -89,7 +97,7 @@ class Draft:
                 return Feed((Made(at, None),))
             names = self.feeds.pop()
         names = names or self._listed(signature.count) or self._in_order(taker, signature)
-        sources = self._find(names)
+        sources = self._find(names, taker if signature.intercept is None else None)
         labels = list(signature.names or (() if signature.count else names))
         if signature.intercept is not None:
             sources.insert(signature.intercept, 1.0)
@@ -101,22 +109,25 @@ class Draft:
         columns = self.former | self.current
         return [None if name is None else columns[name] for name in match_names(names, list(columns))]
 
-    def _look_up(self, names: Sequence[str]) -> tuple[list[Source | None], list[Expansion]]:
+    def _look_up(self, names: Sequence[str], taker: Any = None) -> tuple[list[Source | None], list[Expansion]]:
         found = self._known(names)
         if not (wanted := [name for name, source in zip(names, found, strict=True) if source is None]):
             return found, []
         own = [name for name in self.levels.table.names if name not in self.aside]
-        taken = set(filter(None, match_names(names, own)))
-        expansions = find_expansions(wanted, own, taken, self.levels)
+        seen = seen_in(taker, len(names)) if taker is not None else ()
+        amounts = {name for name, known in zip(names, seen, strict=False) if known.holds_amounts}
+        coded = {one.source: one for one in (self.former | self.current).values() if isinstance(one, Coded)}
+        expansions = find_expansions(names, wanted, own, self.levels, amounts, coded)
         dummies = {name: dummy for expansion in expansions for name, dummy in expansion.dummies.items()}
         return [source or dummies.get(name) for name, source in zip(names, found, strict=True)], expansions
 
-    def _find(self, names: Sequence[str]) -> list[Source]:
+    def _find(self, names: Sequence[str], taker: Any) -> list[Source]:
         """A name that the table lacks stays an input, since the model may never read it."""
-        found, expansions = self._look_up(names)
+        found, expansions = self._look_up(names, taker)
         for expansion in expansions:
             self.expansions[expansion.source] = expansion
-            self.current.pop(expansion.source, None)
+            if expansion.source in self.current:
+                self.former[expansion.source] = self.current.pop(expansion.source)
             self.current |= expansion.dummies
         self.absent += [name for name, source in zip(names, found, strict=True) if source is None]
         return [source or name for name, source in zip(names, found, strict=True)]
@@ -159,7 +170,7 @@ class Draft:
         """How many columns of text reach a step that takes numbers."""
         assembly, sample = self.assembly, self.levels.table.sample
         names = assembly.inputs
-        needs, _ = find_needs([assembly, self.saved.model], names, [partial(sample.get, n, pd.Series()) for n in names])
+        needs, _ = find_needs([assembly, self.saved.model], names, [partial(_head, n, sample) for n in names])
         return sum(
             n in sample and need.form == "number" and self.levels.is_text(n)
             for n, need in zip(names, needs, strict=True)
@@ -186,6 +197,17 @@ class Draft:
         for stage in self.stages:
             numbers.append(known.setdefault((id(stage.step), key(stage.feed)), len(known)))
         return key(self.last)
+
+
+def _head(source: Source, sample: pd.DataFrame) -> pd.Series:
+    return pd.Series(source.codes) if isinstance(source, Coded) else sample.get(source, pd.Series())
+
+
+def _as_needed(source: Source, need: Need) -> Source:
+    """Codes may have been made a category before training."""
+    if isinstance(source, Coded) and need.category and need.levels is not None:
+        return replace(source, category=tuple(need.levels))
+    return source
 
 
 def best_draft(

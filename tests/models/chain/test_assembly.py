@@ -119,6 +119,14 @@ def test_a_derived_column_is_not_taken_for_a_dummy(derived):
         pdreport.ice(model, X, codes="sorted")
 
 
+@pytest.mark.parametrize(("make", "place"), [(Ridge, 0), (forest, 0), (forest, 3), (SVR, 3)])
+def test_a_missing_column_that_is_named_like_a_dummy_is_not_filled_with_zeros(make, place):
+    table = dummies(X)
+    table.insert(place, "plan_cost", Y)
+    with pytest.raises(InputError, match="plan_cost"):
+        pdreport.ice(make().fit(table, Y), X)
+
+
 def partly_scaled():
     scaler = MinMaxScaler().fit(X[NUMBERS])
 
@@ -253,6 +261,8 @@ def test_the_targets_own_encoder_and_scaler_are_undone():
     classifier = LogisticRegression().fit(X[["age"]], encoder.transform(TABLE.churn))
     report = pdreport.analyze({"model": classifier, "label_encoder": encoder}, TABLE, target="churn")
     assert report.outputs[0].name == "yes" and report.evaluation.metrics[0].estimate.value > 0.7
+    twin = TABLE.assign(member=TABLE.churn[::-1].to_numpy())
+    assert pdreport.analyze((classifier, encoder), twin, target="churn", grid=2).outputs[0].name == "yes"
     scaler = StandardScaler().fit(Y.to_numpy()[:, None])
     model = Ridge().fit(X[NUMBERS], scaler.transform(Y.to_numpy()[:, None]).ravel())
     with pytest.warns(UserWarning, match="StandardScaler is undone"):
@@ -285,6 +295,33 @@ def test_a_table_that_holds_the_codes_is_reported_in_levels(save, how):
     for data in (table, save(table.assign(plan=table.plan.map(numbers["plan"])))):
         curves = pdreport.ice(model, data, grid=3, **{how: numbers})
         assert_curves(curves, lambda rows: model.predict(rows.assign(plan=rows.plan.map(numbers["plan"]))), table)
+
+
+def test_a_saved_ordinal_encoder_names_the_codes_that_a_table_holds():
+    model = forest().fit(coded(X), Y)
+    curves = pdreport.ice(model, coded(X), before=OrdinalEncoder().fit(X[TEXT]), grid=3)
+    assert_curves(curves, lambda rows: model.predict(coded(rows)), X)
+
+
+@pytest.mark.parametrize("then", ["dummies", "lightgbm", "xgboost"])
+def test_codes_may_go_on_to_become_dummies_or_a_category(then):
+    def steps(rows):
+        rows = coded(rows).astype({"plan": pd.CategoricalDtype([0, 1, 2])})
+        return pd.get_dummies(rows, drop_first=True) if then == "dummies" else rows
+
+    model = {
+        "dummies": forest,
+        "lightgbm": lambda: pytest.importorskip(then).LGBMRegressor(n_estimators=10, verbose=-1),
+        "xgboost": lambda: pytest.importorskip(then).XGBRegressor(n_estimators=10, enable_categorical=True),
+    }[then]().fit(steps(X), Y)
+    curves = pdreport.ice(model, X, before={name: LabelEncoder().fit(X[name]) for name in TEXT}, grid=3)
+    assert_curves(curves, lambda rows: model.predict(steps(rows)), X)
+
+
+def test_rows_whose_level_has_no_code_are_left_out():
+    model = forest().fit(coded(X)[["age", "plan"]], Y)
+    report = pdreport.analyze(model, X, codes={"plan": {"basic": 0, "plus": 1}}, grid=3)
+    assert report.by_name["plan"].grid == ["basic", "plus"] and report.rows == X.index[X.plan != "pro"].tolist()
 
 
 def test_levels_that_look_like_numbers_are_still_levels(save):

@@ -20,7 +20,7 @@ from pdreport.models.libraries import read_form
 from pdreport.models.library import require
 from pdreport.models.predictor import Predictor, through
 from pdreport.models.threads import is_thread_safe
-from pdreport.models.trace import Strand, Strands, follow, mixed
+from pdreport.models.trace import Strands, follow, input_strands, mixed
 from pdreport.models.wrappers import Join, peel, unwrap
 from pdreport.tables.frames import Matrix
 
@@ -74,7 +74,7 @@ class Method:
 
 def by_calling(predictor: Predictor, width: int) -> Method:
     """Call the whole model on every changed row. This always applies."""
-    branch = Branch(lambda table: table, [Strand(frozenset([column])) for column in range(width)])
+    branch = Branch(lambda table: table, input_strands([None] * width))
     return Method(
         CALLED, [branch], partial(_call, predictor), all(map(is_thread_safe, [predictor.model, *predictor.steps]))
     )
@@ -84,7 +84,7 @@ def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
     """Run the steps that keep columns apart once, and the rest of a pipeline on every changed row."""
     steps, estimator, method = peel(predictor.model, predictor.method)
     steps = (*predictor.steps, *steps)
-    strands, done = _inputs(predictor, width), 0
+    strands, done = input_strands([None] * width, predictor.constants), 0
     for step in steps:
         traced = follow([step], strands)
         if traced is None or (done and _most_inputs(traced) > _most_inputs(strands)):
@@ -103,7 +103,7 @@ def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
 def by_reading(predictor: Predictor, width: int) -> Method:
     """Work from the fitted parameters of each estimator, and combine their answers as the wrappers do."""
     require(predictor.labels is None, "it gives only labels")
-    inputs = _inputs(predictor, width)
+    inputs = input_strands([None] * width, predictor.constants)
     branches: list[Branch] = []
     scorers: list[Scorer] = []
     joins: list[Join] = []
@@ -141,14 +141,6 @@ def by_reading(predictor: Predictor, width: int) -> Method:
 
 SHORTCUTS = (by_reading, by_preprocessing_once)
 """Each makes a quicker method for a predictor and the width of its table, or raises `Unreadable`."""
-
-
-def _inputs(predictor: Predictor, width: int) -> Strands:
-    """The columns that the model is given."""
-    strands = [Strand(frozenset([column])) for column in range(width)]
-    for position, _, _ in predictor.constants:
-        strands.insert(position, Strand(frozenset()))
-    return strands
 
 
 def _most_inputs(strands: Strands) -> int:

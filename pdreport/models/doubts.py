@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.models.probing import Readings, Refused, Trial, agree, checked_answer, frame_of, probe
+from pdreport.tables.frames import with_shuffled
 from pdreport.tables.readings import Reading
 
 _log = logging.getLogger(__name__)
@@ -45,16 +46,9 @@ def settle_doubts(trial: Trial) -> Trial:
     """Where a column has two readings and the model takes both, keep the one that it responds to."""
     trial = _reread_ignored(trial)
     for name, column in trial.columns.items():
-        if column.other is None:
+        if column.other is None or (other := _read_as(trial, name, column.other)) is None:
             continue
-        columns = trial.columns | {name: column.other}
-        try:
-            result, values = checked_answer(trial.predictor, frame_of(columns, trial.rows))
-        except Refused as refusal:
-            _log.debug("With %r as %s, the model %s.", name, type_name(column.other), refusal)
-            continue
-        other = replace(trial, columns=columns, result=result, values=values)
-        if agree(trial.values, values):
+        if agree(trial.values, other.values):
             # A model that reads "34%" itself has shown which number that is.
             settled = trial.columns | {name: replace(column.other, rival=None)}
             trial = replace(other, columns=settled) if column.other.richer else trial
@@ -71,19 +65,25 @@ def settle_doubts(trial: Trial) -> Trial:
     return trial
 
 
+def _read_as(trial: Trial, name: str, reading: Reading) -> Trial | None:
+    """The trial with another reading of one column, if the model takes that."""
+    columns = trial.columns | {name: reading}
+    try:
+        result, values = checked_answer(trial.predictor, frame_of(columns, trial.rows))
+    except Refused as refusal:
+        _log.debug("With %r as %s, the model %s.", name, type_name(reading), refusal)
+        return None
+    return replace(trial, columns=columns, result=result, values=values)
+
+
 def _reread_ignored(trial: Trial) -> Trial:
     """Whole numbers that change nothing may be codes that an encoder knows as text, or a spreadsheet's dates."""
     for name in _ignored(trial, [name for name, column in trial.columns.items() if column.parsed]):
         column = trial.columns[name]
         for other in filter(None, [column.as_dates(), column.as_text()]):
-            columns = trial.columns | {name: other}
-            try:
-                result, values = checked_answer(trial.predictor, frame_of(columns, trial.rows))
-            except Refused as refusal:
-                _log.debug("With %r as %s, the model %s.", name, type_name(other), refusal)
+            if (reread := _read_as(trial, name, other)) is None:
                 continue
-            reread = replace(trial, columns=columns, result=result, values=values)
-            if _responds(reread, name) and not agree(trial.values, values) and not _responds(trial, name):
+            if _responds(reread, name) and not agree(trial.values, reread.values) and not _responds(trial, name):
                 trial = reread
                 break
     return trial
@@ -94,14 +94,10 @@ def _ignored(trial: Trial, names: list[str]) -> Iterator[str]:
     frame = frame_of(trial.columns, trial.rows[:_SHUFFLED_ROWS]) if names else pd.DataFrame()
     for start in range(0, len(names), _SHUFFLED_COLUMNS):
         some = names[start : start + _SHUFFLED_COLUMNS]
-        stacked = pd.concat([_shuffled(frame, name) for name in some], ignore_index=True)
+        stacked = pd.concat([with_shuffled(frame, name) for name in some], ignore_index=True)
         if (values := probe(trial.predictor, stacked)) is not None:
             usual = trial.values[: len(frame)]
             yield from (name for name, own in zip(some, np.split(values, len(some)), strict=True) if agree(usual, own))
-
-
-def _shuffled(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    return frame.assign(**{name: frame[name].sample(frac=1, random_state=0).set_axis(frame.index)})
 
 
 def type_name(column: Reading) -> str:
@@ -109,5 +105,5 @@ def type_name(column: Reading) -> str:
 
 
 def _responds(trial: Trial, name: str) -> bool:
-    shuffled = probe(trial.predictor, _shuffled(frame_of(trial.columns, trial.rows), name))
+    shuffled = probe(trial.predictor, with_shuffled(frame_of(trial.columns, trial.rows), name))
     return shuffled is None or not agree(trial.values, shuffled)

@@ -1,6 +1,7 @@
 """Settling what a percentage, a dash or a missing marker means, by what the model saw in training."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -26,7 +27,7 @@ def settle_rivals(trial: Trial) -> Trial:
         return trial
     sightings, columns, problems = _sightings(trial), dict(trial.columns), Problems()
     for name, rival in rivals.items():
-        own = [one for one in sightings if one.column == name and one.unchanged]
+        own = sightings[name]
         values = trial.columns[name].values
         if rival.kind == "fraction":
             marks = own[0].seen.marks if own else np.zeros(0)
@@ -51,10 +52,7 @@ def settle_marker(trial: Trial, marker: float) -> tuple[Trial, str]:
         [trial.predictor], trial.columns | {n: replace(one, blank=marker) for n, one in blanked.items()}
     )
     sightings = _sightings(as_number)
-    saw = any(
-        _saw(marker, one.values.fillna(marker).to_numpy(), [s for s in sightings if s.column == name and s.unchanged])
-        for name, one in blanked.items()
-    )
+    saw = any(_saw(marker, one.values.fillna(marker).to_numpy(), sightings[name]) for name, one in blanked.items())
     sparse = any(isinstance(step, ZeroIsBlank) for step in trial.predictor.steps)
     note = f"The value {marker:g} is shown as missing, and reaches the model as "
     if sparse or not saw:
@@ -68,9 +66,14 @@ def settle_marker(trial: Trial, marker: float) -> tuple[Trial, str]:
     return as_number, f"{note}that number."
 
 
-def _sightings(trial: Trial) -> list[Sighting]:
-    rows = frame_of(trial.columns, trial.rows)
-    return [sighting for encounter in encounters_of(trial.predictor, rows) for sighting in encounter.sightings]
+def _sightings(trial: Trial) -> defaultdict[str | None, list[Sighting]]:
+    """For each column, at the steps that get it unchanged."""
+    found = defaultdict(list)
+    for encounter in encounters_of(trial.predictor, frame_of(trial.columns, trial.rows)):
+        for sighting in encounter.sightings:
+            if sighting.unchanged:
+                found[sighting.column].append(sighting)
+    return found
 
 
 def _saw(value: float, column: Floats, sightings: Sequence[Sighting]) -> bool | None:
@@ -80,8 +83,7 @@ def _saw(value: float, column: Floats, sightings: Sequence[Sighting]) -> bool | 
         return None
     nearest = others[np.abs(others - value).argmin()]
     low, high = sorted((value, nearest))
-    # An imputer's mean says little, and a step after it never saw a blank as such.
-    for seen in sorted((one.seen for one in sightings), key=lambda seen: seen.kind == "typical"):
+    for seen in (one.seen for one in sightings):
         marks = seen.marks
         if seen.kind == "values":
             return bool(np.isclose(marks, value).any())

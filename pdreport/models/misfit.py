@@ -87,7 +87,8 @@ def evidence_of(problem: Problem) -> Evidence:
         predicted = attempt(predictor, table)
         return None if isinstance(predicted, Failure) else predicted * exposure
 
-    numeric = [name for name in X if X[name].dtype.kind in "iuf" and name not in problem.categorical | problem.unread]
+    not_amounts = problem.categorical | problem.unread
+    numeric = [name for name in X if X[name].dtype.kind in "iuf" and name not in not_amounts]
     sizes = {name: magnitude(X[name].to_numpy(dtype=float)) for name in numeric}
     large = sorted((name for name in numeric if sizes[name] > SCALED_SIZE), key=lambda name: -sizes[name])
     # Scores, bare labels and quantiles are not meant to come near the labels.
@@ -211,13 +212,13 @@ def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]
         )
     if evidence.order_assumed and odd and skill < -0.2:
         return Misfit(f"The model misses the labels, and the values of {_names(odd)} are not like those of training.")
-    if evidence.encounters and evidence.encounters[-1].sightings:
+    if not _has_weights(evidence):
         return None
     if evidence.task == "regression":
         errors, labels = _labelled(np.abs(predicted - truth), truth)
-        absurd = skill < -50 and np.median(errors) > np.abs(labels).mean() and _has_weights(evidence)
+        absurd = skill < -50 and np.median(errors) > np.abs(labels).mean()
     else:
-        absurd = evidence.task != "multilabel" and _sure_and_wrong(predicted, truth) > 0.15 and _has_weights(evidence)
+        absurd = evidence.task != "multilabel" and _sure_and_wrong(predicted, truth) > 0.15
     if not absurd or not (evidence.large or evidence.order_assumed):
         return None
     return Misfit(f"The predictions are nowhere near the labels. {_largest(evidence)}")
@@ -225,10 +226,11 @@ def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]
 
 def _has_weights(evidence: Evidence) -> bool:
     """Whether a linear model or a perceptron takes the columns with no step to vouch for them."""
-    encounters = evidence.encounters
-    return bool(encounters and encounters[-1].network) and not any(
-        one.seen.kind != "typical" for encounter in encounters for one in encounter.sightings
-    )
+    return bool(evidence.encounters and evidence.encounters[-1].network) and not _is_vouched(evidence)
+
+
+def _is_vouched(evidence: Evidence) -> bool:
+    return any(one.seen.kind != "typical" for encounter in evidence.encounters for one in encounter.sightings)
 
 
 def _largest(evidence: Evidence) -> str:
@@ -237,7 +239,7 @@ def _largest(evidence: Evidence) -> str:
 
 def _beyond_reason(evidence: Evidence, predicted: Floats) -> Misfit | None:
     """Predictions that no model gives for the table that it was trained on."""
-    if not evidence.large or any(one.seen.kind != "typical" for each in evidence.encounters for one in each.sightings):
+    if not evidence.large or _is_vouched(evidence):
         return None
     if evidence.task == "regression":
         last = evidence.encounters[-1] if _has_weights(evidence) else None

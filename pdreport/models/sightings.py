@@ -17,7 +17,7 @@ from pdreport.models.forms import Forest, Form, Network, Seen, Unreadable
 from pdreport.models.libraries import library_of, read_form
 from pdreport.models.library import is_a, method_of
 from pdreport.models.predictor import Predictor
-from pdreport.models.trace import Strand, Strands, feed_strands, follow, selected
+from pdreport.models.trace import Strand, Strands, branch_columns, feed_strands, follow, input_strands
 from pdreport.models.wrappers import is_passthrough, unwrap
 from pdreport.tables.frames import Matrix, dense, numbers
 
@@ -52,14 +52,11 @@ class Encounter:
 
 def encounters_of(predictor: Predictor, rows: pd.DataFrame) -> list[Encounter]:
     """In the order of the steps. Whatever cannot be looked into is left out."""
-    strands = [Strand(frozenset([at]), name) for at, name in enumerate(rows.columns)]
-    for position, _, _ in predictor.constants:
-        strands.insert(position, Strand(frozenset()))
+    names = list(rows.columns)
+    strands = input_strands(names, predictor.constants)
     encounters: list[Encounter] = []
     try:
-        encounters.extend(
-            _walk([*predictor.steps, predictor.model], predictor.to_model(rows), strands, list(rows.columns))
-        )
+        encounters.extend(_walk([*predictor.steps, predictor.model], predictor.to_model(rows), strands, names))
     except Exception as error:
         _log.info("The model cannot be followed further, to see what it was trained on (%s).", cause(error))
     return encounters
@@ -90,9 +87,10 @@ def _enter(step: Any, table: Matrix, strands: Strands | None, names: list[str]) 
         for stage, own in zip(step.stages, fed, strict=False):
             yield from _walk([stage.step], build(stage.feed), own, names)
     elif is_a(step, "ColumnTransformer"):
-        positions = {name: at for at, name in enumerate(getattr(step, "feature_names_in_", range(table.shape[1])))}
-        for _, branch, selection in step.transformers_:
-            if not is_passthrough(branch) and (chosen := selected(positions, selection)) and not np.isscalar(selection):
+        for (_, branch, selection), chosen in zip(
+            step.transformers_, branch_columns(step, table.shape[1]), strict=True
+        ):
+            if chosen and not is_passthrough(branch) and not np.isscalar(selection):
                 part = table.iloc[:, chosen] if isinstance(table, pd.DataFrame) else table[:, chosen]
                 yield from _enter(branch, part, strands and [strands[at] for at in chosen], names)
     elif (wrapper := unwrap(step)) and not is_a(step, "RFE"):
@@ -106,28 +104,29 @@ def _encounter(step: Any, table: Matrix, strands: Strands | None, names: list[st
     width = table.shape[1]
     own = strands if strands and len(strands) == width else [Strand(frozenset())] * width
     columns = [names[min(one.inputs)] if len(one.inputs) == 1 else one.label for one in own]
-    seen: Sequence[Seen | None] = library_of(step).seen(step)
-    form = None if seen else _form(step)
+    seen, form = _kept_by(step, width)
     if isinstance(form, Network):
         yield Encounter(step, (), form, dense(numbers(table)))
-    elif seen or isinstance(form, Forest):
-        if isinstance(form, Forest):
-            seen, values = _splits(form, width), dense(form.encode(table), form.absent)
-        else:
-            values = dense(numbers(table))
+    elif seen:
+        values = dense(form.encode(table), form.absent) if isinstance(form, Forest) else dense(numbers(table))
         sightings = [
             Sighting(column, strand.label is not None and not strand.guessed, cells, known)
             for column, strand, cells, known in zip(columns, own, values.T, seen, strict=False)
-            if known and len(known.marks) and np.isfinite(known.marks).all()
+            if len(known.marks) and np.isfinite(known.marks).all()
         ]
         yield Encounter(step, sightings)
 
 
 def seen_in(step: Any, width: int) -> Sequence[Seen]:
     """For each of its columns, or nothing."""
+    return _kept_by(step, width)[0]
+
+
+def _kept_by(step: Any, width: int) -> tuple[Sequence[Seen], Form | None]:
+    """What it has seen, and its form if it had to be read for that."""
     seen = library_of(step).seen(step)
     form = None if seen else _form(step)
-    return _splits(form, width) if isinstance(form, Forest) else seen
+    return _splits(form, width) if isinstance(form, Forest) else seen, form
 
 
 def _form(step: Any) -> Form | None:

@@ -45,6 +45,14 @@ def mixed(strands: Iterable[Strand], *, known: bool = True) -> Strand:
     return Strand(inputs, known=known and all(strand.known for strand in strands))
 
 
+def input_strands(labels: Sequence[str | None], constants: Iterable[tuple[int, Any, float]] = ()) -> Strands:
+    """The columns that a model is given: its inputs, and a predictor's constants among them."""
+    strands = [Strand(frozenset([at]), label) for at, label in enumerate(labels)]
+    for position, _, _ in constants:
+        strands.insert(position, Strand(frozenset()))
+    return strands
+
+
 def follow(steps: Iterable[Any], strands: Strands, visit: Visit = lambda *_: None) -> Strands | None:
     """The columns after all the steps, or None if a step may mix them freely.
 
@@ -117,11 +125,11 @@ def _by_name(step: Any, strands: Strands) -> Strands | None:
 
 def _by_column(transformer: Any, strands: Strands, visit: Visit) -> Strands:
     """The outputs of a branch that is not understood depend on all of its inputs."""
-    names = getattr(transformer, "feature_names_in_", range(len(strands)))
-    positions = {name: position for position, name in enumerate(names)}
     traced: Strands = []
-    for name, branch, selection in transformer.transformers_:
-        chosen = [] if branch == "drop" else [strands[position] for position in selected(positions, selection)]
+    for (name, branch, _), positions in zip(
+        transformer.transformers_, branch_columns(transformer, len(strands)), strict=True
+    ):
+        chosen = [strands[position] for position in positions]
         outputs = _follow_one(branch, chosen, visit) if chosen else None
         span = transformer.output_indices_[name]
         width = span.stop - span.start
@@ -129,7 +137,13 @@ def _by_column(transformer: Any, strands: Strands, visit: Visit) -> Strands:
     return traced
 
 
-def selected(positions: dict[Any, int], selection: Any) -> list[int]:
+def branch_columns(transformer: Any, width: int) -> list[list[int]]:
+    """For each branch of a ColumnTransformer, the positions of the columns that it takes."""
+    positions = {name: at for at, name in enumerate(getattr(transformer, "feature_names_in_", range(width)))}
+    return [[] if branch == "drop" else _selected(positions, chosen) for _, branch, chosen in transformer.transformers_]
+
+
+def _selected(positions: dict[Any, int], selection: Any) -> list[int]:
     """The positions that a ColumnTransformer's selection of names, positions or flags stands for."""
     if isinstance(selection, slice):
         by_name = isinstance(selection.start, str) or isinstance(selection.stop, str)
@@ -204,7 +218,7 @@ def find_needs(chain: Sequence[Any], labels: Sequence[str], heads: Heads) -> tup
             if at in inputs and need is not ANY:
                 needs[inputs[at]] = _merge(needs[inputs[at]], _guessed(need) if strands[at].guessed else need)
 
-    follow(chain, [Strand(frozenset([at]), label) for at, label in enumerate(labels)], visit)
+    follow(chain, input_strands(labels), visit)
     for at, marker in markers.items():
         blank = marker if marker is None or isinstance(marker, str) else np.nan if pd.isna(marker) else float(marker)
         needs[at] = replace(needs[at], saw_blank=True, blank=blank)

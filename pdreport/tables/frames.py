@@ -97,3 +97,7 @@ def bare_array(frame: pd.DataFrame) -> Any:
     array = frame.to_numpy(np.float64 if len(kinds) > 1 and kinds <= set("biuf") else None)
     # Some models work in place, and pandas may hand out a read-only view.
     return array if array.flags.writeable else array.copy()
+
+
+def with_shuffled(frame: pd.DataFrame, name: str, seed: int = 0) -> pd.DataFrame:
+    return frame.assign(**{name: frame[name].sample(frac=1, random_state=seed).set_axis(frame.index)})

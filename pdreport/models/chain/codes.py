@@ -78,7 +78,6 @@ def find_codings(
 ) -> tuple[dict[str, Coding], Coding | None]:
     """The coding of each column that has one, and one that names itself the target's."""
     names, found, of_target = levels.table.names, {}, None
-    alone = [group.parts[0] for group in saved.groups if group.asked and len(group.parts) == 1]
     for part in saved.of_kind("codes"):
         encoder = not isinstance(part.thing, Mapping)
         numbers = {level: code for code, level in enumerate(part.thing.classes_.tolist())} if encoder else part.thing
@@ -87,7 +86,7 @@ def find_codings(
         if column is None and TARGET_KEY.search(part.name):
             of_target = coding
         # A saved dict of numbers may as well hold scores or settings.
-        elif (column := column or _holding(part, numbers, levels, targets, insist=part in alone)) and (
+        elif (column := column or _holding(part, numbers, levels, targets, insist=part in saved.named_alone)) and (
             encoder or _shares_levels(levels[column], numbers)
         ):
             found[column] = coding

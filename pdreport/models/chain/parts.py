@@ -76,6 +76,11 @@ class Saved:
     def model(self) -> Any:
         return self.loaded.model
 
+    @property
+    def named_alone(self) -> list[Part]:
+        """The parts that the user gave one by one, and so surely means to apply."""
+        return [group.parts[0] for group in self.groups if group.asked and len(group.parts) == 1]
+
     def of_kind(self, kind: str) -> list[Part]:
         return [part for group in self.groups for part in group.parts if part.kind == kind]
 

@@ -135,8 +135,7 @@ class Draft:
     def _listed(self, count: int | None) -> list[str] | None:
         """The columns of a step without names: from a saved list, or else from a later step that takes as many."""
         lists = [part for part in self.saved.of_kind("columns") if count in (None, len(part.thing))]
-        asked = [part for group in self.saved.groups for part in group.parts if group.asked and len(group.parts) == 1]
-        fitting = [part for part in lists if part in asked or None not in self._look_up(part.thing)[0]]
+        fitting = [part for part in lists if part in self.saved.named_alone or None not in self._look_up(part.thing)[0]]
         if len({tuple(part.thing) for part in fitting}) > 1:
             raise InputError(f"More than one saved list could name the columns: {listing(list(map(str, fitting)))}.")
         self.parts += fitting

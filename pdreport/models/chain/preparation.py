@@ -20,6 +20,7 @@ from pdreport.models.chain.assembly import AsPolars
 from pdreport.models.doubts import readings_of
 from pdreport.models.probing import Readings, frame_of
 from pdreport.models.trial import suspects_in
+from pdreport.tables.frames import with_shuffled
 from pdreport.tables.table import numbered_names, unique_names
 
 _log = logging.getLogger(__name__)
@@ -158,7 +159,7 @@ def _anchor_rows(cells: pd.Series) -> Ints:
 
 def _matters(preparation: Preparation, rows: pd.DataFrame, name: str, usual: pd.DataFrame) -> bool:
     for seed in (0, 1):
-        shuffled = rows.assign(**{name: rows[name].sample(frac=1, random_state=seed).set_axis(rows.index)})
+        shuffled = with_shuffled(rows, name, seed)
         try:
             result = preparation.run(shuffled)
         except Exception as error:

@@ -100,8 +100,6 @@ def ice(
     """
     options, _ = settle(None, {**locals(), "rows": "all" if rows is None else rows})
     from pdreport.analysis.ice import all_curves
-
-    pass
     from pdreport.models.loading import code_files
     from pdreport.models.own_code import importable
 
@@ -261,7 +259,7 @@ def render(
     options, written = settle(config, locals())
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import publish_report, site_executor
-    from pdreport.site.words.sentences import apply_texts
+    from pdreport.site.words.texts import apply_texts
     from pdreport.tables.spelling import spelled_as
 
     progress = progress or Progress()
@@ -321,7 +319,7 @@ def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, p
     _check_gates(options, written.expectations)
     from pdreport.analysis.stages import run_analysis
     from pdreport.site.export import write_rows
-    from pdreport.site.words.sentences import apply_texts
+    from pdreport.site.words.texts import apply_texts
 
     with run_analysis(model, data, y, options, written.expectations, progress) as analysis:
         report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress)

@@ -33,3 +33,32 @@ def magnitude(values: Floats) -> float:
     """How large the larger values are, or NaN if none is finite and not 0."""
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     return float(np.quantile(sizes, 0.75)) if len(sizes) else np.nan
+
+
+def quantiles(values: Floats, weights: Floats, shares: Floats | list[float]) -> Floats:
+    """Weighted quantiles, each of them one of the values."""
+    order = np.argsort(values)
+    reached = np.cumsum(weights[order])
+    found: Floats = values[order[np.searchsorted(reached, np.multiply(shares, reached[-1])).clip(max=len(order) - 1)]]
+    return found
+
+
+def roundest(low: Floats, high: Floats, near: Floats, finest: float = 0) -> Floats:
+    """The number with the fewest digits in each closed range, and of those the nearest to `near`.
+
+    It is a multiple of `finest`, a power of ten, or else `near` itself.
+    """
+    power = np.floor(np.log10(np.maximum(high - low, max(finest, 1e-290))))
+    # Dividing by a whole power of ten gives the float that a person would type, which multiplying does not.
+    up, down = 10.0 ** np.maximum(power, 0), 10.0 ** np.maximum(-power, 0)
+    steps = np.array([[10.0], [5.0], [1.0]])
+    unit = steps * up / down
+    counts = np.minimum(np.maximum(np.rint(near / unit), np.ceil(low / unit)), np.floor(high / unit))
+    found = counts * steps * up / down + 0.0
+    fits = (found >= low) & (found <= high)
+    return np.where(fits[0], found[0], np.where(fits[1], found[1], np.where(fits[2], found[2], near)))
+
+
+def digits(value: float) -> int:
+    """How many significant digits a number is written with, up to the seven that single precision keeps."""
+    return len(f"{abs(value):.6e}"[:8].replace(".", "").rstrip("0"))

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from pdreport.numerals import listing
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
+from pdreport.site.words.leads import opening
 from pdreport.site.words.sentences import comparison_headline, expectation_text, headline
 from pdreport.site.words.voice import Voice, printable
 
@@ -99,7 +100,8 @@ def show_report(report: Report, out: Path) -> None:
         say(f"Do not rely on this report. {report.data.mismatch}")
     elif report.evaluation and report.evaluation.worse_than_constant:
         say("The model does worse than a constant on this table. The files probably do not belong together.")
-    say(headline(report))
+    for line in dict.fromkeys([opening(voice), headline(report)]):
+        say(line)
     hidden = [effect for _, effect in report.findings if effect.verdict == "hidden"]
     for effect in hidden[:_MOST_LINES]:
         say(f"{effect.sentence} [{effect.id}{', reviewed' * (effect.id in report.texts.reviewed)}]", item=True)

@@ -1,23 +1,44 @@
 """From each feature's curves to its verdicts, groups and checks."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
 from pdreport.analysis.study import Study
 from pdreport.analysis.sweeps import CurveStore, Sweeps, measured
 from pdreport.arrays import Floats, Ints
-from pdreport.findings.boxes import Box
+from pdreport.findings.accounts import Who
+from pdreport.findings.boxes import membership
 from pdreport.findings.columns import Column
-from pdreport.findings.effects import Swept, slug, summarise, with_ale, with_ids
+from pdreport.findings.effects import Swept, summarise, with_ale
 from pdreport.findings.expectations import breaches, check_expectation
+from pdreport.findings.identity import identified, slug
 from pdreport.findings.interactions import partners
-from pdreport.findings.support import Relatives, far_from_data, find_relatives
-from pdreport.findings.thresholds import BREAKER_SPLITTERS, STRONG
+from pdreport.findings.spread import moved_alike, without_interaction
+from pdreport.findings.statistics import group_means
+from pdreport.findings.support import far_from_data
+from pdreport.findings.themes import find_themes
+from pdreport.findings.thresholds import BREAKER_SPLITTERS, small_move
 from pdreport.findings.traits import Profiler
-from pdreport.findings.verdicts import Case, judge, mark_stand_ins, offer_splitters
+from pdreport.findings.verdicts import Case, judge
 from pdreport.progress import Progress
-from pdreport.report.schema import Check, Dependence, Feature
+from pdreport.report.schema import Check, Dependence, Effect, Feature, Theme
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """What later stages need of an effect on which rows differ. Numbers are in the output's units."""
+
+    who: Who
+    member: Ints
+    """(rows,): each analysed row's subgroup."""
+    changes: Floats
+    """(rows,): its change over the contrast."""
+    own: Floats
+    """(rows,): its departure from PD and the link, at its own value of the feature."""
+    by_group: Floats
+    """(groups, points): each subgroup's mean departure."""
 
 
 @dataclass(frozen=True)
@@ -26,27 +47,30 @@ class Examination:
     checks: list[Check] = field(default_factory=list)
     breaches: list[tuple[Ints, Floats]] = field(default_factory=list)
     """For each check, the table's rows that break it, and by how much."""
-    boxes: dict[tuple[str, str], list[Box]] = field(default_factory=dict)
-    """The subgroups of each feature and output, in a form that can place any row."""
+    disagreements: dict[tuple[str, str], Disagreement] = field(default_factory=dict)
+    """By feature and output."""
     partners: dict[tuple[str, str], float] = field(default_factory=dict)
     """Each pair's interaction, as estimated from the ICE curves."""
+    themes: list[Theme] = field(default_factory=list)
 
 
 def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress) -> Examination:
-    names = [name for name in study.columns if name in study.shown and name in sweeps.spreads]
+    names = [name for name in study.columns if name in study.judged and name in sweeps.spreads]
     advance = progress.stage("Looking for groups", len(names))
-    examiner = _Examiner(study, sweeps, Profiler(list(study.columns.values())), Examination())
-    relatives = find_relatives(list(study.columns.values()), set(names))
+    found = Examination()
+    examiner = _Examiner(study, sweeps, Profiler(list(study.columns.values())), found)
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
     for name in names:
         column = study.columns[name]
         page = "-".join(filter(None, [f"features/{position[column.axis.columns[0]]:03d}", slug(name)]))
-        examiner.add(column, store.pop(name), relatives[name], f"{page}.html")
+        examiner.add(column, store.pop(name), f"{page}.html")
         advance(1)
-    features = {feature.name: feature for feature in examiner.found.features}
+    judged = {feature.name: feature for feature in found.features}
+    main = {key: each.who.main for key, each in found.disagreements.items()}
     several = len(study.problem.predictor.outputs) > 1
-    marked = [with_ids(mark_stand_ins(feature, features), several) for feature in features.values()]
-    return replace(examiner.found, features=marked)
+    features = [identified(feature, judged, main, several) for name, feature in judged.items() if name in study.shown]
+    changes = {key: each.changes for key, each in found.disagreements.items()}
+    return replace(found, features=features, themes=find_themes(features, changes, study.columns))
 
 
 @dataclass(frozen=True)
@@ -56,27 +80,27 @@ class _Examiner:
     profiler: Profiler
     found: Examination
 
-    def add(self, column: Column, stored: list[Floats], relatives: Relatives, page: str) -> None:
-        study, axis, ice = self.study, column.axis, stored[0]
-        predictor = study.problem.predictor
+    def add(self, column: Column, ice: Floats, page: str) -> None:
+        study, axis, relatives = self.study, column.axis, self.study.relatives[column.name]
         far = far_from_data(column, [study.columns[name] for name in relatives.strengths], relatives.expected)
-        dependent = [Dependence(name, round(s, 3)) for name, s in relatives.strengths.items() if s >= STRONG]
+        parallel = without_interaction(ice, study.link, column.mass, column.weights)
+        same_odds = cache(lambda: parallel is not None and moved_alike(ice, parallel, study.link, column.weights))
         effects = []
-        for slot, (curves, residual, spread) in enumerate(measured(study, column, *stored)):
+        for slot, (curves, residual, spread) in enumerate(measured(study, column.mass, column.weights, ice, parallel)):
             index = study.problem.reported[slot]
             swept = Swept(column, study.outputs[index], ice[index], far)
-            spreads = {name: each[slot] for name, each in self.sweeps.spreads.items()}
-            splitters = [study.columns[name] for name in offer_splitters(column.name, spreads)]
-            largest = max(each.movement for each in spreads.values())
-            close, bounded = [other.feature for other in dependent], predictor.link.name != "identity"
-            case = Case(column, curves, residual, far, spread, splitters, close, bounded, largest)
+            others = [
+                (study.columns[name], each[slot]) for name, each in self.sweeps.spreads.items() if name != axis.name
+            ]
+            small = small_move(swept.output.sd, study.gives_probability) / swept.output.sd
+            case = Case(column, curves, residual, far, spread, others, list(relatives.close), small, same_odds)
             judgement = judge(case)
             effect = summarise(swept, spread, judgement, study.columns, self.profiler)
-            if effect.is_finding:
-                self.found.boxes[column.name, effect.output] = judgement.boxes
-            effects.append(with_ale(effect, swept) if dependent else effect)
+            if effect.disagrees:
+                self._note_disagreement(swept, effect, judgement.who, residual * swept.output.sd)
+            effects.append(with_ale(effect, swept) if relatives.close else effect)
             self._note_partners(case)
-            self._check(swept, {name: each.movement for name, each in spreads.items()})
+            self._check(swept, {other.name: each.movement for other, each in others})
         feature = Feature(
             name=column.name,
             page=page,
@@ -87,10 +111,24 @@ class _Examiner:
             rare_levels=axis.rare_levels,
             more_levels=axis.more_levels,
             extrapolated=float(np.average(far @ column.mass, weights=column.weights)),
-            dependent=dependent,
+            dependent=[Dependence(name, round(strength, 3)) for name, strength in relatives.close.items()],
             effects=effects,
         )
         self.found.features.append(feature)
+
+    def _note_disagreement(self, swept: Swept, effect: Effect, who: Who, departures: Floats) -> None:
+        column, rows = swept.column, len(departures)
+        member = membership(
+            who.boxes, {name: self.study.columns[name].values for box in who.boxes for name in box}, rows
+        )
+        nearest = column.nearest(column.values)
+        self.found.disagreements[column.name, effect.output] = Disagreement(
+            who=who,
+            member=member,
+            changes=swept.ice[:, effect.contrast[1]] - swept.ice[:, effect.contrast[0]],
+            own=np.where(nearest < 0, 0, departures[np.arange(rows), nearest]),
+            by_group=group_means(departures, member, column.weights),
+        )
 
     def _note_partners(self, case: Case) -> None:
         for other, size in partners(case).items():
@@ -100,7 +138,7 @@ class _Examiner:
     def _check(self, swept: Swept, movements: dict[str, float]) -> None:
         for expectation in self.study.expectations:
             if expectation.feature == swept.column.name and expectation.output in (None, swept.output.name):
-                others = sorted(movements.keys() - {expectation.feature}, key=lambda name: (-movements[name], name))
+                others = sorted(movements, key=lambda name: (-movements[name], name))
                 splitters = [self.study.columns[name] for name in others[:BREAKER_SPLITTERS]]
                 worst = breaches(expectation, swept)
                 self.found.checks.append(check_expectation(expectation, swept, worst, splitters, self.profiler))

@@ -4,14 +4,16 @@ import hashlib
 import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pdreport.analysis.evaluation import evaluate, place_rows
+from pdreport.analysis.evaluation import evaluate
+from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, examine
+from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
 from pdreport.analysis.study import Study, chunks, plan_study
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
@@ -26,10 +28,8 @@ from pdreport.models.predictor import Failure
 from pdreport.options import Options
 from pdreport.progress import Progress
 from pdreport.report.schema import (
-    Check,
     Data,
     Effect,
-    Evaluation,
     Expectation,
     Feature,
     Model,
@@ -58,7 +58,7 @@ class Analysis:
 
     def members(self, feature: Feature, effect: Effect) -> Ints:
         """The subgroup of every row in the table, analysed or not."""
-        return place_rows(self.study, self.found.boxes[feature.name, effect.output])
+        return self.study.place(self.found.disagreements[feature.name, effect.output].who.boxes)
 
     def changes(self, feature: Feature, effect: Effect) -> Floats:
         """Every row's own change in prediction over the effect's contrast. NaN where the model gives none."""
@@ -83,26 +83,18 @@ def run_analysis(
         problem = check_fit(pose_problem(model, data, y, options, leave_out=True), options)
         study = plan_study(problem, options, expectations)
         predictor = study.problem.predictor
-        points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.shown]
+        points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
-            with curve_store(
-                len(study.rows), len(predictor.outputs), predictor.link.name != "identity", points
-            ) as store:
+            with curve_store(len(study.rows), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
                 found = examine(study, sweeps, store, progress)
             pairs = examine_pairs(study, engine, found.partners, progress)
-            features, evaluation = evaluate(study, found)
-            yield Analysis(_assemble(study, sweeps, features, pairs, found.checks, evaluation), study, found, engine)
+            labels = read_labels(study)
+            found = replace(found, features=with_outcomes(study, labels, found))
+            yield Analysis(_assemble(study, sweeps, found, pairs, labels), study, found, engine)
 
 
-def _assemble(
-    study: Study,
-    sweeps: Sweeps,
-    features: list[Feature],
-    pairs: list[Pair],
-    checks: list[Check],
-    evaluation: Evaluation | None,
-) -> Report:
+def _assemble(study: Study, sweeps: Sweeps, found: Examination, pairs: list[Pair], labels: Labels | None) -> Report:
     problem = study.problem
     described, predictor, chain = problem.model, problem.predictor, problem.chain
     unshown = [name for name in sweeps.spreads if name not in study.shown]
@@ -136,20 +128,22 @@ def _assemble(
             exposure=next(iter(problem.roles.exposure), None),
         ),
         outputs=[study.outputs[index] for index in problem.reported],
-        features=features,
+        features=found.features,
         skipped=[
             *study.plan.skipped,
             *sweeps.failed,
             *(Skipped(name, "--features leaves it out.") for name in unshown),
         ],
         pairs=pairs,
-        checks=checks,
-        evaluation=evaluation,
+        checks=found.checks,
+        evaluation=evaluate(study, labels) if labels else None,
         engine=sweeps.engine,
         options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
         versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
         texts=Texts(),
         rows=problem.in_file(study.rows).tolist(),
+        themes=found.themes,
+        additivity=additivity(study, labels, *sweeps.additive) if sweeps.additive else [],
     )
 
 

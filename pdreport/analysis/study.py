@@ -12,11 +12,14 @@ from pdreport.errors import InputError, did_you_mean
 from pdreport.features.grids import Axis, make_axis
 from pdreport.features.plan import Plan, plan_features
 from pdreport.features.privacy import why_private
+from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
+from pdreport.findings.support import Relatives, find_relatives
+from pdreport.links import LOGIT, SOFTMAX, Link
 from pdreport.models.problem import Problem
 from pdreport.options import MIN_LEVEL_ROWS, Options, split_names
 from pdreport.quiet import quietly
-from pdreport.report.schema import Expectation, Output
+from pdreport.report.schema import CHANCES, Expectation, Output
 from pdreport.tables.spelling import spelled_as
 
 _CHUNK_CELLS = 5_000_000
@@ -44,9 +47,38 @@ class Study:
         return {axis.name: Column(axis, axis.encode(self.X), self.weights) for axis in self.plan.axes}
 
     @cached_property
+    def relatives(self) -> dict[str, Relatives]:
+        return find_relatives(list(self.columns.values()), self.judged)
+
+    @cached_property
+    def judged(self) -> set[str]:
+        """The features that get verdicts: those shown, and any that one of them may stand in for."""
+        if len(self.shown) == len(self.columns):
+            return self.shown
+        found = find_relatives(list(self.columns.values()), self.shown)
+        return self.shown.union(*(relatives.close for relatives in found.values()))
+
+    @property
+    def gives_probability(self) -> bool:
+        return self.problem.predictor.task in CHANCES
+
+    @cached_property
+    def link(self) -> Link:
+        """The scale on which an effect may be the same for all rows. For chances that is their odds, in any model."""
+        predictor = self.problem.predictor
+        if predictor.link.name != "identity" or not self.gives_probability:
+            return predictor.link
+        return SOFTMAX if predictor.task == "multiclass" else LOGIT
+
+    @cached_property
+    def predicted(self) -> Floats:
+        """(rows, outputs), for the analysed rows."""
+        return self.predict(self.X)
+
+    @cached_property
     def outputs(self) -> list[Output]:
         """Every output of the model, reported or not."""
-        predicted = self.predict(self.X)
+        predicted = self.predicted
         means = np.average(predicted, axis=0, weights=self.weights)
         spreads = np.sqrt(np.average((predicted - means) ** 2, axis=0, weights=self.weights))
         # Where the model is constant, rounding errors must not pass for effects.
@@ -70,6 +102,15 @@ class Study:
                 "Check those rows for blanks or values that the model cannot take."
             )
         return predicted
+
+    def encoded(self, name: str) -> Floats:
+        """A feature's values in every row of the table, analysed or not."""
+        return self.columns[name].axis.encode(self.problem.X)
+
+    def place(self, boxes: list[Box]) -> Ints:
+        """The box of every row in the table."""
+        names = {name for box in boxes for name in box}
+        return membership(boxes, {name: self.encoded(name) for name in names}, len(self.problem.X))
 
     def subset(self, most: int) -> Ints:
         """Positions among the analysed rows, for work that needs fewer of them."""

@@ -14,7 +14,7 @@ from pdreport.analysis.study import Study
 from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
 from pdreport.errors import InputError
-from pdreport.findings.columns import Column
+from pdreport.findings.additivity import SumOfAverages
 from pdreport.findings.spread import Spread, measure, without_interaction
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
@@ -25,34 +25,32 @@ _WORKING_COPIES = 10
 
 
 class CurveStore:
-    """Each feature's curves and their link fit, in memory or in a temporary file, which has no name to leave behind."""
+    """Each feature's curves, in memory or in a temporary file, which has no name to leave behind."""
 
     def __init__(self, file: IO[bytes] | None) -> None:
         self._file = file
-        self._held: dict[str, list[Floats]] = {}
-        self._places: dict[str, tuple[int, int]] = {}
+        self._held: dict[str, Floats] = {}
+        self._places: dict[str, int] = {}
 
-    def put(self, name: str, curves: list[Floats]) -> None:
+    def put(self, name: str, curves: Floats) -> None:
         if self._file is None:
             self._held[name] = curves
         else:
-            self._places[name] = self._file.seek(0, 2), len(curves)
-            for each in curves:
-                np.save(self._file, each)
+            self._places[name] = self._file.seek(0, 2)
+            np.save(self._file, curves)
 
-    def pop(self, name: str) -> list[Floats]:
+    def pop(self, name: str) -> Floats:
         if self._file is None:
             return self._held.pop(name)
-        offset, count = self._places.pop(name)
-        self._file.seek(offset)
-        return [np.load(self._file) for _ in range(count)]
+        self._file.seek(self._places.pop(name))
+        curves: Floats = np.load(self._file)
+        return curves
 
 
 @contextmanager
-def curve_store(rows: int, outputs: int, linked: bool, points: list[int]) -> Iterator[CurveStore]:
+def curve_store(rows: int, outputs: int, points: list[int]) -> Iterator[CurveStore]:
     """Refuses at once if the curves cannot fit."""
     largest, total = (8 * rows * outputs * count for count in (max(points), sum(points)))
-    total *= 1 + linked
     needs = [("memory", largest * _WORKING_COPIES, psutil.virtual_memory().available)]
     if total > _IN_MEMORY:
         needs.append(("temporary disk space", total, shutil.disk_usage(tempfile.gettempdir()).free))
@@ -69,24 +67,28 @@ def curve_store(rows: int, outputs: int, linked: bool, points: list[int]) -> Ite
         yield CurveStore(None)
 
 
-_ROWS_UNSHOWN = 200
+_FEW_ROWS = 300
+"""Enough to tell whether a feature interacts."""
 
 
 @dataclass(frozen=True)
 class Sweeps:
     spreads: dict[str, list[Spread]]
-    """For each feature that the model could take, one for each reported output."""
+    """For each feature that the model could take, one for each reported output. They are of the same few rows
+    whether or not the feature is judged, so that `--features` changes no verdict."""
+    additive: tuple[Floats, Floats] | None
+    """What `SumOfAverages` makes of the curves, if every feature has them for all rows."""
     failed: list[Skipped]
     engine: str
 
 
 def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Progress) -> Sweeps:
-    """Features without a page are swept on a few rows, which is enough to tell whether they interact."""
-    shown = [column for name, column in study.columns.items() if name in study.shown]
-    few = study.subset(_ROWS_UNSHOWN)
-    unshown = [column.take(few) for name, column in study.columns.items() if name not in study.shown]
+    """Features that are not judged are swept on only a few rows."""
+    few, predictor = study.subset(_FEW_ROWS), study.problem.predictor
+    summed = SumOfAverages(study.predicted.T.copy(), study.weights, predictor.link, study.gives_probability)
     spreads, failures = {}, {}
-    for columns, X in ((shown, study.X), (unshown, study.X.take(few).reset_index(drop=True))):
+    for judged, X in ((True, study.X), (False, study.X.take(few).reset_index(drop=True))):
+        columns = [column for name, column in study.columns.items() if (name in study.judged) == judged]
         if not columns:
             continue
         advance = progress.stage("Computing curves", len(columns))
@@ -94,24 +96,28 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
             if isinstance(ice, Failure):
                 failures[column.name] = ice
                 continue
-            parallel = without_interaction(ice, study.problem.predictor.link, column.mass, column.weights)
-            spreads[column.name] = [spread for _, _, spread in measured(study, column, ice, parallel)]
-            if column.name in study.shown:
-                store.put(column.name, [ice] if parallel is None else [ice, parallel])
+            if judged:
+                summed.add(column, ice)
+                store.put(column.name, ice)
+            part, weights = ice[:, few] if judged else ice, study.weights[few]
+            parallel = without_interaction(part, study.link, column.mass, weights)
+            spreads[column.name] = [each for _, _, each in measured(study, column.mass, weights, part, parallel)]
     _stop_if_needed(study, failures)
     for name, failure in failures.items():
         progress.warn(failure.warning(name))
-    return Sweeps(spreads, [Skipped(name, failure.reason) for name, failure in failures.items()], engine.name)
+    whole = not failures and len(study.judged) == len(study.columns)
+    failed = [Skipped(name, failure.reason) for name, failure in failures.items()]
+    return Sweeps(spreads, summed.result() if whole else None, failed, engine.name)
 
 
 def measured(
-    study: Study, column: Column, ice: Floats, parallel: Floats | None = None
+    study: Study, mass: Floats, weights: Floats, ice: Floats, parallel: Floats | None
 ) -> Iterator[tuple[Floats, Floats, Spread]]:
     """For each reported output: its centred curves, their residual and their spread."""
     for index in study.problem.reported:
         unit = study.outputs[index].sd
         own = np.divide(ice[index], unit, order="C")
-        yield measure(own, None if parallel is None else parallel[index] / unit, column)
+        yield measure(own, None if parallel is None else parallel[index] / unit, mass, weights)
 
 
 def _stop_if_needed(study: Study, failures: dict[str, Failure]) -> None:

@@ -1,4 +1,4 @@
-"""The values to which one column is set. Every grid value occurs in the data, so it has the data's type."""
+"""The values to which one column is set: those that many rows share, or round numbers among the others."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Floats, Ints, roundest
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import EPOCH, NUMBER_LINE, Kind, Value
 from pdreport.tables.frames import array_of, frame_from, is_plain
@@ -20,6 +20,10 @@ MOST_LEVELS = 60
 OTHER = -1.0
 """The code of a level that is not on the grid."""
 
+_ROOM = 0.4
+"""How far a value may move to be round, as a share of the way to its nearer neighbour."""
+_SHARED = 0.0005
+"""A value that this share of the rows hold stays, unless a round one beside it is held by half as many."""
 _EPOCH = pd.Timestamp(EPOCH)
 _DAY = pd.Timedelta(days=1)
 
@@ -105,16 +109,21 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
         return _level_axis(column, max(size, MOST_LEVELS), least_rows)
     numbers = _numbers(column)
     distinct, ends = _distinct(numbers)
-    chosen = distinct[_spread_points(ends, size)]
+    places = _spread_points(ends, size)
+    whole = bool((distinct == np.rint(distinct)).all())
+    chosen = distinct[places]
+    rounded = _rounded(distinct, ends, places, whole) if dtype.kind in "iuf" else chosen
     blank = np.flatnonzero(np.isnan(numbers))[:1]
-    points = np.concatenate([chosen, numbers[blank]])
     # Other types, and the sign of a zero, may not survive the trip through float64.
     if dtype == np.float64 and chosen.all():
+        points = np.concatenate([rounded, numbers[blank]])
         values = points.copy()
     else:
         rows = np.concatenate([_find(chosen, numbers), blank])
         values, points = array_of(column).take(rows), numbers[rows]
-    whole = bool((distinct == np.rint(distinct)).all())
+        if len(moved := np.flatnonzero(rounded != chosen)):
+            values[moved] = rounded[moved]
+            points[moved] = np.asarray(values[moved], dtype=float)
     return _axis(column, values, "date" if dtype.kind == "M" else "integer" if whole else "numeric", points)
 
 
@@ -180,6 +189,29 @@ def _spread_points(ends: Ints, size: int) -> Ints:
     middles = capped.cumsum() - capped / 2
     places = np.interp(np.linspace(middles[0], middles[-1], size), middles, np.arange(len(middles), dtype=float))
     return candidates.take(sorted(set(np.rint(places).astype(np.intp).tolist())))
+
+
+def _rounded(distinct: Floats, ends: Ints, places: Ints, whole: bool) -> Floats:
+    """The grid's values, each moved to a round number close by, unless it is one that people have."""
+    chosen = distinct[places]
+    if len(places) < 2:
+        return chosen
+    total, before = ends[-1], np.concatenate([[0], ends])
+    counts = ends[places] - before[places]
+    gaps = np.concatenate([[np.inf], np.diff(chosen), [np.inf]])
+    room = _ROOM * np.minimum(gaps[:-1], gaps[1:])
+    low, high = np.maximum(chosen - room, distinct[0]), np.minimum(chosen + room, distinct[-1])
+    if len(distinct) > 5 / TAIL:
+        # The ends stay at the edge of the tails, however sparse the values are there.
+        edges = distinct[
+            np.searchsorted(ends, total * np.array([0.6 * TAIL, 1.4 * TAIL, 1 - 1.4 * TAIL, 1 - 0.6 * TAIL]))
+        ]
+        low[[0, -1]] = edges[::2].clip(low[[0, -1]], chosen[[0, -1]])
+        high[[0, -1]] = edges[1::2].clip(chosen[[0, -1]], high[[0, -1]])
+    rounded = roundest(low, high, chosen, finest=whole)
+    there = before[np.searchsorted(distinct, rounded, "right")] - before[np.searchsorted(distinct, rounded)]
+    shared = counts >= max(MIN_LEVEL_ROWS, _SHARED * total)
+    return np.where(shared & (2 * there < counts), chosen, rounded)
 
 
 def _find(chosen: Floats, numbers: Floats) -> Ints:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import inf
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints, digits
 from pdreport.features.grids import OTHER
 from pdreport.findings.columns import Column
+from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import Condition
 
 
@@ -117,6 +118,19 @@ def _conditions(region: Region, column: Column) -> list[Condition]:
         return [Condition(name, "in", [value for code, value in levels if code in region.codes], blank)]
     if region.only_blank:
         return [Condition(name, "in", [], True)]
-    ends = [Condition(name, ">", axis.decode(region.low), blank)] if region.low > -inf else []
-    ends += [Condition(name, "<=", axis.decode(region.high), blank)] if region.high < inf else []
+    sides: dict[Literal[">", "<="], float] = {">": region.low, "<=": region.high}
+    ends = [
+        Condition(name, op, axis.decode(cut), blank, edge_of(column, cut))
+        for op, cut in sides.items()
+        if abs(cut) < inf
+    ]
     return ends or [Condition(name, "not in", [], blank)]
+
+
+def edge_of(column: Column, cut: float) -> float | None:
+    """The next value above a cut, if it is rounder and not one row's own: "under 1" for "up to 0.99"."""
+    above = column.values[column.values > cut]
+    if column.axis.kind != "numeric" or not len(above):
+        return None
+    edge = float(above.min())
+    return edge if digits(edge) < digits(cut) and (above == edge).sum() >= MIN_LEVEL_ROWS else None

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Floats, Ints, quantiles
 from pdreport.features.grids import TAIL, Axis
-from pdreport.findings.statistics import quantiles
-from pdreport.findings.thresholds import CURVE_BINS, VALUE_BINS
+from pdreport.findings.thresholds import CURVE_BINS, ROWS_PER_TERM, VALUE_BINS
 
 
 @dataclass(frozen=True)
@@ -108,6 +107,21 @@ class Column:
         middles = (np.cumsum(totals) - totals / 2) / max(totals.sum(), 1e-300) - 0.5
         ranks: Floats = np.append(middles, 0.0)[self.codes]
         return ranks
+
+    @cached_property
+    def terms(self) -> Floats:
+        """(bins, k): what each bin gives to a fit by this feature. That is its rank and its band, or its level."""
+        totals = np.bincount(self.codes, self.weights, self.blank_bin + 1)
+        most = int(np.clip(len(self.values) // ROWS_PER_TERM, 2, VALUE_BINS))
+        bands, slope = np.arange(len(totals)), []
+        if self.axis.on_line and self.blank_bin > min(most, VALUE_BINS - 1):
+            middles = (np.cumsum(totals) - totals / 2)[:-1] / max(totals[:-1].sum(), 1e-300)
+            bands[:-1], slope = middles * min(most, CURVE_BINS), [np.append(middles - 0.5, 0)]
+        sizes = np.bincount(bands, totals)
+        kept = np.argsort(-sizes, kind="stable")[1 : min(most + 1, np.count_nonzero(sizes))]
+        terms = np.column_stack([*slope, bands[:, None] == kept]).astype(float)
+        centre: Floats = terms - totals @ terms / totals.sum()
+        return centre
 
     def take(self, rows: Ints) -> "Column":
         return Column(self.axis, self.values[rows], self.weights[rows])

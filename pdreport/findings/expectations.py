@@ -8,7 +8,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
-from pdreport.findings.thresholds import BREAKERS_EXPLAIN, MOST_BREAKER_GROUPS, ROUNDING
+from pdreport.findings.thresholds import BREAKERS_EXPLAIN, ROUNDING, SHORT_RULE
 from pdreport.findings.traits import Profiler
 from pdreport.report.schema import Breakers, Check, Expectation
 
@@ -43,7 +43,7 @@ def _where(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Brea
     """The groups in which the rule breaks more often than elsewhere, if a short rule finds them."""
     overall = np.average(broken, weights=weights)
     search = Search((broken - overall)[:, None], weights, splitters)
-    boxes = grow(search, MOST_BREAKER_GROUPS)
+    boxes = search.tuned(grow(search, SHORT_RULE))
     if len(boxes) < 2 or search.explained_elsewhere(search.members(boxes)) < BREAKERS_EXPLAIN:
         return []
     boxes = shorten(search, boxes, search.target, search.columns)

@@ -37,11 +37,11 @@ def partners(case: Case) -> dict[str, float]:
     """The size of the disagreement that each splitter explains alone: an estimate of H from the ICE curves."""
     if case.spread.unexplained < VISIBLE:
         return {}
-    target, weights = case.residual @ case.column.coarsen, case.column.weights
+    target, weights = case.beyond_link.search.target, case.column.weights
     summands = np.vstack([weights, target.T * weights])
     total = weights @ (target**2).sum(axis=1)
     sizes = {}
-    for splitter in case.splitters:
+    for splitter in case.beyond_link.splitters:
         totals = bin_totals(splitter, np.arange(len(target)), summands)
         totals = totals[totals[:, 0] > 0]
         explained = ((totals[:, 1:] ** 2).sum(axis=1) / totals[:, 0]).sum()

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints, centred
-from pdreport.findings.columns import Column
+from pdreport.arrays import Bools, Floats, Ints, quantiles
 from pdreport.findings.ranking import ranking_metrics
-from pdreport.findings.statistics import Z95, bounded, estimate, quantiles
+from pdreport.findings.statistics import Z95, bounded, estimate
 from pdreport.findings.thresholds import CALIBRATION_BINS, RANKS_WELL
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Calibration, Effect, Estimate, Metric, MetricKey
+from pdreport.report.schema import Calibration, Estimate, Metric, MetricKey
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Scored:
     def predicts_mean(self) -> bool:
         return self.task not in ("score", "ranking", "quantiles")
 
-    def where(self, rows: Bools) -> "Scored":
+    def where(self, rows: Bools | Ints) -> "Scored":
         queries = None if self.queries is None else self.queries[rows]
         return replace(
             self, predicted=self.predicted[rows], truth=self.truth[rows], weights=self.weights[rows], queries=queries
@@ -178,22 +177,3 @@ def _proportion(hits: Floats, weights: Floats) -> Estimate:
     half = (prior * rate * (1 - rate) + prior**2 / 4) ** 0.5
     middle = rate + prior / 2
     return Estimate(rate, min(rate, (middle - half) / (1 + prior)), max(rate, (middle + half) / (1 + prior)))
-
-
-def group_specific_part(effect: Effect, column: Column, values: Floats, member: Ints) -> Floats:
-    """(rows,): how far each row's group curve lies from PD at the row's own value of the feature."""
-    departures = centred(np.array([group.curve for group in effect.subgroups]) - effect.pd, column.mass)
-    nearest = column.nearest(values)
-    return np.where(nearest < 0, 0.0, departures[member, nearest])
-
-
-def error_without(part: Floats, scored: Scored, output: int) -> Estimate | None:
-    """The rise in squared error when `part` is taken out of the predictions, as a share of the error before."""
-    predicted, truth = scored.predicted[:, output], scored.truth[:, output]
-    without = predicted - part if scored.task == "regression" else (predicted - part).clip(0, 1)
-    before = (predicted - truth) ** 2
-    error = np.average(before, weights=scored.weights)
-    # A score is not on the labels' scale, and a model that has memorised the rows has no error to compare with.
-    if not scored.predicts_mean or error <= 1e-12 * np.var(truth):
-        return None
-    return estimate(((without - truth) ** 2 - before) / error, scored.weights)

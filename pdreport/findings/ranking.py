@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
-from pdreport.findings.statistics import bounded, estimate, quantiles
+from pdreport.arrays import Floats, Ints, quantiles
+from pdreport.findings.statistics import bounded, estimate
 from pdreport.report.schema import Metric
 
 _TOP = 10

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdreport.arrays import Floats, centred, size
+from pdreport.arrays import Floats, centred, quantiles, size
 from pdreport.errors import cause
-from pdreport.findings.columns import Column
-from pdreport.findings.thresholds import ROUNDING
+from pdreport.findings.thresholds import EXACT, ROUNDING, SAME_MULTIPLIER
 from pdreport.links import Link
 from pdreport.quiet import quietly
 
@@ -28,15 +27,21 @@ class Spread:
     disagreement: float
     unexplained: float
     """The disagreement that is not due to the link."""
+    linked: bool = False
+    """Whether a link squeezes or stretches a row's curve according to its level."""
+
+    @property
+    def start_share(self) -> float:
+        """The share of the disagreement that the link accounts for."""
+        return 1 - (self.unexplained / self.disagreement) ** 2 if self.disagreement > ROUNDING else 0.0
 
     @property
     def movement(self) -> float:
         return float(np.hypot(self.average, self.disagreement))
 
 
-def measure(ice: Floats, parallel: Floats | None, column: Column) -> tuple[Floats, Floats, Spread]:
+def measure(ice: Floats, parallel: Floats | None, mass: Floats, weights: Floats) -> tuple[Floats, Floats, Spread]:
     """The centred curves, their residual and their spread, from (rows, points) curves and their link fit."""
-    mass, weights = column.mass, column.weights
     curves = centred(ice, mass)
     average = weights @ curves / weights.sum()
     residual = curves - average
@@ -47,7 +52,7 @@ def measure(ice: Floats, parallel: Floats | None, column: Column) -> tuple[Float
         # The link is an explanation only where it leaves less to explain.
         if (smaller := size(beyond, mass, weights)) < disagreement:
             residual, unexplained = beyond, smaller
-    return curves, residual, Spread(size(average, mass), disagreement, unexplained)
+    return curves, residual, Spread(size(average, mass), disagreement, unexplained, parallel is not None)
 
 
 def without_interaction(ice: Floats, link: Link, mass: Floats, weights: Floats) -> Floats | None:
@@ -76,6 +81,20 @@ def without_interaction(ice: Floats, link: Link, mass: Floats, weights: Floats) 
         _log.info("The target's own transform fails on the curves, so it explains nothing (%s).", cause(error))
         return None
     return fitted if np.isfinite(fitted).all() else None
+
+
+def moved_alike(ice: Floats, parallel: Floats, link: Link, weights: Floats) -> bool:
+    """Whether nine rows in ten have their odds, or their predictions, multiplied by about the same amounts.
+
+    No row strays from the link's fit by more than half of the allowed factor, so that holds between any two points.
+    """
+    if link.name == "transformed" or np.abs(ice - parallel).max() < EXACT * np.ptp(ice):
+        return True
+    sides = [(ice, parallel), *[(1 - ice, 1 - parallel)] * (link.name == "logit")]
+    strays = np.stack([np.ptp(np.log(own.clip(1e-12) / fit.clip(1e-12)), axis=2) for own, fit in sides])
+    # Odds are between two classes, which may stray in opposite ways.
+    worst = np.sort(strays[0], axis=0)[-2:].sum(axis=0) if link.name == "softmax" else strays.sum(axis=0).max(axis=0)
+    return bool(quantiles(worst, weights, [0.9])[0] <= np.log(SAME_MULTIPLIER) / 2)
 
 
 def _proportional(ice: Floats, mass: Floats, weights: Floats) -> Floats:

@@ -21,14 +21,6 @@ def estimate(values: Floats, weights: Floats) -> Estimate:
     return Estimate(mean, mean - half, mean + half)
 
 
-def quantiles(values: Floats, weights: Floats, shares: Floats | list[float]) -> Floats:
-    """Weighted quantiles, each of them one of the values."""
-    order = np.argsort(values)
-    reached = np.cumsum(weights[order])
-    found: Floats = values[order[np.searchsorted(reached, np.multiply(shares, reached[-1])).clip(max=len(order) - 1)]]
-    return found
-
-
 def group_means(curves: Floats, member: Ints, weights: Floats, groups: int | None = None) -> Floats:
     """(groups, points): the weighted mean of each group's (rows, points) curves."""
     inside = (member == np.arange(groups or member.max() + 1)[:, None]) * weights

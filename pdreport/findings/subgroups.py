@@ -1,28 +1,28 @@
 """The shortest rule that parts the rows into groups whose curves are alike."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import combinations
-from math import ceil, floor, inf, log10
+from math import inf
 
 import numpy as np
+import pandas as pd
 
-from pdreport.arrays import Floats, Ints
-from pdreport.findings.boxes import Box, Span, holds, join, membership, sorted_boxes
+from pdreport.arrays import Floats, Ints, digits
+from pdreport.findings.boxes import Box, Region, Span, edge_of, holds, join, membership, sorted_boxes
 from pdreport.findings.columns import Column
+from pdreport.findings.cuts import cuts_of, tune_cuts
 from pdreport.findings.splits import Node, Split, best_split
 from pdreport.findings.statistics import group_means
 from pdreport.findings.thresholds import (
-    CUT_COSTS_EXPLAINED,
-    CUT_COSTS_LEFT,
-    CUT_MOVES,
+    AS_GOOD,
     DISPENSABLE,
-    KEPT_WITHOUT_DRIVER,
     LEAST_ROWS,
     LEAST_SHARE,
     MOST_GROUPS,
     PRICE,
+    SAME_ROWS,
     SAME_WAY,
     SHARP,
     STRAIGHT,
@@ -47,11 +47,10 @@ class Search:
     def values(self) -> dict[str, Floats]:
         return {column.name: column.values for column in self.splitters}
 
-    @cached_property
+    @property
     def halves(self) -> tuple[Ints, Ints]:
         """The rows that grow a rule and those that try it. They are fixed, so that no seed can sway a verdict."""
-        order = np.random.default_rng(0).permutation(len(self.target))
-        return np.sort(order[::2]), np.sort(order[1::2])
+        return _halves(len(self.target))
 
     @property
     def least(self) -> int:
@@ -76,10 +75,16 @@ class Search:
         return 1 - _squares(target - means[member[tried]], weights) / _squares(target, weights)
 
 
-def grow(search: Search, most: int = MOST_GROUPS) -> list[Box]:
-    """Split the most promising group again and again, on half of the rows, while it pays."""
+@lru_cache(maxsize=2)
+def _halves(rows: int) -> tuple[Ints, Ints]:
+    order = np.random.default_rng(0).permutation(rows)
+    return np.sort(order[::2]), np.sort(order[1::2])
+
+
+def grow(search: Search, most: int = MOST_GROUPS, worth: float = PRICE) -> list[Box]:
+    """Split the most promising group again and again, on half of the rows, while that explains a share `worth`."""
     half = search.halves[0]
-    price = PRICE * _squares(search.target[half], search.weights[half])
+    price = worth * _squares(search.target[half], search.weights[half])
 
     def leaf(box: Box, room: int) -> tuple[Node, Split | None]:
         rows = half[holds(box, search.values, len(search.target))[half]]
@@ -101,14 +106,15 @@ def grow(search: Search, most: int = MOST_GROUPS) -> list[Box]:
             leaves[index : index + 1] = [leaf(box, room - len(split.boxes) + 1) for box in split.boxes]
 
 
-def shorten(search: Search, boxes: list[Box], curves: Floats, by_direction: Collection[str]) -> list[Box]:
-    """Merge neighbouring groups that a reader need not tell apart, then round the cuts.
+def shorten(
+    search: Search, boxes: list[Box], curves: Floats, by_direction: Collection[str], most: int = MOST_GROUPS
+) -> list[Box]:
+    """Merge neighbouring groups that a reader need not tell apart, and any over `most`, then round the cuts.
 
     `curves` are the rows' own, (rows, bins), and say which way each group moves. Across a cut in a feature
     of `by_direction`, groups that move the same way merge even if the step is sharp.
     """
     while True:
-        boxes = search.tuned(boxes)
         member = search.members(boxes)
         explained = search.explained(member)
         directions = group_means(curves, member, search.weights)
@@ -118,29 +124,70 @@ def shorten(search: Search, boxes: list[Box], curves: Floats, by_direction: Coll
                 loss = explained - search.explained(np.where(member == second, first, member))
                 alike = _cosine(directions[first], directions[second]) > SAME_WAY
                 spare = alike and loss < DISPENSABLE * explained
-                if loss < PRICE or (
-                    spare
-                    and (joined[1] in by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
+                if (
+                    loss < PRICE
+                    or len(boxes) > most
+                    or (
+                        spare
+                        and (joined[1] in by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
+                    )
                 ):
                     merges.append((loss, first, second, joined[0]))
-        if not merges or len(boxes) == 2:
-            return sorted_boxes(search.tuned(boxes, rounded=True))
+        if not merges or len(boxes) <= 2:
+            return sorted_boxes(_plainest(search, search.tuned(boxes, rounded=True)))
         _, first, second, box = min(merges, key=lambda merge: merge[0])
         boxes = [box if index == first else old for index, old in enumerate(boxes) if index != second]
+        boxes = boxes if len(boxes) > most else search.tuned(boxes)
 
 
-def drivers(search: Search, boxes: list[Box]) -> list[str]:
-    """The features without which the rule would lose over a third of what it explains."""
-    names = sorted({name for box in boxes for name in box})
+def rule_shares(search: Search, boxes: list[Box]) -> dict[str, float]:
+    """The share of what the rule explains that it would lose without each of its features."""
     whole = search.explained(search.members(boxes))
 
     def without(name: str) -> float:
         tests = [region.holds(search.values[other]) for box in boxes for other, region in box.items() if other != name]
         if not tests:
             return 0.0
-        return search.explained(np.unique(np.packbits(tests, axis=0), axis=1, return_inverse=True)[1].ravel())
+        cells = np.zeros(len(search.target), dtype=np.intp)
+        for test in tests:
+            cells = pd.factorize(2 * cells + test)[0]
+        return search.explained(cells)
 
-    return [name for name in names if without(name) < whole * KEPT_WITHOUT_DRIVER] or names
+    return {name: max(1 - without(name) / whole, 0) for name in sorted({name for box in boxes for name in box})}
+
+
+def _plainest(search: Search, boxes: list[Box]) -> list[Box]:
+    """Of features that pick the same rows, the one that a person would say: that with the roundest cuts."""
+
+    def length(rule: list[Box]) -> int:
+        return sum(digits(edge_of(search.columns[name], cut) or cut) for name, cut in cuts_of(rule))
+
+    for name in dict(cuts_of(boxes)):
+        own = search.columns[name]
+        for other in search.splitters:
+            alike = other.axis.on_line and _cosine(own.ranks, other.ranks) > SAME_ROWS
+            if not alike or any(other.name in box for box in boxes) or not any(name in box for box in boxes):
+                continue
+            moved = search.tuned(_said_by(boxes, own, other), rounded=True)
+            member = search.members(moved)
+            if length(moved) < length(boxes) and np.bincount(member, minlength=len(moved)).min() >= search.least:
+                boxes = moved if search.explained(member) > AS_GOOD * search.explained(search.members(boxes)) else boxes
+    return boxes
+
+
+def _said_by(boxes: list[Box], old: Column, new: Column) -> list[Box]:
+    """The rule with each cut in one feature moved to the same rank in another."""
+    known = old.values[np.isfinite(old.values)]
+
+    def moved(cut: float) -> float:
+        return cut if abs(cut) == inf else float(np.nanquantile(new.values, np.mean(known <= cut), method="lower"))
+
+    def entry(name: str, region: Region) -> tuple[str, Region]:
+        if name == old.name and isinstance(region, Span):
+            return new.name, Span(moved(region.low), moved(region.high), region.blank)
+        return name, region
+
+    return [dict(entry(*each) for each in box.items()) for box in boxes]
 
 
 def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second: int, name: str) -> bool:
@@ -183,83 +230,3 @@ def _cosine(first: Floats, second: Floats) -> float:
 
 def _squares(curves: Floats, weights: Floats) -> float:
     return float(weights @ (curves**2).sum(axis=1)) + 1e-300
-
-
-def tune_cuts(
-    boxes: list[Box],
-    values: Mapping[str, Floats],
-    target: Floats,
-    weights: Floats,
-    least: int,
-    *,
-    rounded: bool,
-) -> list[Box]:
-    """Move each cut to its best place, given the others. Boxes that share a cut keep sharing it."""
-    cuts = [(name, r.high) for box in boxes for name, r in box.items() if isinstance(r, Span) and -inf < r.high < inf]
-    summands = np.column_stack([np.ones(len(target)), weights, target * weights[:, None]])
-    total = float(weights @ (target**2).sum(axis=1))
-    for name, cut in dict.fromkeys(cuts):
-        found = _gains(boxes, name, cut, values, summands, least)
-        if found is None:
-            continue
-        edges, passed, gains = found
-        best = first = last = int(gains.argmax())
-        if rounded:
-            slack = min(CUT_COSTS_EXPLAINED * gains[best], CUT_COSTS_LEFT * (total - gains[best]))
-            fine = (gains >= gains[best] - slack) & (np.abs(passed - passed[best]) <= CUT_MOVES * len(target))
-            while first > 0 and fine[first - 1]:
-                first -= 1
-            while last + 1 < len(gains) and fine[last + 1]:
-                last += 1
-        new = float(edges[best])
-        if rounded:
-            new = roundest(float(edges[first]), float(edges[last + 1]), new)
-        boxes = [_with_cut(box, name, cut, new) for box in boxes]
-    return boxes
-
-
-def roundest(low: float, high: float, near: float) -> float:
-    """The number with the fewest digits in low <= x < high, and of those the nearest to `near`."""
-    if low <= 0 < high:
-        return 0.0
-    top = ceil(log10(max(abs(low), abs(high))))
-    for power in range(top, top - 16, -1):
-        for step in (10.0**power, 10.0**power / 2):
-            multiples = (floor(near / step), ceil(near / step))
-            fitting = [x for count in multiples if low <= (x := round(count * step, 1 - power)) < high]
-            if fitting:
-                return min(fitting, key=lambda x: abs(x - near))
-    return near
-
-
-def _gains(
-    boxes: list[Box], name: str, cut: float, values: Mapping[str, Floats], summands: Floats, least: int
-) -> tuple[Floats, Ints, Floats] | None:
-    """The distinct values that the cut can pass, how many rows it has passed at each, and what is then explained."""
-    own, rows = values[name], len(summands)
-    spans = {index: region for index, box in enumerate(boxes) if isinstance(region := box.get(name), Span)}
-    below = [index for index, span in spans.items() if span.high == cut]
-    above = [index for index, span in spans.items() if span.low == cut]
-    beside = {i: holds({k: r for k, r in boxes[i].items() if k != name}, values, rows) for i in below + above}
-    low, high = max(spans[i].low for i in below), min(spans[i].high for i in above)
-    movable = np.any(list(beside.values()), axis=0) & (own > low) & (own <= high) & np.isfinite(own)
-    order = np.flatnonzero(movable)[np.argsort(own[movable], kind="stable")]
-    passed = np.flatnonzero(np.diff(own[order]) > 0)
-    if not len(passed):
-        return None
-    gains = np.zeros(len(passed))
-    for index, box in enumerate(boxes):
-        sums = summands[holds(box, values, rows) & ~movable].sum(axis=0)[None, :]
-        if index in beside:
-            running = np.cumsum(summands[order] * beside[index][order, None], axis=0)
-            sums = sums + (running[passed] if index in below else running[-1] - running[passed])
-        gains += np.where(sums[:, 0] < least, -inf, (sums[:, 2:] ** 2).sum(axis=1) / (sums[:, 1] + 1e-300))
-    return (own[order[np.append(passed, -1)]], passed, gains) if np.isfinite(gains.max()) else None
-
-
-def _with_cut(box: Box, name: str, old: float, new: float) -> Box:
-    span = box.get(name)
-    if not isinstance(span, Span):
-        return box
-    low, high = (new if end == old else end for end in (span.low, span.high))
-    return {**box, name: replace(span, low=low, high=high)}

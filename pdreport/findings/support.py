@@ -10,18 +10,16 @@ from functools import cache
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints, widened
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.columns import Column
-from pdreport.findings.statistics import group_means
 from pdreport.findings.thresholds import (
-    CURVE_BINS,
     DEPENDENCE_LEVELS,
     EXPECTED_ROWS,
     EXPECTED_SHARE,
     FOUND_SHARE,
     HOLE_CONTEXTS,
     MOST_RELATIVES,
-    RARE_IN_GROUP,
+    STRONG,
     VALUE_BINS,
 )
 
@@ -49,47 +47,11 @@ def far_from_data(column: Column, related: list[Column], expected: Floats | None
     return far
 
 
-def occupied(column: Column, in_rule: list[Column], member: Ints) -> Bools:
-    """(groups, points): whether rows like that group's really have that value."""
-    far = far_from_data(column, in_rule)
-    empty: Bools = group_means(far.astype(float), member, column.weights) > 0.5
-    own = column.nearest(column.values)[:, None] == np.arange(len(column.mass))
-    empty &= group_means(own.astype(float), member, column.weights) < RARE_IN_GROUP * column.share + 1e-12
-    if column.axis.on_line and column.present > CURVE_BINS:
-        # A hole's edge is known only to within a bin, and the model's jump is often right there.
-        line = empty[:, : column.present]
-        for _ in range(2):
-            line[...] = widened(line)
-    return ~empty
-
-
-def local_group_curves(curves: Floats, far: Bools, member: Ints, column: Column) -> Floats:
-    """(groups, points): each group's mean curve, built step by step from the rows that are near data there."""
-    means = group_means(curves, member, column.weights)
-    if column.axis.on_line:
-        line = slice(column.present)
-        # Where every row is far, all count alike.
-        near = ~(far[:, line][:, 1:] | far[:, line][:, :-1]) + 1e-6
-        steps = group_means(np.diff(curves[:, line]) * near, member, column.weights)
-        means[:, 1 : column.present] = means[:, :1] + np.cumsum(steps / group_means(near, member, column.weights), 1)
-    return means
-
-
 def empty_cells(first: Column, second: Column, first_points: Ints, second_points: Ints) -> Bools:
     """(first points, second points): whether those two grid values fall in a hole together."""
     holes = _holes(first.codes, first.blank_bin + 1, first.axis.on_line, second)
     down, across = first.bins(first.axis.points[first_points]), second.bins(second.axis.points[second_points])
     return holes.take(down, axis=0).take(across, axis=1)
-
-
-def supported_part(curves: Floats, near: Bools, mass: Floats, weights: Floats) -> Floats:
-    """What is left of (groups, points) curves at the points near data, once a shared shape is fitted there."""
-    cells = near * mass * weights[:, None]
-    left = curves.copy()
-    for _ in range(30):
-        left -= (left * cells).sum(axis=1, keepdims=True) / (cells.sum(axis=1, keepdims=True) + 1e-300)
-        left -= (left * cells).sum(axis=0) / (cells.sum(axis=0) + 1e-300)
-    return left * near
 
 
 def _coarse(column: Column) -> Ints:
@@ -123,6 +85,10 @@ class Relatives:
     """The closest first. A strength is the root of the share of one's variance that the other explains."""
     expected: Floats | None
     """(rows,): the feature's rank as they predict it together, where there are several."""
+
+    @property
+    def close(self) -> dict[str, float]:
+        return {name: strength for name, strength in self.strengths.items() if strength >= STRONG}
 
 
 def find_relatives(columns: list[Column], wanted: set[str]) -> dict[str, Relatives]:

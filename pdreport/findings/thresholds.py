@@ -5,28 +5,63 @@ ROUNDING = 1e-6
 
 # Verdicts
 
+SMALL_POINTS, SMALL = 0.05, 0.2
+"""A row is hardly moved by less than this chance, and less than this many standard deviations."""
+OF_STRONGEST = 0.3
+"""A feature is minor only under this share of the strongest one's size: among hundreds, each is small."""
 MATERIAL = 0.09
-"""Rows that disagree by less than this are alike."""
-NEGLIGIBLE, OF_STRONGEST = 0.03, 0.1
-"""A shared effect is negligible below this size and this share of the strongest: among hundreds, each is small."""
-REACH = 3 * MATERIAL
-"""PD that spans this much is an effect whatever its size, since a rare value adds little to a size."""
+"""From this size a disagreement is worth an account of who, whatever the verdict."""
+SHARED = 1.0
+"""PD is a fair summary while the disagreement is no more than this many times its size."""
+DISTINCT = 0.15
+"""Groups that all follow PD must differ from it by this share of its size, or PD already tells their story."""
+PLAIN, PLAIN_RATIO = 0.8, 0.25
+"""Or their changes scatter by these shares of a small move and of the mean change: as 15 points against 25 do."""
+PATTERN = 0.3
+"""Rows differ by group if this share of the disagreement is explained on rows that did not choose the groups."""
+
+# Hidden effects
+
+CANCELLED = 0.55
+"""The share of the groups' movement that must cancel out in PD: clearly more than is left."""
 EXPLAINED = 0.5
-"""The share of the disagreement that groups must explain on rows that did not choose them."""
+"""The share of the disagreement that a rule must explain, on rows that did not choose it."""
 PER_GROUP, LARGE = 0.03, 0.3
 """Enough groups explain anything, so each after the second adds to that share, unless the disagreement is large."""
 FAINT, CLEAN = 0.05, 0.8
-"""A hidden effect counts from this smaller size if its groups explain this share, which noise does not."""
-CANCELLED = 0.55
-"""The share of the groups' movement that must cancel out in PD for `hidden`: clearly more than is left."""
-DISTINCT = 0.15
-"""Groups that all follow PD must differ from it by this share of its size, or PD already tells their story."""
-SHARED = 1.25
-"""Without groups, PD is a fair summary while the disagreement is no more than this many times its size."""
-FAN_RATIO, FAN_SHARE = 1.5, 0.05
-"""A fan is worth explaining when it is this many times what the link leaves, and this share of PD's size."""
+"""A hidden effect counts from this size, not `MATERIAL`, if its groups explain this share, which noise does not."""
+BLEND_EXPLAINS, DIFFUSE = 0.6, 0.2
+"""With no rule, the drivers must explain this share and this size. A smooth model's noise has their form, but less."""
+IN_GROUP, DWARFS, FLAT = 0.5, 6, 0.3
+"""A small group's effect is lost in PD if it has this size and so many times PD's, and PD's is under the last."""
 STAND_IN_RATIO = 1.3
 """How many times as large another feature's disagreement must be to own a finding, so that equals both keep theirs."""
+
+# The link
+
+LINKED, PARTLY_LINKED = 0.8, 0.25
+"""The link alone explains a disagreement from the first share, and is worth naming from the second."""
+SAME_MULTIPLIER = 3
+"""Multipliers of the odds are about the same within this factor."""
+EXACT = 1e-4
+"""A link fit this close, as a share of the curves' range, is as exact as single precision shows."""
+FAN_SHARE = 0.05
+"""A fan is worth explaining when it is this share of PD's size."""
+
+# Drivers
+
+DRIVER_SHARE, DRIVER_OF_FIRST = 0.02, 0.1
+"""A further driver must add this share of the disagreement, and this share of what the first explains."""
+MAIN_DRIVER = 1 / 3
+"""An id rests on the drivers without which this share is lost, so that a minor one does not change it."""
+RULE_SUFFICES = 0.8
+"""A rule is easier to read than the drivers, so it leads if it explains this share of what they do."""
+ROWS_PER_TERM = 50
+"""With fewer rows for each band or level of a driver, the fit would follow chance."""
+ONE_WAY = 0.8
+"""A driver has a direction if the changes follow it this closely, as a correlation."""
+FAR_MORE = 1.5
+"""A feature matters more on one side of a shared split if its change there is this many times the other's."""
 
 # Rules
 
@@ -34,15 +69,19 @@ CURVE_BINS = 8
 """Curves are averaged into so many bins, which removes a tree's jaggedness and keeps a turn."""
 VALUE_BINS = 32
 """The places where a cut is first tried. It is then moved to the exact value."""
-PARTNER = 0.25
+PARTNER = 0.2
 """An interaction works both ways, so a feature may explain another's disagreement if its own is this share of it."""
 MOST_SPLITTERS, CORNER_SPLITTERS = 12, 6
 """How many features are tried alone, and how many in twos, whose cost grows with the square."""
-MOST_GROUPS = 8
-"""More could not be told apart by colour, or held in the head."""
+MOST_GROUPS, SHORT_RULE = 8, 4
+"""More could not be told apart by colour. A rule that is only a pointer has no more than the second."""
+LEAST_EXPLAINED = 0.01
+"""A rule that explains less, on rows that did not choose it, is not shown."""
+SAME_ROWS, AS_GOOD = 0.9, 0.9
+"""A feature whose ranks correlate so with a rule's may replace it, if the rule then explains this share as much."""
 PRICE = 0.04
 """The share of the starting variance that each further group must explain to be worth reading."""
-LEAST_ROWS, LEAST_SHARE = 5, 0.01
+LEAST_ROWS, LEAST_SHARE = 5, 0.004
 """The smallest group, within the half of the rows on which rules are grown. A smaller one is chance, or a person."""
 SAME_WAY, DISPENSABLE = -0.3, 0.3
 """Neighbours whose curves have over this cosine are not opposed, and may merge at this share of what is explained."""
@@ -50,8 +89,7 @@ SHARP = 0.7
 """A cut is a step, and stays, if the rows nearest to it show this share of the gap between its groups."""
 STRAIGHT = 0.93
 """It is only a trend if a straight line explains this share of what the feature's bins do."""
-KEPT_WITHOUT_DRIVER = 2 / 3
-"""A feature drives a rule if less than this share is explained without it, so that a minor cut changes no id."""
+
 CUT_MOVES, CUT_COSTS_EXPLAINED, CUT_COSTS_LEFT = 0.02, 0.015, 0.1
 """A round cut is worth moving this share of the rows, and these shares of what the rule explains and leaves."""
 MOST_TRAITS, TRAIT_GAP = 3, 0.15
@@ -67,6 +105,10 @@ JAGGED_POINTS = 24
 """On a longer grid, a spike one point wide is not typical of the values around it."""
 ENDS_SUFFICE = 0.7
 """The ends of the range are easiest to read, so they are used if they show this share of the largest change."""
+COVERED, PER_DIGIT = 0.2, 0.03
+"""A contrast is worth less if under this share of the rows lie within it, and by this share for each digit."""
+NEAR, HANDFUL = 0.2, 5
+"""Rows within this share of a contrast are near its end. With no more than so many, a group's change is a guess."""
 TIE = 1e-4
 """Contrasts this close tie and the first is used, so that rounding in the method does not choose."""
 DRAWN_CURVES, DRAWN_PER_GROUP = 50, 8
@@ -81,10 +123,9 @@ DEPENDENCE_LEVELS, MOST_RELATIVES, HOLE_CONTEXTS = 8, 12, 6
 EXPECTED_ROWS, EXPECTED_SHARE, FOUND_SHARE = 12, 0.005, 0.01
 """A window is a hole if it should hold this many rows and this share of all, too many to miss by chance, and holds
 no more than this share of what it should."""
-RARE_IN_GROUP = 0.2
-"""A group with this share of the usual rate of a value really has it, whatever the holes say."""
-LEAST_OVERLAP = 0.05
-"""Groups that share less of a feature's range cannot be compared on real rows."""
+
+AT_REAL_ROWS = 0.3
+"""A difference between groups is extrapolation if real rows show under this share of its size, and under `MATERIAL`."""
 ALE_GAP, ALE_SHARE = 0.05, 0.3
 """ALE disagrees with PD when their gap shows in a figure: over this size, and this share of the larger of them."""
 
@@ -94,9 +135,14 @@ VISIBLE, MOST_PAIRS = 0.05, 6
 """The least interaction that shows in a figure, and how many pairs are tried unasked."""
 PAIR_POINTS, PAIR_FEW_VALUES = 12, 24
 """A pair's cost is the product of its sides, so a longer grid than the second is thinned to the first."""
-MOST_BREAKER_GROUPS, BREAKER_SPLITTERS, BREAKERS_EXPLAIN = 4, 30, 0.2
-"""Who breaks an expectation is only a pointer: a shorter rule, from more features, that may explain less."""
+BREAKER_SPLITTERS, BREAKERS_EXPLAIN = 30, 0.2
+"""Who breaks an expectation is only a pointer: a rule from more features that may explain less."""
 CALIBRATION_BINS = 10
 """Tenths, as is customary."""
 RANKS_WELL = 0.6
 """A classifier whose ROC AUC is surely above this belongs to the table, even if class weights shift its chances."""
+
+
+def small_move(sd: float, probability: bool) -> float:
+    """In the output's units."""
+    return min(SMALL * sd, SMALL_POINTS) if probability else SMALL * sd

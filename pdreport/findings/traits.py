@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats
+from pdreport.arrays import Bools, Floats, quantiles
 from pdreport.findings.columns import Column
-from pdreport.findings.statistics import quantiles
 from pdreport.findings.thresholds import COMMON_LEVEL, MOST_TRAITS, TRAIT_GAP
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import Trait

@@ -1,44 +1,51 @@
 """One of five verdicts for one feature and output. Sizes are in standard deviations of the prediction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints, size
-from pdreport.findings.boxes import Box
+from pdreport.arrays import Bools, Floats, Ints, quantiles, size
+from pdreport.findings.accounts import Account, Who
 from pdreport.findings.columns import Column
+from pdreport.findings.contrasts import choose_contrast
+from pdreport.findings.outcomes import beyond_terms
 from pdreport.findings.spread import Spread
 from pdreport.findings.statistics import group_means, group_shares
-from pdreport.findings.subgroups import Search, drivers, grow, shorten
-from pdreport.findings.support import local_group_curves, occupied, supported_part
 from pdreport.findings.thresholds import (
+    AT_REAL_ROWS,
+    BLEND_EXPLAINS,
     CANCELLED,
     CLEAN,
+    DIFFUSE,
     DISTINCT,
-    EXPLAINED,
+    DWARFS,
     FAINT,
-    LARGE,
-    LEAST_OVERLAP,
+    FAN_SHARE,
+    FLAT,
+    IN_GROUP,
+    LINKED,
     MATERIAL,
     MOST_SPLITTERS,
-    NEGLIGIBLE,
     OF_STRONGEST,
+    PARTLY_LINKED,
     PARTNER,
-    PER_GROUP,
-    REACH,
+    PATTERN,
+    PLAIN,
+    PLAIN_RATIO,
     ROUNDING,
     SHARED,
-    STAND_IN_RATIO,
 )
-from pdreport.report.schema import Effect, Feature, Verdict
+from pdreport.report.schema import Verdict
 
 
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
-    boxes: list[Box] = field(default_factory=lambda: [{}])
-    explained: float = 0.0
-    drivers: list[str] = field(default_factory=list)
+    who: Who = field(default_factory=lambda: Who([{}], {}, [], diffuse=False))
+    """Its shares are of the whole disagreement."""
+    fans_out: bool = False
     only_extrapolated: bool = False
 
 
@@ -53,64 +60,126 @@ class Case:
     """(rows, points): the curves less what they would be if the feature interacted with nothing."""
     far: Bools
     spread: Spread
-    splitters: list[Column]
+    others: list[tuple[Column, Spread]]
     dependent: list[str]
-    bounded: bool
-    """Whether the link squeezes or stretches a row's curve according to its level."""
-    largest: float
-    """The movement of the model's strongest feature."""
+    small: float
+    """The move under which a row is hardly moved."""
+    same_odds: Callable[[], bool]
+    """Whether nearly all rows are moved alike on the link's own scale."""
 
+    @cached_property
+    def average(self) -> Floats:
+        mean: Floats = self.column.weights @ self.curves / self.column.weights.sum()
+        return mean
 
-def offer_splitters(name: str, spreads: dict[str, Spread]) -> list[str]:
-    """An interaction works both ways, so only a feature whose own curves are spread can explain another's.
+    @cached_property
+    def coarse(self) -> Floats:
+        return self.curves @ self.column.coarsen
 
-    That keeps out bystanders, which merely go with the real cause.
-    """
-    enough = max(PARTNER * spreads[name].unexplained, ROUNDING)
-    offered = [other for other, spread in spreads.items() if other != name and spread.unexplained >= enough]
-    return sorted(offered, key=lambda other: (-round(spreads[other].unexplained, 6), other))[:MOST_SPLITTERS]
+    @cached_property
+    def beyond_link(self) -> Account:
+        return Account(self.column, self.residual, self._splitters(lambda spread: spread.unexplained))
+
+    @cached_property
+    def as_shown(self) -> Account:
+        return Account(self.column, self.curves - self.average, self._splitters(lambda spread: spread.disagreement))
+
+    def most_move(self, curves: Floats) -> float:
+        """From lowest to highest, what 19 of these rows in 20 do not exceed."""
+        return float(quantiles(np.ptp(curves, axis=1), self.column.weights, [0.95])[0])
+
+    def _splitters(self, measure: Callable[[Spread], float]) -> list[Column]:
+        """An interaction works both ways, so only a feature whose own curves are spread can explain another's.
+
+        That keeps out bystanders, which merely go with the real cause.
+        """
+        enough = max(PARTNER * measure(self.spread), ROUNDING)
+        offered = [(-round(measure(spread), 6), other.name, other) for other, spread in self.others]
+        return [other for size, _, other in sorted(offered) if -size >= enough][:MOST_SPLITTERS]
 
 
 def judge(case: Case) -> Judgement:
-    """Look for groups whose curves differ, and say what they do to the average."""
-    column, spread = case.column, case.spread
-    weights = column.weights
-    search = Search(case.residual @ column.coarsen, weights, case.splitters)
-    smooth = size(search.target, np.ones(search.target.shape[1]), weights)
-    if not case.splitters or smooth < FAINT:
-        return Judgement(_without_groups(case))
-    boxes = grow(search)
-    member = search.members(boxes)
-    explained = search.explained_elsewhere(member) if len(boxes) > 1 else 0.0
-    # Enough groups explain anything, so a long rule must explain more, unless the effect is too large to lose.
-    if explained < EXPLAINED + (0 if smooth > LARGE else PER_GROUP * (len(boxes) - 2)):
-        return Judgement(_without_groups(case))
-    strength = smooth * np.sqrt(explained)
-    curves = case.curves @ column.coarsen
-    hidden = _cancelled(curves, member, column) > CANCELLED
-    least_hidden = FAINT if explained > CLEAN else MATERIAL
-    if strength < (least_hidden if hidden else max(MATERIAL, DISTINCT * spread.average)):
-        return Judgement(_without_groups(case))
-    # A difference in size alone is not worth a group if the link may cause it, or the feature's own relatives.
-    boxes = shorten(search, boxes, curves, search.columns if hidden and case.bounded else case.dependent)
-    member = search.members(boxes)
-    verdict: Verdict = "hidden" if hidden else "heterogeneous"
-    extrapolated = _only_far_from_data(case, boxes, member)
-    if extrapolated:
-        verdict = "uniform" if max(spread.average, _movement_near_data(case)) >= MATERIAL else "inactive"
-    return Judgement(verdict, boxes, search.explained(member), drivers(search, boxes), extrapolated)
-
-
-def _without_groups(case: Case) -> Verdict:
-    spread, column = case.spread, case.column
-    if spread.unexplained > SHARED * spread.average:
-        return "erratic" if spread.unexplained > MATERIAL else "inactive"
+    """Whether rows differ is a matter of size. Who they are is then said as well as it can be."""
+    spread = case.spread
+    strongest = max((other.movement for _, other in case.others), default=0)
     # Among hundreds of equal features each is small, yet none is idle.
-    if spread.average > np.clip(case.largest * OF_STRONGEST, ROUNDING, NEGLIGIBLE):
-        return "uniform"
-    # A rare value adds little to a size, though it may move any row far.
-    reach = np.ptp(np.average(case.curves, axis=0, weights=column.weights)[column.mass > 0])
-    return "uniform" if reach > REACH else "inactive"
+    minor = spread.movement <= max(OF_STRONGEST * strongest, ROUNDING) and case.most_move(case.curves) < case.small
+    agree = spread.disagreement <= SHARED * spread.average
+    # A rare value adds little to a size, though rows may differ widely there.
+    visible = spread.disagreement >= FAINT or case.most_move(case.curves - case.average) >= case.small
+    account = case.beyond_link
+    if visible and _hides(case, account):
+        return _finding(case, account, "hidden")
+    # Beside a strong link, only a clean interaction is told for itself. Otherwise the reader's scale decides.
+    if spread.start_share >= PARTLY_LINKED and (account.smooth < MATERIAL or account.blend_explains < CLEAN):
+        account = case.as_shown
+        linked = spread.start_share >= LINKED and spread.disagreement > FAN_SHARE * spread.average
+        if linked and not minor and case.same_odds():
+            shares = _of_whole(case, account, account.blend.shares) if visible else {}
+            return Judgement("uniform", Who([{}], shares, [], diffuse=False), fans_out=True)
+    verdict: Verdict = "inactive" if minor else "uniform"
+    plain = visible and _is_plain(case, account)
+    if plain or not (agree or minor):
+        clear = account.explained >= PATTERN and (plain or account.smooth * np.sqrt(account.explained) >= FAINT)
+        verdict = "heterogeneous" if clear else "erratic"
+    if verdict in ("inactive", "uniform") and spread.disagreement < MATERIAL:
+        return Judgement(verdict)
+    return _finding(case, account, verdict)
+
+
+def _hides(case: Case, account: Account) -> bool:
+    """Whether rows' moves cancel out in PD, or those of a small group are lost in it."""
+    if account.smooth < FAINT or case.spread.average > account.smooth:
+        return False
+    column = case.column
+    if account.rule_holds:
+        strength = account.smooth * np.sqrt(account.rule_explains)
+        least = FAINT if account.rule_explains > CLEAN else MATERIAL
+        if strength >= least and _cancelled(case.coarse, account.by_rule, column) > CANCELLED:
+            return True
+        own, beyond = (
+            np.linalg.norm(group_means(curves, account.by_rule, column.weights), axis=1)
+            for curves in (case.coarse, account.search.target)
+        )
+        lost = np.minimum(own, beyond).max() >= max(IN_GROUP, DWARFS * case.spread.average)
+        if lost and case.spread.average < FLAT and case.spread.start_share < PARTLY_LINKED:
+            return True
+    return (
+        account.blend_explains >= BLEND_EXPLAINS
+        and account.smooth * np.sqrt(account.blend_explains) >= DIFFUSE
+        and _cancelled(case.coarse, account.blend.member, column) > CANCELLED
+    )
+
+
+def _is_plain(case: Case, account: Account) -> bool:
+    """Whether the differences that can be explained are large enough to matter beside the average."""
+    column, weights = case.column, case.column.weights
+    start, end = choose_contrast(column, account.departures, weights)
+    scatter = float(
+        np.sqrt(np.average((account.departures[:, end] - account.departures[:, start]) ** 2, weights=weights))
+    )
+    by_size = account.smooth / max(MATERIAL, DISTINCT * case.spread.average)
+    by_change = scatter / max(PLAIN * case.small, PLAIN_RATIO * abs(case.average[end] - case.average[start]))
+    # Looking for an explanation is slow, and cannot help if the whole is too small.
+    return max(by_size, by_change) >= 1 and bool(max(by_size, by_change) * np.sqrt(account.explained) >= 1)
+
+
+def _finding(case: Case, account: Account, verdict: Verdict) -> Judgement:
+    # A difference in size alone is not worth a group if the link may cause it, or the feature's own relatives.
+    bent = verdict == "hidden" and case.spread.linked
+    who = account.who(case.coarse, list(account.search.columns) if bent else case.dependent)
+    who = replace(who, shares=_of_whole(case, account, who.shares))
+    member = (
+        account.by_rule if account.rule_explains >= account.blend_explains or not who.diffuse else account.blend.member
+    )
+    if verdict in ("hidden", "heterogeneous") and _only_far_from_data(case, account, member):
+        return Judgement("uniform", who, only_extrapolated=True)
+    return Judgement(verdict, who)
+
+
+def _of_whole(case: Case, account: Account, shares: dict[str, float]) -> dict[str, float]:
+    part = min(account.smooth / max(case.spread.disagreement, 1e-300), 1) ** 2
+    return {name: share * part for name, share in shares.items()}
 
 
 def _cancelled(curves: Floats, member: Ints, column: Column) -> float:
@@ -122,45 +191,18 @@ def _cancelled(curves: Floats, member: Ints, column: Column) -> float:
     return float(1 - np.abs(share @ means) @ roots / (share @ np.abs(means) @ roots))
 
 
-def _only_far_from_data(case: Case, boxes: list[Box], member: Ints) -> bool:
-    """Whether the groups' difference goes away when only what real rows can show is counted."""
+def _only_far_from_data(case: Case, account: Account, member: Ints) -> bool:
+    """Whether, at real rows' own values, the groups' differences are no more than a sum of separate effects."""
     if not case.far.any():
         return False
     column, weights = case.column, case.column.weights
-    in_rule = [splitter for splitter in case.splitters if any(splitter.name in box for box in boxes)]
-    curves = local_group_curves(case.residual, case.far, member, column)
-    shares = group_shares(member, weights)
-    real = occupied(column, in_rule, member)
-    overlap = float(column.mass @ (real.sum(axis=0) > 1))
-    if overlap < LEAST_OVERLAP:
-        return True
-    there = size(supported_part(curves, real, column.mass, shares), column.mass / overlap, shares)
-    return there < min(MATERIAL, size(group_means(case.residual, member, weights), column.mass, shares) / 2)
-
-
-def _movement_near_data(case: Case) -> float:
-    cells = ~case.far * case.column.mass
-    own_mean = (case.curves * cells).sum(axis=1, keepdims=True) / (cells.sum(axis=1, keepdims=True) + 1e-300)
-    return size((case.curves - own_mean) * ~case.far, case.column.mass, case.column.weights)
-
-
-def mark_stand_ins(feature: Feature, features: dict[str, Feature]) -> Feature:
-    """A model that cannot tell two features apart gives each a part of one effect. That is one finding, not two.
-
-    The smaller part keeps its groups and its page, but is not counted as hidden.
-    """
-    effects = []
-    for slot, effect in enumerate(feature.effects):
-        others = [other.feature for other in feature.dependent if other.feature in features]
-        real = next((name for name in others if _echoes(effect, features[name].effects[slot])), None)
-        effects.append(replace(effect, verdict="heterogeneous", stands_in_for=real) if real else effect)
-    return replace(feature, effects=effects)
-
-
-def _echoes(effect: Effect, other: Effect) -> bool:
-    return (
-        effect.verdict == "hidden"
-        and other.verdict in ("hidden", "heterogeneous")
-        and other.disagreement > STAND_IN_RATIO * effect.disagreement
-        and set(effect.drivers) <= set(other.drivers)
+    means, nearest = group_means(account.departures, member, weights), column.nearest(column.values)
+    # A row at the edge of a hole may have its nearest point inside it.
+    real = (nearest >= 0) & ~case.far[np.arange(len(nearest)), nearest]
+    terms = [np.eye(means.shape[1])[nearest[real]], np.eye(len(means))[member[real]]]
+    left = beyond_terms(means[member, nearest][real], terms, weights[real])
+    there, whole = (
+        np.sqrt(weights[real] @ left**2 / weights.sum()),
+        size(means, column.mass, group_shares(member, weights)),
     )
+    return bool(there < min(MATERIAL, AT_REAL_ROWS * whole))

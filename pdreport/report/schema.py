@@ -21,6 +21,9 @@ Value: TypeAlias = str | Annotated[int, Field(gt=-(2**64), lt=2**64)] | float | 
 Kind: TypeAlias = Literal["numeric", "integer", "date", "boolean", "categorical", "ordered"]
 ModelTask: TypeAlias = Literal["regression", "binary", "multiclass", "multilabel", "score"]
 Verdict: TypeAlias = Literal["hidden", "heterogeneous", "uniform", "erratic", "inactive"]
+Outcomes: TypeAlias = Literal["confirm", "contradict", "unclear"]
+Place: TypeAlias = Literal["high", "low", "middle", "ends", "missing"] | list[Value]
+"""A part of a feature's range, or some of its levels."""
 Rule: TypeAlias = Literal["never-falls", "never-rises", "no-effect"]
 
 MetricKey: TypeAlias = Literal[
@@ -46,6 +49,8 @@ Size: TypeAlias = Annotated[float, Field(ge=0, le=1e150)]
 Share: TypeAlias = Annotated[float, Field(ge=-1e-6, le=1 + 1e-6)]
 Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**63)]
 
+CHANCES: tuple[ModelTask, ...] = ("binary", "multiclass", "multilabel")
+"""The tasks whose outputs are probabilities."""
 NUMBER_LINE: tuple[Kind, ...] = ("numeric", "integer", "date")
 """The kinds whose values have distances between them. The others are sets of levels."""
 
@@ -66,6 +71,8 @@ class Condition:
     value: Value | list[Value]
     missing: bool
     """Whether blanks match."""
+    edge: Value = None
+    """For a cut, a rounder number that parts the same rows: those up to `value` are those under it."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,37 @@ class Subgroup:
     """Its rows' mean change over the effect's contrast."""
     traits: list[Trait]
     metrics: list[Metric] = field(default_factory=list)
+    near: list[Count] = field(default_factory=list)
+    """How many of its analysed rows have a value of their own near each end of the contrast."""
+
+
+@dataclass(frozen=True)
+class Influence:
+    """One feature that sets how rows react to another."""
+
+    feature: str
+    share: Share
+    """Of the disagreement, beyond what the features before it account for."""
+    higher: Place | None
+    """Where the change over the contrast is higher. None if it has no one direction."""
+    lower: Place | None
+
+
+@dataclass(frozen=True)
+class Moves:
+    """What single rows do. A row's move is its highest prediction on the grid less its lowest."""
+
+    typical: Size = 0
+    """The median move."""
+    most: Size = 0
+    """The move that 19 rows in 20 do not exceed."""
+    largest: Size = 0
+    rise: Share = 0
+    """The share of rows that rise over the contrast."""
+    rise_by: Size = 0
+    """Their median rise."""
+    fall: Share = 0
+    fall_by: Size = 0
 
 
 @dataclass(frozen=True)
@@ -133,11 +171,11 @@ class Effect:
     change_range: Annotated[list[Number], Field(min_length=2, max_length=2)]
     """The 5th and 95th percentiles of the rows' changes over the contrast."""
     subgroups: Annotated[list[Subgroup], Field(min_length=1, max_length=8)]
-    """Disjoint and covering all rows: one group with no conditions where none differ."""
+    """The best short rule. Disjoint and covering all rows: one group with no conditions where none differ."""
     explained: Number
-    """The share of the disagreement that the subgroups explain."""
+    """The share of the disagreement that the subgroups explain, on the scale shown."""
     drivers: list[str]
-    """The features on which the subgroups mainly rest."""
+    """The features that set a row's reaction, strongest first."""
     fans_out: bool
     """The curves differ only as the model's link makes them."""
     only_extrapolated: bool
@@ -148,14 +186,32 @@ class Effect:
     ale: list[Number | None] | None = None
     ale_disagrees: bool = False
     evidence: Estimate | None = None
-    """The relative rise in squared error on labelled rows when the group-specific part is taken out."""
+    """The relative rise in squared error on labelled rows when the disagreement is taken out."""
     id: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
-    """The finding's name for sign-off, where there are subgroups."""
+    """The finding's name for sign-off."""
     sentence: str = ""
+    moves: Moves = Moves()
+    influences: list[Influence] = field(default_factory=list)
+    """The drivers, with their shares and directions."""
+    start_share: Share = 0
+    """The share of the disagreement that follows from the level at which each row starts."""
+    diffuse: bool = False
+    """The drivers together tell who reacts how, and no short rule does."""
+    outcomes: Outcomes | None = None
+    """What held-out labels say of the disagreement. None without them, or where rows agree."""
 
     @property
     def is_finding(self) -> bool:
+        return self.verdict in ("hidden", "heterogeneous") or self.only_extrapolated
+
+    @property
+    def has_groups(self) -> bool:
         return len(self.subgroups) > 1
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether rows differ enough for the report to say who, and whether that is real."""
+        return self.is_finding or self.verdict == "erratic" or bool(self.drivers)
 
 
 @dataclass(frozen=True)
@@ -195,6 +251,38 @@ class Feature:
         if self.kind not in NUMBER_LINE:
             return [*range(len(grid))]
         return [(datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at for at in grid]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A feature's mean change over its contrast, on the two sides of a theme's split."""
+
+    feature: str
+    inside: Number
+    outside: Number
+
+
+@dataclass(frozen=True)
+class Theme:
+    """Findings that share a split. Hidden ones go opposite ways across it, and others are larger inside."""
+
+    output: str
+    hidden: bool
+    conditions: Annotated[list[Condition], Field(min_length=1)]
+    share: Share
+    members: Annotated[list[Sides], Field(min_length=2)]
+
+
+@dataclass(frozen=True)
+class Additivity:
+    """How far the sum of the average curves stands for the whole model, in one output."""
+
+    output: str
+    share: Share
+    """Of the variance of the predictions."""
+    evidence: Estimate | None = None
+    """The relative rise in squared error on labelled rows when that sum takes the model's place."""
+    outcomes: Outcomes | None = None
 
 
 @dataclass(frozen=True)
@@ -311,7 +399,7 @@ class Model:
 
     @property
     def gives_probability(self) -> bool:
-        return self.task in ("binary", "multiclass", "multilabel")
+        return self.task in CHANCES
 
 
 @dataclass(frozen=True)
@@ -373,6 +461,9 @@ class Report:
     texts: Texts
     rows: list[Count]
     """0-based positions of the data rows analysed."""
+    themes: list[Theme] = field(default_factory=list)
+    additivity: list[Additivity] = field(default_factory=list)
+    """Empty unless every feature has curves for all analysed rows."""
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:
@@ -385,7 +476,7 @@ class Report:
 
     @property
     def findings(self) -> list[tuple[Feature, Effect]]:
-        """Every effect with subgroups, the most urgent first."""
+        """Every effect that has an id, the most urgent first."""
         return sorted((pair for pair in self.effects() if pair[1].is_finding), key=lambda p: urgency(p[1]))
 
     @property
@@ -395,6 +486,9 @@ class Report:
 
     def effects(self) -> Iterator[tuple[Feature, Effect]]:
         return ((feature, effect) for feature in self.features for effect in feature.effects)
+
+    def effect(self, feature: str, output: str) -> Effect:
+        return next(effect for effect in self.by_name[feature].effects if effect.output == output)
 
     def output(self, name: str) -> Output:
         return next(output for output in self.outputs if output.name == name)

@@ -4,13 +4,25 @@ import json
 import logging
 import reprlib
 from collections.abc import Iterator, Mapping, Sized
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from pdreport.errors import InputError
-from pdreport.report.schema import FORMAT_VERSION, NUMBER_LINE, Condition, Feature, Pair, Report, Trait, Value
+from pdreport.report.schema import (
+    FORMAT_VERSION,
+    NUMBER_LINE,
+    Condition,
+    Effect,
+    Feature,
+    Moves,
+    Pair,
+    Report,
+    Trait,
+    Value,
+)
 
 REPORT_NAME = "report.json"
 
@@ -54,7 +66,20 @@ def read_report(path: Path) -> Report:
         raise InputError(
             f"{file} is damaged: {'; '.join(faults[:_MOST_FAULTS])}{more}. Restore the file, or build the report again."
         )
-    return report
+    return replace(report, features=[replace(f, effects=[*map(_with_moves, f.effects)]) for f in report.features])
+
+
+def _with_moves(effect: Effect) -> Effect:
+    """A report that was stored without its rows' moves gets those of the curves that it draws."""
+    import numpy as np
+
+    from pdreport.report.moves import measure_moves
+
+    if effect.moves != Moves():
+        return effect
+    group = np.array(effect.sample.subgroup)
+    weights = np.array([one.share for one in effect.subgroups]).clip(1e-9)[group] / np.bincount(group)[group]
+    return replace(effect, moves=measure_moves(np.array(effect.sample.ice), weights, effect.contrast, 0))
 
 
 def _wrong_type(error: Mapping[str, Any]) -> str:
@@ -79,6 +104,12 @@ def _faults(report: Report) -> Iterator[str]:
             yield f"checks[{at}] names a feature or an output that the report lacks"
         faults = _group_faults([one for part in check.where for one in part.conditions], check.traits)
         yield from (f"checks[{at}] {fault}" for fault in faults)
+    for at, theme in enumerate(report.themes):
+        if theme.output not in outputs or not {one.feature for one in theme.members} <= set(report.by_name):
+            yield f"themes[{at}] names a feature or an output that the report lacks"
+        yield from (f"themes[{at}] {fault}" for fault in _group_faults(theme.conditions, []))
+    if not {whole.output for whole in report.additivity} <= set(outputs):
+        yield "additivity names an output that the report lacks"
     for at, curve in enumerate(report.evaluation.calibration if report.evaluation else ()):
         if curve.output not in outputs or len(curve.predicted) != len(curve.observed):
             yield f"evaluation.calibration[{at}] names an unknown output, or has lists of unequal length"
@@ -101,8 +132,8 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
             yield "has drawn curves that do not each have one of its groups"
         if effect.ale and all(value is None for value in effect.ale):
             yield "has an ALE curve without values"
-        grouped = effect.verdict in ("hidden", "heterogeneous") or effect.only_extrapolated
-        if effect.is_finding != grouped or effect.is_finding != (effect.id is not None):
+        untold = effect.is_finding and not effect.has_groups and not effect.diffuse
+        if untold or effect.is_finding != (effect.id is not None) or any(len(g.near) not in (0, 2) for g in groups):
             yield "has a verdict, an id and groups that do not go together"
         for group in groups:
             yield from _group_faults(group.conditions, group.traits)

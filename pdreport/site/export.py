@@ -44,7 +44,7 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
         member = analysis.members(feature, effect)
         start, end = effect.contrast
         changes = analysis.changes(feature, effect)
-        rules = [_inert(rule_text(voice, group.conditions)) for group in effect.subgroups]
+        rules = [_inert(rule_text(voice, group.conditions, whole=True)) for group in effect.subgroups]
         cells = {
             "finding": effect.id,
             "feature": feature.name,

@@ -13,8 +13,8 @@ from pdreport import numerals
 from pdreport.errors import counted
 from pdreport.site import names
 from pdreport.site.names import BUNDLE
-from pdreport.site.words import details, rules, sentences
-from pdreport.site.words.voice import VERDICTS, printable, shown_verdict
+from pdreport.site.words import details, leads, rules, sentences, shapes, trust
+from pdreport.site.words.voice import VERDICTS, printable
 
 # Signs that are harmless where they stand are left as they are, so that the Markdown itself stays readable.
 _ACTIVE = re.compile(
@@ -76,13 +76,21 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(names=names, details=details, rules=rules, sentences=sentences, VERDICTS=VERDICTS)
+    templates.globals.update(
+        names=names,
+        details=details,
+        leads=leads,
+        rules=rules,
+        sentences=sentences,
+        shapes=shapes,
+        trust=trust,
+        VERDICTS=VERDICTS,
+    )
     templates.tests["some"] = any
     templates.filters.update(
         ours=Markup,
         capital=numerals.capital,
         paragraphs=paragraphs,
-        shown=shown_verdict,
         percent=numerals.percent,
         number=numerals.number,
         counted=counted,

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path, PurePosixPath
 
+from pdreport.findings.thresholds import MOST_GROUPS
 from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Report, urgency
+from pdreport.site.words.leads import listed_features
 
 _INSTALLED = Path(__file__).parents[1] / "_bundled"
 BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
@@ -13,7 +15,7 @@ MAP = "figures/map.svg"
 CALIBRATION = "figures/calibration.svg"
 CARD_FOLDER = "model-card"
 
-_FEW_OUTPUTS = 3
+_FEW_OUTPUTS, _FEW_FINDINGS = 3, 2
 _SMALL_CURVES = 24
 _CARD_FINDINGS = 3
 # Past Latin, Greek, Cyrillic and common signs, matplotlib's own font has no letters.
@@ -21,10 +23,12 @@ _BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
 
 
 def minor_effects(feature: Feature) -> list[Effect]:
-    """Of many outputs, those that get only a sentence and a small curve: all without a finding, but the most urgent."""
+    """Of many outputs, those that get only a sentence and a small curve: all but the hidden and the most urgent."""
     if len(feature.effects) <= _FEW_OUTPUTS:
         return []
-    return [effect for effect in feature.effects if not effect.is_finding and effect is not feature.lead]
+    urgent = [effect.output for effect in sorted(feature.effects, key=urgency) if effect.is_finding][:_FEW_FINDINGS]
+    major = {feature.lead.output, *urgent}
+    return [effect for effect in feature.effects if effect.verdict != "hidden" and effect.output not in major]
 
 
 def major_effects(feature: Feature) -> list[Effect]:
@@ -41,8 +45,8 @@ def source_page(feature: Feature) -> str:
     return str(PurePosixPath(feature.page).with_suffix(".md"))
 
 
-def effect_figure(feature: Feature, effect: Effect, kind: str) -> str:
-    position = [each.output for each in feature.effects].index(effect.output)
+def effect_figure(feature: Feature, effect: Effect | None, kind: str) -> str:
+    position = [each.output for each in feature.effects].index(effect.output) if effect else "all"
     return f"figures/{PurePosixPath(feature.page).stem}-{position}-{kind}.svg"
 
 
@@ -54,9 +58,11 @@ def overlay_figure(position: int) -> str:
     return f"figures/change-{position}.svg"
 
 
-def small_features(report: Report) -> list[Feature]:
-    """The features whose small curves are on the overview."""
-    return report.ranked[:_SMALL_CURVES]
+def small_effects(report: Report) -> list[tuple[Feature, Effect | None]]:
+    """The small curves on the overview. None stands for all outputs together, while colours can tell them apart."""
+    together = 1 < len(report.outputs) <= MOST_GROUPS
+    shown = listed_features(report)[:_SMALL_CURVES]
+    return [(feature, None if together else feature.lead) for feature in shown]
 
 
 def card_findings(report: Report) -> list[tuple[Feature, Effect]]:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 from pdreport.report.schema import Report, urgency
 from pdreport.site import names
 from pdreport.site.markdown import as_html, fill, front_matter, page
-from pdreport.site.words.details import NOTABLE_EXTRAPOLATION, metric_name
+from pdreport.site.words.details import metric_name
+from pdreport.site.words.trust import NOTABLE_EXTRAPOLATION
 from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ _QUESTIONS = {
     "training_data": "training data",
     "ethical_considerations": "ethical considerations",
 }
-_TOLD = 10
+_TOLD = 5
 
 
 def card_page(report: Report) -> str:
@@ -96,6 +97,7 @@ def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
         "card": card,
         "figure": figure,
         "told": [pair for at, pair in enumerate(report.findings) if at < _TOLD or pair[1].verdict == "hidden"],
+        "measured": [(f, e) for f, e in report.findings if any(group.metrics for group in e.subgroups)][:_TOLD],
         "drawn": [effect.id for _, effect in names.card_findings(report)],
         "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
         "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),

@@ -40,7 +40,7 @@ def test_curves_kept_on_disk_give_the_same_report(monkeypatch, churn_report):
 def test_curves_that_cannot_fit_are_refused_at_once():
     with (
         pytest.raises(pdreport.InputError, match=r"GB of memory.*--rows \d+"),
-        sweeps.curve_store(10**9, 100, False, [40]),
+        sweeps.curve_store(10**9, 100, [40]),
     ):
         pytest.fail("it should not start")
 

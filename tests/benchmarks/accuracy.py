@@ -1,7 +1,8 @@
-"""How often the verdicts and groups are right on planted effects: `python -m tests.benchmarks.accuracy`."""
+"""How often findings are right, on planted effects and real tables: `python -m tests.benchmarks.accuracy`."""
 
 import argparse
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from scipy.optimize import linear_sum_assignment
 from sklearn import ensemble, neural_network, svm
 
 import pdreport
-from tests.benchmarks import planted
+from tests.benchmarks import planted, tables
+from tests.benchmarks.audit import audit
 from tests.support import practical_pipeline, rows_matching
 
 LEARNERS = ["forest", "xgboost", "lightgbm", "mlp", "svm"]
@@ -43,14 +45,15 @@ def learner(name, classify, seed):
 
 
 def fitted(case, name, rng):
-    """A model as a practitioner would fit it."""
+    """A model as a practitioner would fit it on the first half of the rows, and the labels of the other half."""
     if case.classify:
         y = (rng.random(len(case.X)) < 1 / (1 + np.exp(-case.signal))).astype(int)
     else:
         y = (case.signal - case.signal.mean()) / case.signal.std() + rng.normal(0, case.noise, len(case.X))
     model = practical_pipeline(learner(name, case.classify, int(rng.integers(2**31))))
-    rows = 3000 if name == "svm" else len(y)
-    return model.fit(case.X[:rows], y[:rows])
+    half = len(y) // 2
+    rows = min(half, 3000) if name == "svm" else half
+    return model.fit(case.X[:rows], y[:rows]), y[half:]
 
 
 def learnt(case, model):
@@ -72,7 +75,7 @@ def learnt(case, model):
 
 def right_groups(case, effect):
     """Whether the number of groups is right, and at least 95% of rows are in the right one."""
-    inside = np.array([rows_matching(case.X, group["conditions"]) for group in effect["subgroups"]])
+    inside = np.array([rows_matching(case.X, map(vars, group.conditions)) for group in effect.subgroups])
     table = pd.crosstab(inside.argmax(axis=0), case.groups).to_numpy()
     matched = table[linear_sum_assignment(-table)].sum() / len(case.X)
     return len(inside) == len(set(case.groups)) and matched >= 0.95
@@ -80,82 +83,148 @@ def right_groups(case, effect):
 
 def setup(kind, name, seed):
     rng = np.random.default_rng([seed, LEARNERS.index(name), *str(label(kind)).encode()])
-    rows, width = SIZES[rng.integers(len(SIZES))]
+    # No model learns a sum of five, or a group of 2%, from a few hundred rows.
+    sizes = SIZES[2:] if family(kind) in ("diffuse", "small") else SIZES
+    rows, width = sizes[rng.integers(len(sizes))]
     if isinstance(kind, tuple):
-        case = planted.on_real_columns(kind[0], rng, rows, kind[1])
+        case = planted.on_real_columns(kind[0], rng, 2 * rows, kind[1])
     else:
-        case = kind(planted.table(rng, rows, width), rng)
-    return case, fitted(case, name, rng)
+        case = kind(planted.table(rng, 2 * rows, width), rng)
+    return case, *fitted(case, name, rng)
+
+
+def family(kind):
+    return "diffuse" if kind in planted.DIFFUSE else "small" if kind in planted.SMALL else "rule"
 
 
 def label(kind):
     return f"{kind[0].stem} ({'hidden' if kind[1] else 'additive'})" if isinstance(kind, tuple) else kind.__name__
 
 
-def effects_of(case, model, seed):
-    features = pdreport.analyze(model, case.X, jobs=1, seed=seed).to_dict()["features"]
-    return {feature["name"]: feature["effects"][0] for feature in features}
+def held_out(case):
+    return case.X[len(case.X) // 2 :].reset_index(drop=True)
 
 
-def reseeded(case, model, effects):
-    """How many verdicts change with the sample. A table that is analysed whole has no sample."""
-    again = effects_of(case, model, 1) if len(case.X) > 2000 else {}
-    pairs = [{effects[name]["verdict"], effect["verdict"]} for name, effect in again.items()]
-    changed = [pair for pair in pairs if len(pair) > 1]
-    return {"resampled": len(pairs), "changed": len(changed), "flag changed": sum("hidden" in pair for pair in changed)}
+def effects_of(case, model, y, seed=0):
+    options = {"held_out": True, "allow_mismatch": True, "jobs": 1, "seed": seed}
+    features = pdreport.analyze(model, held_out(case), y, **options).features
+    return {feature.name: feature.effects[0] for feature in features}
 
 
-def score(case, model, effects):
-    others = [name for name in effects if name not in (case.hidden, *case.partners)]
-    scored = case.hidden is not None and learnt(case, model) >= 0.5
-    found = scored and effects[case.hidden]["verdict"] == "hidden"
+def score(case, model, effects, learnt_share=None):
+    others = {name: effect for name, effect in effects.items() if name not in (case.hidden, *case.partners)}
+    scored = case.hidden is not None and (learnt(case, model) if learnt_share is None else learnt_share) >= 0.5
+    effect = effects.get(case.hidden)
+    found = scored and effect.verdict == "hidden"
+    # A score without probabilities cannot be held against labels.
+    testable = not case.classify or hasattr(model, "predict_proba")
+    noise = [other for name, other in others.items() if other.disagrees and testable and name not in case.real]
+    named = {name for name in (case.hidden, *case.partners) if name for name in effects[name].drivers}
     return {
         "planted": int(scored),
         "found": int(found),
-        "exact": int(found and right_groups(case, effects[case.hidden])),
+        "exact": int(found and case.groups is not None and right_groups(case, effect)),
+        "drivers": int(found and set(effect.drivers) == set(case.partners)),
+        "testable": int(scored and testable),
+        "confirmed": int(scored and effect.outcomes == "confirm"),
         "others": len(others),
-        "false": sum(effects[name]["verdict"] == "hidden" for name in others),
+        "false": sum(other.verdict == "hidden" for other in others.values()),
+        "noise": len(noise),
+        "noise confirmed": sum(other.outcomes == "confirm" for other in noise),
+        "bystanders": len(case.bystanders),
+        "bystanders named": len(named.intersection(case.bystanders)),
     }
 
 
 def trial(kind, name, seed):
     with warnings.catch_warnings(action="ignore"):
-        case, model = setup(kind, name, seed)
-        effects = effects_of(case, model, 0)
-        about = {"case": label(kind), "learner": name, "rows": len(case.X), "seed": seed}
-        return about | score(case, model, effects) | reseeded(case, model, effects)
+        case, model, y = setup(kind, name, seed)
+        effects = effects_of(case, model, y)
+        about = {"case": label(kind), "family": family(kind), "learner": name, "rows": len(y), "seed": seed}
+        result = about | score(case, model, effects) | {"resampled": 0, "flag changed": 0}
+        if result["planted"] and len(y) > 2000:
+            flags = {each[case.hidden].verdict == "hidden" for each in (effects, effects_of(case, model, y, 1))}
+            result |= {"resampled": 1, "flag changed": len(flags) - 1}
+        return result
+
+
+def real_trial(table, name, seed):
+    with warnings.catch_warnings(action="ignore"):
+        model, X, y = tables.fitted_on(table, name, seed)
+        first, *others = (
+            pdreport.analyze(model, X, y, held_out=True, allow_mismatch=True, jobs=1, seed=seed + step)
+            for step in range(3 if len(X) > 2000 else 1)
+        )
+        faults, who = audit(first, model, X)
+    moved = [
+        a.verdict != b.verdict
+        for other in others
+        for (_, a), (_, b) in zip(first.effects(), other.effects(), strict=True)
+    ]
+    counts = {"effects": len(list(first.effects())), "material": len(who), "who": sum(who)}
+    return {"table": table, "learner": name, **counts, "resampled": len(moved), "changed": sum(moved), "faults": faults}
 
 
 def totals(results):
-    total = results[["planted", "found", "exact", "others", "false"]].sum()
+    """Each measure as a count and what it is out of."""
+    total = results.select_dtypes("number").sum()
+    rule, diffuse, small = (
+        results[results.family == name].select_dtypes("number").sum() for name in ("rule", "diffuse", "small")
+    )
     return {
-        "F1": 2 * total.found / (total.planted + total.found + total.false),
-        "false alarms": total.false / total.others,
-        "exact groups": total.exact / total.planted,
-        "verdicts that change with the seed": results.changed.sum() / results.resampled.sum(),
-        "hidden flags that do": results["flag changed"].sum() / results.resampled.sum(),
+        "F1, short rules": (2 * rule.found, rule.planted + rule.found + rule.false),
+        "found, short rules": (rule.found, rule.planted),
+        "exact groups": (rule.exact, rule.planted),
+        "found, diffuse": (diffuse.found, diffuse.planted),
+        "right drivers, diffuse": (diffuse.drivers, diffuse.planted),
+        "found, small groups": (small.found, small.planted),
+        "right drivers, small groups": (small.drivers, small.planted),
+        "false alarms": (total.false, total.others),
+    } | {
+        part: (total[part], total[whole])
+        for part, whole in (
+            ("confirmed", "testable"),
+            ("noise confirmed", "noise"),
+            ("bystanders named", "bystanders"),
+            ("flag changed", "resampled"),
+        )
+        if whole in total
     }
 
 
 def kinds():
     real = [(path, hide) for path in planted.real_files() for hide in (True, False)]
-    return [*planted.HIDDEN, *planted.NOT_HIDDEN, *real]
+    return [*planted.HIDDEN, *planted.DIFFUSE, *planted.SMALL, *planted.NOT_HIDDEN, *real]
+
+
+def show(measures):
+    for name, (part, whole) in measures.items():
+        print(f"{name}: {part:,} of {whole:,} ({part / max(whole, 1):.2%})")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202, 203])
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
     trials = (delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS)
     results = pd.DataFrame(Parallel(given.jobs)(trials))
     for by in ("case", "learner", "rows"):
-        print(
-            results.groupby(by, sort=by == "rows")[["planted", "found", "exact", "others", "false"]].sum(),
-            "\n",
+        print(results.groupby(by, sort=by == "rows").sum(numeric_only=True).iloc[:, -14:-4].to_string(), "\n")
+    print(f"{len(results)} models with planted effects")
+    show(totals(results))
+    if planted.real_files():
+        pairs = product(tables.TABLES, tables.LEARNERS)
+        real = pd.DataFrame(Parallel(given.jobs)(delayed(real_trial)(*pair, given.seeds[0]) for pair in pairs))
+        print(f"\n{real.to_string(index=False)}\n{len(real)} models of real tables")
+        total = real.sum(numeric_only=True)
+        show(
+            {
+                "claims that are false, in effects": (real.faults.map(len).sum(), total.effects),
+                "who is given": (total.who, total.material),
+                "verdicts that change with the seed": (total.changed, total.resampled),
+            }
         )
-    print(results.query("exact < planted or false > 0").to_string(index=False), "\n")
-    print(f"{len(results)} models:", ", ".join(f"{name} {value:.4f}" for name, value in totals(results).items()))
 
 
 if __name__ == "__main__":

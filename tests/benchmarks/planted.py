@@ -1,7 +1,7 @@
 """Tables with planted effects, and what the right answer is for each."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +50,10 @@ class Planted:
     """The features that set the groups. An interaction works both ways, so they are not scored."""
     classify: bool = False
     noise: float = 0.25
+    real: list = field(default_factory=list)
+    """Other features whose disagreement is no noise: they interact without cancelling, or go with one that does."""
+    bystanders: list = field(default_factory=list)
+    """Features that must be no driver of any finding."""
 
 
 def table(rng, rows, width):
@@ -123,6 +127,67 @@ def xor(X, rng):
     return plant(X, np.sign(X.x0), X.x1 > 0, [-2.5, 2.5], ["x1"], classify=True)
 
 
+def blend(X, slope, partners, **more):
+    """x0 has a slope that no short rule gives."""
+    factors = X.x0.to_numpy(), np.asarray(slope - slope.mean())
+    return Planted(X, factors[0] * factors[1] + X.iloc[:, -1].to_numpy(), "x0", None, factors, partners, **more)
+
+
+def sign_of_sum(X, rng):
+    return blend(X, 3 * np.sign(X.x1 + X.x2 + X.x3 + X.x4), ["x1", "x2", "x3", "x4"])
+
+
+def weighted_sum(X, rng):
+    names = ["x1", "x2", "x3", "x4", "x5"]
+    return blend(X, X[names] @ (rng.uniform(1, 1.6, 5) * rng.choice([-1, 1], 5)), names)
+
+
+def sum_of_kinds(X, rng):
+    X["x1"] = rng.choice([*"abcd"], len(X))
+    X["x2"] = rng.lognormal(10, 1, len(X)).round()
+    parts = X.x1.isin(["a", "c"]) - 0.5 + 0.5 * (np.log(X.x2) - 10) - X.x3 + X.x4
+    return blend(X, 3 * np.tanh(2 * parts), ["x1", "x2", "x3", "x4"])
+
+
+def sum_in_odds(X, rng):
+    return blend(X, 3 * (X.x1 - X.x2 + X.x3 - X.x4), ["x1", "x2", "x3", "x4"], classify=True)
+
+
+def small_group(X, inside, partners):
+    """x0 matters for those rows alone, so PD is all but flat, though nothing cancels."""
+    factors = X.x0.to_numpy(), 6.0 * np.asarray(inside)
+    signal = factors[0] * factors[1] + 1.5 * background(X).to_numpy()
+    return Planted(X, signal, "x0", np.asarray(inside).astype(int), factors, partners)
+
+
+def one_branch(X, rng):
+    X["x1"] = [f"branch {number}" for number in rng.integers(30, size=len(X))]
+    return small_group(X, X.x1 == f"branch {rng.integers(30)}", ["x1"])
+
+
+def corner(X, rng):
+    return small_group(X, (X.x1 > 0.6) & (X.x2 < -0.6), ["x1", "x2"])
+
+
+def few(X, rng):
+    return small_group(X, X.x1 > 0.97, ["x1"])
+
+
+def gadget_xor(X, rng):
+    """`xor` of Herbinger, Wright, Nagler, Bischl and Casalicchio (GADGET, 2024), whose x1 and x3 are x0 and x1 here."""
+    X = X.iloc[:, :3].copy()
+    mixed = rng.choice([0, 0.3, 0.5])
+    X["x0"] = mixed * X.x1 + (1 - mixed) * X.x0
+    return plant(X, X.x0, X.x1 > 0, [-3, 3], ["x1"], rest=X.x1, bystanders=["x2"])
+
+
+def spur_pint(X, rng):
+    """From the same authors: x0 and x1 interact, x2 only goes with x1, and x3 does nothing."""
+    X = X.iloc[:, :4].assign(x2=X.x1 + rng.normal(0, 0.3, len(X)), x3=rng.uniform(-1, 1, len(X)))
+    signal = X.x0 + X.x1 + X.x2 - 2 * X.x0 * X.x1
+    return Planted(X, signal.to_numpy(), partners=["x0", "x1"], noise=0, real=["x2"], bystanders=["x2", "x3"])
+
+
 def additive(X, rng):
     return Planted(X, (background(X) + X.x0 + 2 * X.x1**2 + (X.x2 > 0)).to_numpy())
 
@@ -136,7 +201,7 @@ def pure_noise(X, rng):
 
 
 def amplification(X, rng):
-    return Planted(X, ((X.x0 + 1) * (1 + 2 * (X.x1 > 0)) + background(X)).to_numpy())
+    return Planted(X, ((X.x0 + 1) * (1 + 2 * (X.x1 > 0)) + background(X)).to_numpy(), real=["x0", "x1"])
 
 
 def logistic(X, rng):
@@ -155,14 +220,16 @@ def bystanders(X, rng):
 
 def bystander_of_groups(X, rng):
     X["x2"] = X.x1 + rng.normal(0, 0.25, len(X))
-    return opposite(X, rng)
+    return replace(opposite(X, rng), real=["x2"])
 
 
 HIDDEN = [
     *(opposite, product, minority, u_against_cap, three_way, weak, categorical_feature),
-    *(by_category, by_skewed, by_missing, xor, bystander_of_groups),
+    *(by_category, by_skewed, by_missing, xor, bystander_of_groups, gadget_xor),
 ]
-NOT_HIDDEN = [additive, very_noisy, pure_noise, amplification, logistic, rare_class, bystanders]
+DIFFUSE = [sign_of_sum, weighted_sum, sum_of_kinds, sum_in_odds]
+SMALL = [one_branch, corner, few]
+NOT_HIDDEN = [additive, very_noisy, pure_noise, amplification, logistic, rare_class, bystanders, spur_pint]
 
 
 def real_files():
@@ -180,4 +247,4 @@ def on_real_columns(path, rng, rows, hide):
     if not hide:
         return Planted(X, (rest + 2 * ranks[first] ** 2).to_numpy())
     groups = ranks[second] > ranks[second].quantile(rng.uniform(0.3, 0.5), interpolation="lower")
-    return plant(X, ranks[first], groups, [-3, 3], [second], rest=rest, hidden=first)
+    return plant(X, ranks[first], groups, [-3, 3], [second], rest=rest, hidden=first, real=[*X])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from pdreport.arrays import roundest
 from pdreport.findings.metrics import Scored
-from pdreport.findings.subgroups import roundest
 
 
 def figures(task, predicted, truth, weights):

@@ -11,7 +11,7 @@ import pytest
 import pdreport
 from pdreport.site.figures.files import report_figures
 from pdreport.site.pages import card_readme, report_site
-from pdreport.site.words.sentences import apply_texts
+from pdreport.site.words.texts import apply_texts
 
 
 def test_the_stored_version_1_report_opens_whole(tmp_path):

@@ -185,7 +185,7 @@ def feature_figure(report: Report, name: str, kind: str, output: str | None) -> 
 
 def draw_with_key(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str) -> None:
     """The figure, with the groups' rules written under it."""
-    groups = effect.subgroups if effect.is_finding and kind != "average" else []
+    groups = effect.subgroups if effect.has_groups and kind != "average" else []
     draw_effect(ax, voice, feature, effect, kind, footer=_LINE * len(groups))
     for index, group in enumerate(groups):
         rule = wrapped(f"{group_letter(index)}: {rule_text(voice, group.conditions)}", 68)

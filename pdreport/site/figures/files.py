@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
@@ -74,10 +74,10 @@ def _overview_files(voice: Voice) -> Files:
 
 
 def _small_files(voice: Voice) -> Files:
-    return _on_one_scale(voice, [(feature, feature.lead) for feature in names.small_features(voice.report)])
+    return _on_one_scale(voice, names.small_effects(voice.report))
 
 
-def _on_one_scale(voice: Voice, effects: list[tuple[Feature, Effect]]) -> Files:
+def _on_one_scale(voice: Voice, effects: Sequence[tuple[Feature, Effect | None]]) -> Files:
     span = small_span(voice, effects)
     for feature, effect in effects:
         drawing = partial(draw_small, voice=voice, feature=feature, effect=effect, span=span)

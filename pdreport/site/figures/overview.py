@@ -1,5 +1,6 @@
 """The model as a whole: the map of all features, their small curves, and predictions against what happened."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ from pdreport.site.figures.style import (
     wrapped,
 )
 from pdreport.site.figures.views import on_line, outcome_title
-from pdreport.site.words.voice import VERDICTS, Voice, shown_verdict
+from pdreport.site.words.voice import VERDICTS, Voice
 
 SMALL = (2.0, 1.1)
 
@@ -51,7 +52,7 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     """Average effect against disagreement between rows."""
     features = sorted(voice.report.features, key=lambda feature: urgency(feature.lead))
     leads = [feature.lead for feature in features]
-    verdicts = np.array([shown_verdict(effect) for effect in leads])
+    verdicts = np.array([voice.verdict(effect) for effect in leads])
     # Several targets each have their own units, so they can share a map only as shares of their spreads.
     shares = len(voice.report.outputs) > 1 and not voice.probability
     units = [1.0 if shares else voice.report.output(effect.output).sd for effect in leads]
@@ -90,18 +91,24 @@ def draw_map(ax: Axes, voice: Voice) -> None:
                 gid=verdict,
             )
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 0), bbox_transform=ax.figure.transFigure, **_LEGEND)
-    names = {at: voice.name(features[at].name) for at in np.flatnonzero(verdicts != "inactive")[:_NAMED].tolist()}
+    names = {
+        at: voice.name(features[at].name)
+        for at in np.flatnonzero(~np.isin(verdicts, ["inactive", "idle"]))[:_NAMED].tolist()
+    }
     _name_points(ax, names, points)
 
 
-def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect, span: float) -> None:
-    """PD about its mean with no axes, `span` standard deviations tall. Groups show thinly behind a finding."""
+def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, span: float) -> None:
+    """PD about its mean with no axes, `span` standard deviations tall. Groups show thinly behind a hidden effect.
+
+    Without `effect`, it has the PD of every output, each in its colour.
+    """
     ax.figure.set_size_inches(*SMALL)  # type: ignore[union-attr]
     ax.set_position((0.02, 0.04, 0.96, 0.92))
     ax.set_axis_off()
     ax.set_ylim(-span / 2, span / 2)
     ax.axhline(0, color=GREY, lw=0.6, alpha=0.6)
-    curves = _small_curves(voice, effect)
+    curves = _small_curves(voice, feature, effect)
     if on_line(feature):
         ruler = Ruler(voice, feature)
         ruler.scale(ax)
@@ -109,23 +116,28 @@ def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect, span: f
     else:
         x, marker = np.arange(len(feature.grid), dtype=float), "o"
         ax.set_xlim(-0.5, len(x) - 0.5)
-    for colour, curve in zip(GROUPS, curves[1:], strict=False):
+    for colour, curve in zip(GROUPS, curves[1:] if effect else (), strict=False):
         ax.plot(x, curve[: len(x)], marker, color=colour, lw=1, ms=3.5, mew=0)
-    ax.plot(x, curves[0][: len(x)], marker, color=INK, lw=2, ms=5.5, mew=0, gid="Average")
-    if len(x) < len(feature.grid) and ruler.blank is not None:
-        ax.plot(ruler.blank, curves[0][-1], "o", color=INK, ms=5.5, mew=0)
+    for colour, curve in zip([INK] if effect else GROUPS, curves, strict=False):
+        ax.plot(x, curve[: len(x)], marker, color=colour, lw=2, ms=5.5, mew=0, gid="Average" if effect else None)
+        if len(x) < len(feature.grid) and ruler.blank is not None:
+            ax.plot(ruler.blank, curve[-1], "o", color=colour, ms=5.5, mew=0)
 
 
-def small_span(voice: Voice, effects: list[tuple[Feature, Effect]]) -> float:
+def small_span(voice: Voice, effects: Sequence[tuple[Feature, Effect | None]]) -> float:
     """One height, in standard deviations, that holds all of these small curves."""
-    return 2.15 * max([0.5, *(float(np.abs(_small_curves(voice, effect)).max()) for _, effect in effects)])
+    return 2.15 * max([0.5, *(float(np.abs(_small_curves(voice, *each)).max()) for each in effects)])
 
 
-def _small_curves(voice: Voice, effect: Effect) -> Floats:
-    """(curves, points): PD, then the groups of a hidden effect, each about its own middle."""
-    curves = np.array([effect.pd, *(group.curve for group in effect.subgroups if effect.verdict == "hidden")])
+def _small_curves(voice: Voice, feature: Feature, effect: Effect | None) -> Floats:
+    """(curves, points), each about its own middle: PD and then the groups of a hidden effect, or every output's PD."""
+    if effect:
+        curves = np.array([effect.pd, *(group.curve for group in effect.subgroups if effect.verdict == "hidden")])
+        units = [voice.report.output(effect.output).sd]
+    else:
+        curves, units = np.array([each.pd for each in feature.effects]), [each.sd for each in voice.report.outputs]
     middles = (curves.max(axis=1, keepdims=True) + curves.min(axis=1, keepdims=True)) / 2
-    scaled: Floats = (curves - middles) / voice.report.output(effect.output).sd
+    scaled: Floats = (curves - middles) / np.array([max(units)] if voice.probability else units)[:, None]
     return scaled
 
 

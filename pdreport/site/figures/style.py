@@ -32,9 +32,11 @@ VERDICT_MARKS = {
     "heterogeneous": (GROUPS[0], "s"),
     "extrapolation": (GROUPS[6], "v"),
     "stand-in": (GROUPS[5], "^"),
+    "fan": (GROUPS[2], "<"),
     "uniform": (GROUPS[2], "o"),
     "erratic": (GROUPS[3], "X"),
     "inactive": (GREY, "."),
+    "idle": (GREY, "*"),
 }
 
 WIDTH, HEIGHT = 6.0, 3.7

@@ -1,13 +1,11 @@
 """The smaller statements around a finding: what the model is, how far to trust it, what a figure shows."""
 
 from pdreport.errors import counted
-from pdreport.findings.thresholds import VISIBLE
+from pdreport.findings.thresholds import PARTLY_LINKED, VISIBLE
 from pdreport.numerals import alike, listing, percent
 from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Feature, Metric, Pair, Report
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
-
-NOTABLE_EXTRAPOLATION = 0.1
 
 METRICS = {
     "r2": "The share of the variation that the model accounts for. 1 is perfect.",
@@ -60,38 +58,12 @@ def about_model(voice: Voice) -> str:
     )
 
 
-def strongest(report: Report) -> list[Feature]:
-    return [feature for feature in report.ranked[:3] if feature.lead.verdict != "inactive"]
-
-
-def leading(report: Report, *, hidden: bool) -> list[tuple[Feature, Effect, list[Effect]]]:
-    """Each feature's most urgent finding, hidden or not, with those like it in the feature's other outputs."""
-    found: dict[str, list[Effect]] = {}
-    for feature, effect in report.findings:
-        if (feature.lead.verdict == "hidden") == hidden == (effect.verdict == "hidden"):
-            found.setdefault(feature.name, []).append(effect)
-    return [(report.by_name[name], effects[0], effects[1:]) for name, effects in found.items()]
-
-
-def sized(voice: Voice, effect: Effect, size: float) -> str:
-    """A size, in the output's units."""
-    return voice.amount(effect.output, size * voice.report.output(effect.output).sd if size > 1e-9 else 0)
-
-
-def trust(voice: Voice, feature: Feature, effect: Effect) -> str:
-    """A line on how far a finding can be relied on."""
-    parts = [f"These groups explain {percent(effect.explained)} of the disagreement between rows."]
-    if feature.extrapolated >= NOTABLE_EXTRAPOLATION:
-        parts.append(f"Of the combinations tried, {percent(feature.extrapolated)} are unlike any real row.")
-    evaluation, rise = voice.report.evaluation, effect.evidence
-    if evaluation is None or rise is None:
-        parts.append("Real outcomes cannot test it." if evaluation else "Not checked against real outcomes.")
-    elif rise.low > 0:
-        unsure = "Real outcomes agree, but the model may have been trained on them."
-        parts.append("Held-out outcomes bear it out." if evaluation.held_out else unsure)
-    else:
-        parts.append("Real outcomes speak against it." if rise.high < 0 else "Real outcomes do not settle it.")
-    return " ".join(parts)
+def driver_names(voice: Voice, effect: Effect) -> str:
+    return (
+        "where a row starts"
+        if effect.fans_out and effect.drivers
+        else listing([*map(voice.name, effect.drivers)], most=3)
+    )
 
 
 def tab(kind: str) -> str:
@@ -109,7 +81,7 @@ def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
     rows = f"Each {'thin line' if line else 'small dot'} is one of {len(effect.sample.ice)} sampled rows"
     bold = "bold line" if line else "diamond"
     average = f"The {bold} is the average of all rows."
-    if effect.is_finding:
+    if effect.has_groups:
         average = (
             f"Letters mark each group's average, and the {'line named Average' if line else bold} is that of all rows."
         )
@@ -140,20 +112,36 @@ def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
 
 
 def link_text(report: Report) -> str:
-    opening = "The curves fan out, but not because rows react differently."
+    opening = "The curves fan out because of where rows start."
     if report.model.link == "transformed":
         return (
             f"{opening} The model adds effects up on a scale of its own, where the feature moves every row by about "
             "the same amount. Turning that back into a prediction stretches some rows more than others."
         )
-    if report.model.link in ("logit", "softmax"):
+    if report.model.task == "multiclass":
+        return (
+            f"{opening} The feature multiplies the odds between any two classes by about the same amount in nearly "
+            "every row. What that does to one class depends on which others are likely."
+        )
+    if report.model.gives_probability or report.model.link == "logit":
         ends = "a chance near 50% further than one near 0% or 100%"
         ends = ends if report.model.gives_probability else "a prediction near 0.5 further than one near 0 or 1"
-        return f"{opening} The feature multiplies every row's odds by about the same amount, and that moves {ends}."
+        return (
+            f"{opening} The feature multiplies nearly every row's odds by about the same amount, and that moves {ends}."
+        )
     return (
-        f"{opening} The feature changes every row's prediction by about the same percentage, which is a larger "
+        f"{opening} The feature changes nearly every row's prediction by about the same percentage, which is a larger "
         "amount where the prediction is larger."
     )
+
+
+def start_text(report: Report, effect: Effect) -> str:
+    """A row's starting level as a driver, where it is one but not the only one."""
+    if effect.fans_out or effect.start_share < PARTLY_LINKED:
+        return ""
+    why = "a middling chance has more room to move than one near 0% or 100%"
+    why = why if report.model.gives_probability else "the same effect moves predictions of different sizes differently"
+    return f"Where a row starts accounts for {percent(effect.start_share)} of the disagreement by itself: {why}."
 
 
 def dependence_text(voice: Voice, feature: Feature) -> str:
@@ -176,7 +164,7 @@ def pair_text(voice: Voice, pair: Pair) -> str:
         return f"These two hardly interact: their separate effects add up to within about {amount}."
     return (
         f"The effect of {first} depends on {second}. Adding up their separate effects would miss "
-        f"the {voice.outcome(pair.output)} of a typical row by about {amount}."
+        f"the {voice.outcome(pair.output)} by about {amount}, as a root mean square over rows."
         + (
             " Some or all of that may be because this kind of model does not simply add effects up."
             if pair.requested and bent

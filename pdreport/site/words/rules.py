@@ -3,25 +3,55 @@
 from string import ascii_uppercase
 
 from pdreport.numerals import listing, percent
-from pdreport.report.schema import Condition, Trait, Value
+from pdreport.report.schema import Condition, Effect, Place, Trait, Value
 from pdreport.site.words.voice import Voice
 
 _MOST_LEVELS = 6
 _FEW_BLANKS = 0.01
-"""Where a smaller share of rows is blank, a range does not say which side they are on. `report.json` does."""
+"""Where a smaller share of rows is blank, a rule does not say which side they are on. `report.json` does."""
 
 
 def group_letter(index: int) -> str:
     return ascii_uppercase[index]
 
 
-def rule_text(voice: Voice, conditions: list[Condition]) -> str:
-    """Such as "12 < tenure ≤ 24 and plan is basic or plus"."""
+def rule_text(voice: Voice, conditions: list[Condition], *, whole: bool = False) -> str:
+    """Such as "12 < tenure ≤ 24 and plan is basic or plus". A long list of levels is cut short unless `whole`."""
     features = dict.fromkeys(condition.feature for condition in conditions)
-    parts = [_about(voice, name, [c for c in conditions if c.feature == name]) for name in features]
+    parts = [
+        _about(voice, name, [c for c in conditions if c.feature == name], None if whole else _MOST_LEVELS)
+        for name in features
+    ]
     if len(parts) > 1:
         parts = [f"({part})" if " or " in part else part for part in parts]
     return " and ".join(parts) or "all rows"
+
+
+def place_text(voice: Voice, feature: str, place: Place, *, whole: bool = False) -> str:
+    """Such as "high", or "basic or plus"."""
+    if isinstance(place, list):
+        levels = ["missing" if level is None else voice.value(feature, level) for level in place]
+        return listing(levels, "or", None if whole else _MOST_LEVELS)
+    return {"middle": "middling", "ends": "very low or very high"}.get(place, place)
+
+
+def reaction(voice: Voice, effect: Effect) -> str:
+    """Such as "It rises where b and c are high, and plan is pro."."""
+    low, high = effect.change_range
+    opposed = effect.verdict == "hidden" or effect.stands_in_for
+    falls = not opposed and effect.change.value < 0
+    places: dict[str, list[str]] = {}
+    unplaced: list[str] = []
+    for one in effect.influences:
+        place = one.lower if falls else one.higher
+        names = unplaced if place is None else places.setdefault(place_text(voice, one.feature, place), [])
+        names.append(voice.name(one.feature))
+    parts = [f"{listing(names)} {'are' if names[1:] else 'is'} {place}" for place, names in places.items()]
+    verb = "rises" if opposed and low < 0 < high else "falls most" if falls else "rises most"
+    where = ", and ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
+    if not parts:
+        return f"It depends on {listing(unplaced)}{' together' * (len(unplaced) > 1)}." if unplaced else ""
+    return f"It {verb} where {where}." + (f" It also depends on {listing(unplaced)}." if unplaced else "")
 
 
 def traits_text(voice: Voice, traits: list[Trait]) -> str:
@@ -37,24 +67,32 @@ def _trait_text(voice: Voice, trait: Trait) -> str:
     return f"{name} is {voice.value(trait.feature, trait.level)} for {shares}"
 
 
-def _about(voice: Voice, feature: str, conditions: list[Condition]) -> str:
-    name, first = voice.name(feature), conditions[0]
+def _about(voice: Voice, feature: str, conditions: list[Condition], most: int | None) -> str:
+    name, first, known = voice.name(feature), conditions[0], voice.report.by_name.get(feature)
+    few_blanks = known is not None and known.grid[-1] is None and known.mass[-1] < _FEW_BLANKS
     if isinstance(first.value, list):
-        levels = [voice.value(feature, level) for level in first.value]
-        if first.op == "in":
-            return f"{name} is {listing([*['missing'] * first.missing, *levels], 'or', _MOST_LEVELS)}"
-        grid = voice.report.by_name[feature].grid if feature in voice.report.by_name else []
-        excluded = [*levels, *["missing"] * (not first.missing and (None in grid or not levels))]
-        return f"{name} is not {listing(excluded, 'or', _MOST_LEVELS)}" if excluded else f"{name} is anything"
-    ends: dict[str, Value] = {c.op: c.value for c in conditions if not isinstance(c.value, list)}
-    text = _range(voice, feature, ends.get(">"), ends.get("<="))
-    known = voice.report.by_name.get(feature)
-    few_blanks = known is not None and known.mass[-1] < _FEW_BLANKS
+        grid = known.grid if known else []
+        inside, values = first.op == "in", first.value
+        others: list[Value] = [level for level in grid if level is not None and level not in values]
+        if inside and 0 < 2 * len(others) < len(values):
+            inside, values = False, others
+        levels = [voice.value(feature, level) for level in values]
+        if inside:
+            blanks = ["missing"] * (first.missing and not (few_blanks and levels))
+            return f"{name} is {listing([*levels, *blanks], 'or', most)}"
+        excluded = [*levels, *["missing"] * (not first.missing and ((None in grid and not few_blanks) or not levels))]
+        return f"{name} is not {listing(excluded, 'or', most)}" if excluded else f"{name} is anything"
+    text = _range(voice, feature, {c.op: c for c in conditions})
     return f"{text} or is missing" if first.missing and not few_blanks else text
 
 
-def _range(voice: Voice, feature: str, low: Value, high: Value) -> str:
+def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
     name, known = voice.name(feature), voice.report.by_name.get(feature)
+    cuts = {
+        op: end.value if end.edge is None else end.edge for op, end in ends.items() if not isinstance(end.value, list)
+    }
+    low, high = cuts.get(">"), cuts.get("<=")
+    from_edge, to_edge = (op in ends and ends[op].edge is not None for op in (">", "<="))
 
     def show(value: Value, unit: bool = True) -> str:
         return voice.value(feature, value, exact=True, unit=unit)
@@ -64,6 +102,7 @@ def _range(voice: Voice, feature: str, low: Value, high: Value) -> str:
             return f"{name} is {show(high)}" if high == low + 1 else f"{name} is {show(low + 1, False)} to {show(high)}"
         if {value for value in known.grid if value is not None} == {0, 1} and 0 in (low, high):
             return f"{name} is {show(int(high is None))}"
-    if low is None:
-        return f"{name} ≤ {show(high)}"
-    return f"{name} > {show(low)}" if high is None else f"{show(low, False)} < {name} ≤ {show(high)}"
+    if high is None:
+        return f"{name} {'≥' if from_edge else '>'} {show(low)}"
+    below = f"{name} {'<' if to_edge else '≤'} {show(high)}"
+    return below if low is None else f"{show(low, False)} {'≤' if from_edge else '<'} {below}"

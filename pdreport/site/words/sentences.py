@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from pdreport.errors import counted, did_you_mean
-from pdreport.numerals import capital, listing, number, signed
-from pdreport.progress import Progress
-from pdreport.report.schema import NUMBER_LINE, Check, Effect, Feature, Label, Report, Subgroup, Texts
-from pdreport.site.words.rules import rule_text
-from pdreport.site.words.voice import Voice, level_key, printable
+from pdreport.errors import counted
+from pdreport.findings.thresholds import HANDFUL
+from pdreport.numerals import capital, listing, percent, signed
+from pdreport.report.schema import NUMBER_LINE, Check, Effect, Estimate, Feature, Report, Subgroup
+from pdreport.site.words.rules import reaction, rule_text
+from pdreport.site.words.shapes import course, outline
+from pdreport.site.words.voice import Voice, printable
 
 if TYPE_CHECKING:
     from pdreport.report.comparison import Comparison
@@ -16,11 +17,10 @@ if TYPE_CHECKING:
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
 _SLIGHT = 0.1
 """A change under this share of the largest group's is called slight."""
+_NEARLY_ALL = 0.9
 _NAMED_GROUPS = 3
 _FEW_ROWS = 50
 _HEADLINE_NAMES = 70
-_TURN = 0.3
-"""A curve turns when it comes back by this share of its range."""
 
 
 def headline(report: Report) -> str:
@@ -45,49 +45,122 @@ def comparison_headline(comparison: "Comparison") -> str:
 
 
 def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
-    name, outcome = voice.name(feature.name), voice.outcome(effect.output)
-    typical = voice.amount(effect.output, effect.movement * voice.report.output(effect.output).sd)
-    low, high = (signed(voice.amount(effect.output, end, unit=False)) for end in effect.change_range)
-    span = low, voice.change(effect.output, effect.change_range[1])
-    act = action(voice, feature, effect)
-    average = _moves(voice, effect, effect.change.value, f"the {outcome}")
+    name = voice.name(feature.name)
     if effect.only_extrapolated:
         return (
-            f"Groups of rows react differently to {name}, but only in combinations of values that the data does not "
-            f"hold, where the model is guessing. {_groups(voice, feature, effect)}"
+            f"Groups of rows react differently to {name}, but mainly in combinations of values that the data does not "
+            f"hold, where the model is guessing. {_who(voice, feature, effect)}"
         )
     if effect.stands_in_for:
-        real = voice.name(effect.stands_in_for)
         return (
-            f"The model uses {name} partly in place of {real}, which goes closely with it and has the larger effect. "
-            f"{_groups(voice, feature, effect)}"
+            f"The model uses {name} partly in place of {voice.name(effect.stands_in_for)}, which goes closely with it "
+            f"and has the larger effect. {_who(voice, feature, effect)}"
         )
-    if effect.verdict == "hidden":
-        left = abs(effect.change.value) / max(_largest(effect), 1e-300)
-        hides = f"but that hides {_COUNTS[len(effect.subgroups)]} groups"
-        if left > 3 * _SLIGHT:
-            return (
-                f"On average, {act} {average}, {hides} that pull apart. {_groups(voice, feature, effect, again=True)}"
-            )
-        does = "nothing" if left < _SLIGHT else "little"
-        return f"On average {name} does {does}, {hides}. {_groups(voice, feature, effect)}"
-    if effect.verdict == "heterogeneous":
-        opposed = ", and some go the other way" if against(effect) else ""
-        groups = _groups(voice, feature, effect, again=True)
-        return f"On average, {act} {average}, but groups of rows differ{opposed}. {groups}"
-    if effect.verdict == "erratic":
-        return (
-            f"Changing {name} moves rows in different ways, and no short rule says which. For nine rows in ten, "
-            f"{act} changes the {outcome} by between {span[0]} and {span[1]}."
+    told = {"hidden": _hidden, "heterogeneous": _differing, "erratic": _erratic, "inactive": _small, "uniform": _shared}
+    return told[effect.verdict](voice, feature, effect)
+
+
+def _hidden(voice: Voice, feature: Feature, effect: Effect) -> str:
+    name, span = voice.name(feature.name), max(effect.pd) - min(effect.pd)
+    if effect.diffuse:
+        hides, hidden = "rows that move in opposite directions", effect.moves.typical
+    else:
+        hides = "a large effect in a small group" if _lone(effect) else f"{_COUNTS[len(effect.subgroups)]} groups"
+        hidden = max(max(group.curve) - min(group.curve) for group in effect.subgroups)
+    # The whole curve counts, since PD may turn between the two values that are compared.
+    if span < 3 * _SLIGHT * hidden and span < 3 * voice.small(effect.output):
+        does = "nothing" if span < _SLIGHT * min(hidden, 3 * voice.small(effect.output)) else "little"
+        return f"On average {name} does {does}, but that hides {hides}. {_who(voice, feature, effect)}"
+    if abs(effect.change.value) < span / 2:
+        return f"{outline(voice, feature, effect)} That hides {hides}. {_who(voice, feature, effect)}"
+    hides += " that pull apart" * hides.endswith("groups")
+    return f"{_on_average(voice, feature, effect)}, but that hides {hides}. {_who(voice, feature, effect, again=True)}"
+
+
+def _differing(voice: Voice, feature: Feature, effect: Effect) -> str:
+    opening = _on_average(voice, feature, effect)
+    if effect.diffuse:
+        return f"{opening}, but rows differ: {_nine_in_ten(voice, effect)}. {reaction(voice, effect)}"
+    opposed = ", and some go the other way" if against(effect) else ""
+    return f"{opening}, but groups of rows differ{opposed}. {_groups(voice, feature, effect, again=True)}"
+
+
+def _erratic(voice: Voice, feature: Feature, effect: Effect) -> str:
+    moves, outcome = effect.moves, voice.outcome(effect.output)
+    share, by = max((moves.rise, moves.rise_by), (moves.fall, -moves.fall_by))
+    if share >= _NEARLY_ALL:
+        verb = "raises" if by > 0 else "lowers"
+        text = (
+            f"{capital(action(voice, feature, effect))} {verb} the {outcome} for {voice.share(share)}, typically by "
+            f"{voice.amount(effect.output, abs(by))}, but by uneven amounts: {_nine_in_ten(voice, effect)}."
         )
-    if effect.verdict == "inactive":
-        if effect.movement < 1e-6:
-            return f"Changing {name} does not change the {outcome} for any row that was tried."
-        return f"Changing {name} barely matters: it moves the {outcome} of a typical row by about {typical}."
-    opening = f"{_turns(voice, feature, effect)}{capital(act)} {average}"
-    if low == high:
+    else:
+        text = f"Rows react to {voice.name(feature.name)} in different ways. {_both_ways(voice, feature, effect)}"
+    if not effect.influences:
+        return f"{text} No pattern in the other features says which."
+    names = listing([voice.name(one.feature) for one in effect.influences], most=4)
+    explained = percent(min(sum(one.share for one in effect.influences), 1))
+    return f"{text} Of those differences, {explained} can be put down to {names}."
+
+
+def _small(voice: Voice, feature: Feature, effect: Effect) -> str:
+    name, outcome, moves = voice.name(feature.name), voice.outcome(effect.output), effect.moves
+    if voice.verdict(effect) == "idle":
+        return f"Changing {name} does not change the {outcome} for any row that was tried."
+    typical, most, largest = (voice.amount(effect.output, move) for move in (moves.typical, moves.most, moves.largest))
+    text = f"The effect of {name} is small: over all its values, the {outcome} of a typical row moves by {typical}"
+    if most == typical == largest:
+        return f"{text}."
+    return f"{text}, and that of 19 rows in 20 by up to {most}. The largest move is {largest}."
+
+
+def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
+    average = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
+    opening = f"{course(voice, feature, effect)} {capital(action(voice, feature, effect))} {average}".lstrip()
+    if len({voice.change(effect.output, end) for end in effect.change_range}) == 1:
         return f"{opening}, for at least nine rows in ten."
-    return f"{opening} on average. For nine rows in ten the change is {span[0]} to {span[1]}."
+    return f"{opening} on average. {capital(_nine_in_ten(voice, effect))}."
+
+
+def _on_average(voice: Voice, feature: Feature, effect: Effect) -> str:
+    average = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
+    return f"On average, {action(voice, feature, effect)} {average}"
+
+
+def _nine_in_ten(voice: Voice, effect: Effect) -> str:
+    low, high = effect.change_range
+    ends = signed(voice.amount(effect.output, low, unit=False)), voice.change(effect.output, high)
+    return f"for nine rows in ten the change is {ends[0]} to {ends[1]}"
+
+
+def _who(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
+    if effect.diffuse:
+        return f"{_both_ways(voice, feature, effect, again=again)} {reaction(voice, effect)}"
+    return _groups(voice, feature, effect, again=again)
+
+
+def _both_ways(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
+    moves, what = effect.moves, "it" if again else f"the {voice.outcome(effect.output)}"
+    clauses: list[str] = []
+    for verb, share, by in (("raises", moves.rise, moves.rise_by), ("lowers", moves.fall, moves.fall_by)):
+        if share:
+            rows = f"it for {percent(share)}" if clauses else f"{what} for {voice.share(share)}"
+            clauses.append(f"{verb} {rows}, typically by {voice.amount(effect.output, by)}")
+    subject = "That step" if again else capital(action(voice, feature, effect))
+    return f"{subject} {', and '.join(clauses) or f'leaves {what} unchanged'}."
+
+
+def _lone(effect: Effect) -> Subgroup | None:
+    """The one small group that moves, if the others hardly do."""
+    *others, first = sorted(effect.subgroups, key=lambda group: abs(group.change.value))
+    still = all(abs(group.change.value) < 2 * _SLIGHT * abs(first.change.value) for group in others)
+    return first if still and first.share < 2 * _SLIGHT else None
+
+
+def thin_ends(effect: Effect) -> list[tuple[Subgroup, int]]:
+    """Each group of a finding with only a handful of real rows near an end of the contrast, and which end."""
+    groups = effect.subgroups if effect.is_finding and not effect.diffuse else []
+    return [(group, end) for group in groups for end, rows in enumerate(group.near) if rows <= HANDFUL]
 
 
 def action(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -110,30 +183,6 @@ def against(effect: Effect) -> list[Subgroup]:
     ]
 
 
-def evidence_text(voice: Voice, effect: Effect) -> str:
-    """Whether the labels bear a finding out, claiming no more than is known of where the rows came from."""
-    evaluation, rise = voice.report.evaluation, effect.evidence
-    if evaluation is None:
-        return "No labels were given, so this describes the model only. It has not been checked against real outcomes."
-    if rise is None:
-        score = voice.report.model.task == "score"
-        why = "the model's score is not on their scale" if score else "the model makes no error on these rows"
-        return f"The labels cannot test this, because {why}."
-    size, low, high = (f"{number(100 * end, 2)}%" for end in (abs(rise.value), rise.low, rise.high))
-    figures = f"{size} (95% interval {signed(low)} to {signed(high)})"
-    without = "without the differences between these groups, the model's squared error"
-    if rise.high < 0:
-        return f"The labels speak against it: {without} falls by {figures}."
-    if rise.low <= 0:
-        return f"The labels neither support nor contradict it: {without} changes by {figures}."
-    if evaluation.held_out:
-        return f"The labels bear it out: {without} on held-out rows rises by {figures}."
-    return (
-        f"It fits the labels in this file: {without} rises by {figures}. "
-        "That is evidence only if the model was not trained on these rows, which is not known."
-    )
-
-
 def expectation_text(voice: Voice, check: Check) -> str:
     name, outcome = voice.name(check.expectation.feature), voice.outcome(check.output)
     if check.expectation.rule == "no-effect":
@@ -147,7 +196,10 @@ def expectation_text(voice: Voice, check: Check) -> str:
 def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
     """With `again`, the action and the outcome have just been named."""
     groups = effect.subgroups
-    if len(groups) > _NAMED_GROUPS:
+    if effect.verdict == "hidden" and (lone := _lone(effect)):
+        rest = (effect.change.value - lone.share * lone.change.value) / max(1 - lone.share, 1e-9)
+        groups = [lone, replace(lone, conditions=[], share=1 - lone.share, change=Estimate(rest, rest, rest))]
+    elif len(groups) > _NAMED_GROUPS:
         by_change = sorted(groups, key=lambda group: group.change.value)
         opposed = against(effect) if effect.verdict == "heterogeneous" else []
         named = [group for group in groups if group in (by_change[0], by_change[-1], *opposed)]
@@ -158,7 +210,7 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = Fal
     clauses: list[str] = []
     for group in groups:
         where = f"where {rule_text(voice, group.conditions)} ({voice.share(group.share)}),"
-        where = "elsewhere" if clauses and len(effect.subgroups) == 2 else where
+        where = "elsewhere" if clauses and (len(effect.subgroups) == 2 or not group.conditions) else where
         change = group.change.value
         if again:
             clauses.append(f"{where} {'it' if clauses else 'the change'} is {voice.change(effect.output, change)}")
@@ -167,24 +219,8 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = Fal
         else:
             moves = _moves(voice, effect, change, f"the {voice.outcome(effect.output)}")
             clauses.append(f"{where} {action(voice, feature, effect)} {moves}")
-    others = voice.share(1 - sum(group.share for group in groups))
-    rest = f" The other groups ({others}) lie between." if len(groups) < len(effect.subgroups) else ""
-    return f"W{'; '.join(clauses)[1:]}.{rest}"
-
-
-def _turns(voice: Voice, feature: Feature, effect: Effect) -> str:
-    """A sentence on a curve that changes direction, of which one contrast shows only a part."""
-    curve = [pd for pd, value in zip(effect.pd, feature.grid, strict=True) if value is not None]
-    enough, low, high = _TURN * (max(curve) - min(curve)), curve[0], curve[0]
-    legs: list[str] = []
-    for point in curve if feature.kind in NUMBER_LINE else ():
-        low, high = min(low, point), max(high, point)
-        if point - low > enough and legs[-1:] != ["rises"]:
-            legs, high = [*legs, "rises"], point
-        elif high - point > enough and legs[-1:] != ["falls"]:
-            legs, low = [*legs, "falls"], point
-    shape = ", then ".join(legs) if len(legs) < 4 else "rises and falls several times"
-    return f"As {voice.name(feature.name)} grows, the {voice.outcome(effect.output)} {shape}. " * (len(legs) > 1)
+    unnamed = 1 - sum(group.share for group in groups)
+    return f"W{'; '.join(clauses)[1:]}." + f" The other groups ({voice.share(unnamed)}) lie between." * (unnamed > 1e-6)
 
 
 def _moves(voice: Voice, effect: Effect, change: float, what: str) -> str:
@@ -195,41 +231,3 @@ def _moves(voice: Voice, effect: Effect, change: float, what: str) -> str:
 
 def _largest(effect: Effect) -> float:
     return max(abs(group.change.value) for group in effect.subgroups)
-
-
-def apply_texts(report: Report, texts: Texts, progress: Progress) -> Report:
-    """The report with those texts that are about something in it, and with its sentences said in their words."""
-    # It imports pandas, which the command's start does not wait for.
-    from pdreport.tables.spelling import spelled_as
-
-    columns = [*report.by_name, *(skip.name for skip in report.skipped), *report.data.ignored]
-    columns += [*(output.name for output in report.outputs), *filter(None, [report.data.target])]
-    known = dict.fromkeys(columns)
-    texts = replace(texts, labels={spelled_as(name, known): label for name, label in texts.labels.items()})
-    for name in texts.labels:
-        if name not in columns:
-            progress.warn(
-                f"The config describes the column {name!r}, which is not in the report.{did_you_mean(name, columns)}"
-            )
-    ids = [effect.id for _, effect in report.findings if effect.id]
-    for name in texts.reviewed:
-        if name not in ids:
-            progress.warn(
-                f"The config signs off {name!r}, which is not a finding of this report.{did_you_mean(name, ids)}"
-            )
-    labels = {name: _shown_part(report, name, label) for name, label in texts.labels.items() if name in columns}
-    reviewed = {name: note for name, note in texts.reviewed.items() if name in ids}
-    voice = Voice(replace(report, texts=replace(texts, labels=labels, reviewed=reviewed)))
-    features = [
-        replace(feature, effects=[replace(e, sentence=sentence(voice, feature, e)) for e in feature.effects])
-        for feature in report.features
-    ]
-    return replace(voice.report, features=features)
-
-
-def _shown_part(report: Report, name: str, label: Label) -> Label:
-    """A display name for a rare level would publish that level, so only those that the report shows are kept."""
-    shown = {level_key(value) for value in report.by_name[name].grid} if name in report.by_name else set()
-    shown |= {output.name for output in report.outputs}
-    shown |= {part.level for part in (report.evaluation.slices if report.evaluation else []) if part.column == name}
-    return replace(label, levels={key: text for key, text in label.levels.items() if key in shown})

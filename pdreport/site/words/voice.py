@@ -3,20 +3,25 @@
 import re
 from dataclasses import dataclass
 
+from pdreport.findings.thresholds import ROUNDING, small_move
 from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
 from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Label, Report, Value
 
 VERDICTS = {
-    "hidden": ("Hidden", "The average looks flat because groups of rows move in opposite directions."),
+    "hidden": ("Hidden", "The average looks flat, but rows move in opposite directions, or a small group moves far."),
     "heterogeneous": ("Differs by group", "The average shows an effect, and some groups differ from it."),
-    "extrapolation": ("Extrapolation", "Groups differ only for combinations that the data does not hold."),
+    "extrapolation": ("Extrapolation", "Groups differ mainly for combinations that the data does not hold."),
     "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
+    "fan": ("Fans out", "One effect for all, which moves some rows further because of where they start."),
     "uniform": ("Rows agree", "Rows mostly move the same way, and no group stands apart."),
-    "erratic": ("Erratic", "Rows move, but in no pattern that a short rule describes."),
-    "inactive": ("No effect", "The feature barely moves any row."),
+    "erratic": ("Erratic", "Rows differ, but in no pattern that is both clear and large."),
+    "inactive": ("Small effect", "The feature moves nearly all rows very little."),
+    "idle": ("No effect", "The feature moves no row."),
 }
-"""The label and meaning of each verdict, and of the two kinds of finding that are shown apart."""
+"""The label and meaning of each verdict, and of the kinds of them that are shown apart."""
 
+_NOTHING = 1e-3
+"""A change under this many standard deviations is written as 0."""
 _YES = {"1", "1.0", "true", "yes", "y"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -29,11 +34,6 @@ def printable(text: str) -> str:
 def level_key(value: Value) -> str:
     """How the config file spells a level."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def shown_verdict(effect: Effect) -> str:
-    """The key in VERDICTS under which an effect is shown."""
-    return "extrapolation" if effect.only_extrapolated else "stand-in" if effect.stands_in_for else effect.verdict
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,18 @@ class Voice:
         return self.report.texts.title or (
             f"Model of {self.name(target)}" if target else f"Report on {self.report.model.name}"
         )
+
+    def verdict(self, effect: Effect) -> str:
+        """The key in VERDICTS under which an effect is shown."""
+        if effect.only_extrapolated or effect.stands_in_for:
+            return "extrapolation" if effect.only_extrapolated else "stand-in"
+        if effect.verdict == "inactive" and effect.moves.largest <= ROUNDING * self.report.output(effect.output).sd:
+            return "idle"
+        return "fan" if effect.fans_out and effect.drivers else effect.verdict
+
+    def small(self, output: str) -> float:
+        """The move under which a row is hardly moved."""
+        return small_move(self.report.output(output).sd, self.probability)
 
     def label(self, column: str | None) -> Label:
         labels, report = self.report.texts.labels, self.report
@@ -119,7 +131,7 @@ class Voice:
         return f"{text} point{'' if text.lstrip('−') == '1' else 's'}" if unit else text
 
     def change(self, output: str, change: float) -> str:
-        return signed(self.amount(output, change))
+        return signed(self.amount(output, change if abs(change) >= _NOTHING * self.report.output(output).sd else 0))
 
     def interval(self, output: str, change: Estimate) -> str:
         scale = 100 if self.probability else 1
@@ -130,7 +142,7 @@ class Voice:
     def level(self, output: str, prediction: float) -> str:
         """A prediction itself."""
         if self.probability:
-            return f"{number(100 * prediction, 2)}%"
+            return f"{number(100 * prediction, 2 + (prediction > 0.99))}%"
         return _with_unit(number(prediction), self.label(output).unit)
 
 

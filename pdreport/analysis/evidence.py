@@ -1,0 +1,89 @@
+"""Holding each disagreement, and all of them together, against real outcomes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pdreport.analysis.examination import Disagreement, Examination
+from pdreport.analysis.labels import Labels
+from pdreport.analysis.study import Study
+from pdreport.arrays import Floats, Ints
+from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
+from pdreport.findings.thresholds import HOLE_CONTEXTS
+from pdreport.report.schema import Additivity, Effect, Estimate, Feature
+
+_MOST_ROWS = 50_000
+"""Beyond these, a test would only confirm effects too small to be findings."""
+
+
+def with_outcomes(study: Study, labels: Labels | None, found: Examination) -> list[Feature]:
+    if labels is None:
+        return found.features
+
+    def tested(name: str, effect: Effect) -> Effect:
+        if not effect.disagrees:
+            return effect
+        disagreement, member = found.disagreements[name, effect.output], None
+        if effect.is_finding and not effect.diffuse:
+            member = study.place(disagreement.who.boxes)[labels.rows]
+            groups = enumerate(effect.subgroups)
+            effect = replace(
+                effect, subgroups=[replace(g, metrics=labels.scored.where(member == at).metrics()) for at, g in groups]
+            )
+        # What happens only far from real rows is beyond what their outcomes can show.
+        evidence, seen = (
+            (None, False) if effect.only_extrapolated else _evidence(study, labels, name, effect, disagreement, member)
+        )
+        return replace(
+            effect, evidence=evidence, outcomes=outcomes_of(evidence, seen) if study.options.held_out else None
+        )
+
+    return [replace(feature, effects=[tested(feature.name, e) for e in feature.effects]) for feature in found.features]
+
+
+def _evidence(
+    study: Study, labels: Labels, name: str, effect: Effect, disagreement: Disagreement, member: Ints | None
+) -> tuple[Estimate | None, bool]:
+    """A rule can place any labelled row. Without one, only the analysed rows have departures to take out."""
+    column = study.columns[name]
+    others = [*list(study.relatives[name].strengths)[:HOLE_CONTEXTS], *effect.drivers]
+    related = [study.columns[other] for other in dict.fromkeys([name, *others])]
+    if member is None:
+        known, rows = _analysed(study, labels)
+        part, terms = disagreement.own[known], [other.terms[other.codes[known]] for other in related]
+    else:
+        rows = np.arange(0, len(member), 1 + len(member) // _MOST_ROWS)
+        X = study.problem.X.take(np.flatnonzero(labels.rows)[rows])
+        nearest = column.nearest(column.axis.encode(X))
+        part = np.where(nearest < 0, 0, disagreement.by_group[member[rows], nearest])
+        terms = [other.terms[other.bins(other.axis.encode(X))] for other in related]
+        terms.append(np.eye(len(disagreement.by_group))[member[rows], 1:])
+    if not len(rows):
+        return None, False
+    scored = labels.scored.where(rows)
+    output, exposure = scored.outputs.index(effect.output), labels.exposure[rows]
+    weights = scored.weights * exposure
+    part, truth = (beyond_terms(each, terms, weights) for each in (part, scored.truth[:, output] / exposure))
+    return error_without(part * exposure, scored, output), seen_in_labels(part, truth, weights)
+
+
+def additivity(study: Study, labels: Labels | None, summed: Floats, shares: Floats) -> list[Additivity]:
+    """`summed` is (outputs, rows): the predictions of the average curves alone. They reproduce `shares`."""
+    found = []
+    for index in study.problem.reported:
+        whole = Additivity(study.outputs[index].name, float(shares[index]))
+        if labels:
+            known, rows = _analysed(study, labels)
+            rest = (study.predicted[:, index] - summed[index])[known] * labels.exposure[rows]
+            evidence = error_without(rest, labels.scored.where(rows), index)
+            whole = replace(
+                whole, evidence=evidence, outcomes=outcomes_of(evidence) if study.options.held_out else None
+            )
+        found.append(whole)
+    return found
+
+
+def _analysed(study: Study, labels: Labels) -> tuple[Ints, Ints]:
+    """The rows that are both analysed and labelled, as positions among each."""
+    known = np.flatnonzero(labels.rows[study.rows])
+    return known, (np.cumsum(labels.rows) - 1)[study.rows[known]]

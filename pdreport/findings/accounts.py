@@ -1,0 +1,109 @@
+"""Who reacts how: the best short rule for a disagreement, the features that drive it, and what each explains."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pdreport.arrays import Floats, Ints, size
+from pdreport.findings.boxes import Box
+from pdreport.findings.columns import Column
+from pdreport.findings.drivers import Blend, fit_blend
+from pdreport.findings.subgroups import Search, grow, rule_shares, shorten
+from pdreport.findings.thresholds import (
+    DRIVER_OF_FIRST,
+    EXPLAINED,
+    LARGE,
+    LEAST_EXPLAINED,
+    MAIN_DRIVER,
+    MOST_GROUPS,
+    PER_GROUP,
+    PRICE,
+    RULE_SUFFICES,
+    SHORT_RULE,
+)
+
+
+@dataclass(frozen=True)
+class Who:
+    boxes: list[Box]
+    shares: dict[str, float]
+    """Each driver's share of the search's target, the largest first."""
+    main: list[str]
+    """The sorted features without which the finding would be another one."""
+    diffuse: bool
+
+
+@dataclass(frozen=True)
+class Account:
+    """Two attempts to explain the same departures from PD. Both are judged on rows that did not shape them."""
+
+    column: Column
+    departures: Floats
+    """(rows, points)."""
+    splitters: list[Column]
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.departures @ self.column.coarsen, self.column.weights, self.splitters)
+
+    @cached_property
+    def smooth(self) -> float:
+        """The size of the departures, without a tree's jaggedness."""
+        return size(self.search.target, np.ones(self.search.target.shape[1]), self.column.weights)
+
+    @cached_property
+    def rule(self) -> list[Box]:
+        """As grown, or else the best single cut, however little it explains."""
+        boxes = grow(self.search, MOST_GROUPS, PRICE) if self.splitters else [{}]
+        return self.search.tuned(grow(self.search, 2, LEAST_EXPLAINED) if self.splitters and not boxes[0] else boxes)
+
+    @cached_property
+    def by_rule(self) -> Ints:
+        return self.search.members(self.rule)
+
+    @cached_property
+    def blend(self) -> Blend:
+        return fit_blend(self.search)
+
+    @cached_property
+    def rule_explains(self) -> float:
+        return max(self.search.explained_elsewhere(self.by_rule), 0)
+
+    @cached_property
+    def blend_explains(self) -> float:
+        return max(self.search.explained_elsewhere(self.blend.member), 0)
+
+    @property
+    def explained(self) -> float:
+        return max(self.rule_explains, self.blend_explains)
+
+    @property
+    def rule_holds(self) -> bool:
+        """Enough groups explain anything, so a long rule must explain more, unless the effect is too large to lose."""
+        return self.rule_explains >= EXPLAINED + (0 if self.smooth > LARGE else PER_GROUP * (len(self.rule) - 2))
+
+    def who(self, curves: Floats, by_direction: list[str]) -> Who:
+        """`curves` and `by_direction` are as `shorten` takes them."""
+        search, blended = self.search, self.blend.shares
+        if self.rule_explains < LEAST_EXPLAINED:
+            return Who([{}], blended, _main(blended), diffuse=bool(blended))
+        close = self.rule_explains >= RULE_SUFFICES * self.blend_explains
+        whole = self.rule_holds and (close or len(blended) == 1)
+        boxes = shorten(search, self.rule, curves, by_direction, MOST_GROUPS if whole else SHORT_RULE)
+        lost = rule_shares(search, boxes)
+        main = [name for name, share in lost.items() if share > MAIN_DRIVER] or list(lost)
+        # A staircase of groups along a slope in two features is harder to read than the slope.
+        staircase = len(boxes) > SHORT_RULE and len(lost) > 1 and self.blend_explains > self.rule_explains
+        if staircase or not (close or set(_main(blended)) <= set(lost)):
+            return Who(boxes, blended, _main(blended), diffuse=True)
+        explained = search.explained(search.members(boxes))
+        if set(main) <= set(blended) and sum(blended.values()) >= RULE_SUFFICES * explained:
+            return Who(boxes, blended, main, diffuse=False)
+        kept = {name: share + 1e-9 for name, share in lost.items() if share >= DRIVER_OF_FIRST * max(lost.values())}
+        shares = {name: explained * kept[name] / sum(kept.values()) for name in sorted(kept, key=lambda n: -kept[n])}
+        return Who(boxes, shares, main, diffuse=False)
+
+
+def _main(shares: dict[str, float]) -> list[str]:
+    return sorted(name for name, share in shares.items() if share > MAIN_DRIVER * max(shares.values()))

@@ -1,0 +1,161 @@
+"""The shape of an average curve in words: its turns, plateaus, jumps and spikes. Shares here are of its range."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from pdreport.numerals import listing
+from pdreport.report.schema import NUMBER_LINE, Effect, Feature
+from pdreport.site.words.voice import Voice
+
+_TURN = 0.25
+"""A curve turns when it comes back by this much."""
+_SUDDEN = 0.35
+"""One step this large is a jump, if it is also three times as steep as the whole. Two opposite ones are a spike."""
+_LEVEL, _WIDE, _FILLED = 0.05, 0.2, 0.1
+"""A plateau stays within the first, over the second share of the feature's range and the third of the rows."""
+_ENOUGH_POINTS = 6
+"""Among fewer, every step is sudden."""
+_COMMON = 0.02
+"""A level with fewer of the rows does not stand for its feature."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Every landmark is a position on the grid."""
+
+    x: list[float]
+    y: list[float]
+    mass: list[float]
+
+    @property
+    def span(self) -> float:
+        return max(self.y) - min(self.y)
+
+    @cached_property
+    def spikes(self) -> list[int]:
+        y, inner = self.y, range(1, len(self.y) - 1) if len(self.y) > _ENOUGH_POINTS else ()
+        found = [at for at in inner if abs(y[at] - sorted(y[at - 1 : at + 2])[1]) > _SUDDEN * self.span]
+        return found if len(found) <= 2 and not any(b - a == 1 for a, b in pairwise(found)) else []
+
+    @cached_property
+    def steady(self) -> list[float]:
+        """The curve without its spikes."""
+        return [sorted(self.y[at - 1 : at + 2])[1] if at in self.spikes else y for at, y in enumerate(self.y)]
+
+    @cached_property
+    def jumps(self) -> list[int]:
+        """Where each starts."""
+        width = self.x[-1] - self.x[0]
+        steps = zip(pairwise(self.x), pairwise(self.steady), strict=True) if len(self.x) >= _ENOUGH_POINTS else ()
+        found = [
+            at
+            for at, ((x0, x1), (y0, y1)) in enumerate(steps)
+            if abs(y1 - y0) > self.span * max(_SUDDEN, 3 * (x1 - x0) / width)
+        ]
+        return found if len(found) <= 2 else []
+
+    @cached_property
+    def legs(self) -> list[tuple[bool, int]]:
+        """Whether each stretch rises, and where it ends."""
+        y, low, high = self.steady, 0, 0
+        legs: list[tuple[bool, int]] = []
+        for at, point in enumerate(y):
+            low, high = at if point < y[low] else low, at if point > y[high] else high
+            rising = legs[-1][0] if legs else None
+            if rising is not True and point - y[low] > _TURN * self.span:
+                legs, high = [*legs, (True, at)], at
+            elif rising is not False and y[high] - point > _TURN * self.span:
+                legs, low = [*legs, (False, at)], at
+            elif legs:
+                legs[-1] = legs[-1][0], high if rising else low
+        return legs
+
+    def plateau(self, around: int) -> tuple[int, int] | None:
+        """The first and last position of the flat stretch that holds this one, if it is long enough to name."""
+        y, first, last = self.steady, around, around
+        while first > 0 and abs(y[first - 1] - y[around]) <= _LEVEL * self.span:
+            first -= 1
+        while last + 1 < len(y) and abs(y[last + 1] - y[around]) <= _LEVEL * self.span:
+            last += 1
+        # A smooth turn is level for a while on both sides.
+        wide = self.x[last] - self.x[first] > _WIDE * (self.x[-1] - self.x[0]) * (1 + (0 < around < len(y) - 1) / 2)
+        return (first, last) if wide and last - first >= 2 and sum(self.mass[first : last + 1]) > _FILLED else None
+
+
+def shape_of(feature: Feature, effect: Effect) -> Shape | None:
+    """None if the feature is no number line of three points or more."""
+    x = [place for place in feature.places() if place is not None]
+    if feature.kind not in NUMBER_LINE or len(x) < 3:
+        return None
+    shape = Shape(x, effect.pd[: len(x)], feature.mass[: len(x)])
+    return shape if shape.span > 0 else None
+
+
+def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = False) -> str:
+    """Such as "As tenure grows, the chance of churn falls, then levels off from 30.".
+
+    Unless `always`, it is empty for a plain rise or fall, which one contrast tells whole.
+    """
+    shape = shape_of(feature, effect)
+    if shape is None:
+        return ""
+
+    def at(position: int) -> str:
+        return voice.value(feature.name, feature.grid[position], unit=True)
+
+    def amount(first: int, second: int) -> str:
+        return voice.amount(effect.output, abs(shape.y[second] - shape.y[first]))
+
+    events = [f"{'spikes' if shape.y[one] > shape.steady[one] else 'dips'} at {at(one)}" for one in shape.spikes] + [
+        f"{'jumps' if shape.steady[one + 1] > shape.steady[one] else 'drops'} by {amount(one, one + 1)} "
+        f"between {voice.value(feature.name, feature.grid[one])} and {at(one + 1)}"
+        for one in shape.jumps
+        if not {one, one + 1} & {*shape.spikes}
+    ]
+    legs, last = shape.legs, len(shape.y) - 1
+    if len(legs) > 3:
+        high, low = (shape.y.index(pick(shape.y)) for pick in (max, min))
+        parts = [f"rises and falls several times: it is highest at {at(high)} and lowest at {at(low)}"]
+    else:
+        parts = [f"is flat up to {at(flat[1])}"] if legs and (flat := shape.plateau(0)) else []
+        for index, (rises, end) in enumerate(legs):
+            verb, extreme = ("rises", "peak") if rises else ("falls", "low")
+            if index + 1 == len(legs):
+                parts.append(verb)
+            elif flat := shape.plateau(end):
+                parts.append(
+                    f"{verb}, stays level from {voice.value(feature.name, feature.grid[flat[0]])} to {at(flat[1])}"
+                )
+            else:
+                parts.append(f"{verb} to a {extreme} at {at(end)}")
+        if legs and (flat := shape.plateau(last)):
+            parts.append(f"levels off from {at(flat[0])}")
+    if len(parts) < 2 and len(legs) < 2 and not events and not always:
+        return ""
+    path = ", then ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts) or "changes little"
+    grows = "gets later" if feature.kind == "date" else "grows"
+    text = f"As {voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
+    return f"{text} It {listing(events)}." if events else text
+
+
+def extremes(feature: Feature, effect: Effect) -> tuple[int, int]:
+    """The positions of PD's lowest and highest points, among the values that many rows have."""
+    filled = [at for at, value in enumerate(feature.grid) if value is not None]
+    common = [at for at, share in enumerate(feature.mass) if share >= _COMMON]
+    among = filled if shape_of(feature, effect) else common if len(common) > 1 else range(len(feature.grid))
+    return min(among, key=effect.pd.__getitem__), max(among, key=effect.pd.__getitem__)
+
+
+def outline(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """What a feature does on average, whatever its kind."""
+    low, high = extremes(feature, effect)
+    if shape_of(feature, effect):
+        ends = (voice.level(effect.output, effect.pd[at]) for at in sorted((low, high)))
+        return "{} On average it runs between {} and {}.".format(course(voice, feature, effect, always=True), *ends)
+    levels = [voice.level(effect.output, effect.pd[at]) for at in (high, low)]
+    values = [voice.value(feature.name, feature.grid[at], unit=True) for at in (high, low)]
+    return (
+        f"The {voice.outcome(effect.output)} averages {levels[0]} with {voice.name(feature.name)} set to {values[0]}, "
+        f"and {levels[1]} with {values[1]}."
+    )

@@ -1,0 +1,45 @@
+"""Joining what people wrote in the config to a report, and saying its sentences in their words."""
+
+from dataclasses import replace
+
+from pdreport.errors import did_you_mean
+from pdreport.progress import Progress
+from pdreport.report.schema import Label, Report, Texts
+from pdreport.site.words.sentences import sentence
+from pdreport.site.words.voice import Voice, level_key
+from pdreport.tables.spelling import spelled_as
+
+
+def apply_texts(report: Report, texts: Texts, progress: Progress) -> Report:
+    """The report with those texts that are about something in it, and with its sentences said in their words."""
+    columns = [*report.by_name, *(skip.name for skip in report.skipped), *report.data.ignored]
+    columns += [*(output.name for output in report.outputs), *filter(None, [report.data.target])]
+    known = dict.fromkeys(columns)
+    texts = replace(texts, labels={spelled_as(name, known): label for name, label in texts.labels.items()})
+    for name in texts.labels:
+        if name not in columns:
+            progress.warn(
+                f"The config describes the column {name!r}, which is not in the report.{did_you_mean(name, columns)}"
+            )
+    ids = [effect.id for _, effect in report.findings if effect.id]
+    for name in texts.reviewed:
+        if name not in ids:
+            progress.warn(
+                f"The config signs off {name!r}, which is not a finding of this report.{did_you_mean(name, ids)}"
+            )
+    labels = {name: _shown_part(report, name, label) for name, label in texts.labels.items() if name in columns}
+    reviewed = {name: note for name, note in texts.reviewed.items() if name in ids}
+    voice = Voice(replace(report, texts=replace(texts, labels=labels, reviewed=reviewed)))
+    features = [
+        replace(feature, effects=[replace(e, sentence=sentence(voice, feature, e)) for e in feature.effects])
+        for feature in report.features
+    ]
+    return replace(voice.report, features=features)
+
+
+def _shown_part(report: Report, name: str, label: Label) -> Label:
+    """A display name for a rare level would publish that level, so only those that the report shows are kept."""
+    shown = {level_key(value) for value in report.by_name[name].grid} if name in report.by_name else set()
+    shown |= {output.name for output in report.outputs}
+    shown |= {part.level for part in (report.evaluation.slices if report.evaluation else []) if part.column == name}
+    return replace(label, levels={key: text for key, text in label.levels.items() if key in shown})

@@ -1,0 +1,111 @@
+"""Every label and figure of a report, held against the model's own `predict` in a plain loop."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeRegressor
+
+from pdreport.site.words.voice import Voice
+from tests.support import plain_loop, rows_matching
+
+
+def audit(report, model, X):
+    """The claims that are false, and for each material disagreement whether the report says who."""
+    rows, voice = X.iloc[report.rows].reset_index(drop=True), Voice(report)
+    predict = model.predict_proba if voice.probability else getattr(model, "predict", model)
+    faults, who = [], []
+    for feature in report.features:
+        every = plain_loop(predict, rows, feature.name, feature.grid).reshape(len(rows), len(feature.grid), -1)
+        for slot, effect in enumerate(feature.effects, every.shape[2] - len(feature.effects)):
+            claims = _claims(voice, feature, effect, every, slot, rows)
+            faults += [(feature.name, effect.output, name) for name, holds in claims if not holds]
+            if effect.disagreement >= 0.09:
+                who.append(bool(effect.drivers))
+    return faults, who
+
+
+def _claims(voice, feature, effect, every, slot, rows):
+    ice, sd, shown = every[:, :, slot], voice.report.output(effect.output).sd, voice.verdict(effect)
+    small = 0.05 if voice.probability else 0.2 * sd
+    moves, (start, end) = np.ptp(ice, axis=1), effect.contrast
+    changes, close = ice[:, end] - ice[:, start], 1e-4 * sd
+    yield "inactive", effect.verdict != "inactive" or np.mean(moves < small) >= 0.95
+    yield "no effect", shown != "idle" or moves.max() < close
+    yield (
+        "typical",
+        np.mean(moves <= effect.moves.typical + close) >= 0.5 <= np.mean(moves >= effect.moves.typical - close),
+    )
+    yield "nothing", "does nothing" not in effect.sentence or np.ptp(ice.mean(axis=0)) < small
+    yield "extrapolated and borne out", not (effect.only_extrapolated and effect.outcomes == "confirm")
+    if shown == "uniform":
+        yield "rows agree", not _parted(feature, ice, rows, sd, small)
+    if effect.fans_out and voice.probability:
+        yield "same odds", _same_odds(every)
+    if effect.verdict == "erratic":
+        for verb, share in (("raises", np.mean(changes > close)), ("lowers", np.mean(changes < -close))):
+            yield "direction", share < 0.9 or (verb in effect.sentence and "different ways" not in effect.sentence)
+    values = rows[feature.name]
+    if values.dtype.kind in "if" and (common := values.value_counts(normalize=True)).iloc[0] > 0.8:
+        yield "common value", common.index[0] in (feature.grid[start], feature.grid[end])
+    means = np.zeros_like(ice)
+    for group in effect.subgroups:
+        inside = rows_matching(rows, [vars(condition) for condition in group.conditions])
+        means[inside] = ice[inside].mean(axis=0)
+        yield "group", inside.sum() == group.rows and abs(changes[inside].mean() - group.change.value) < close
+        if feature.kind in ("categorical", "boolean"):
+            own = [
+                values[inside].isna() if v is None else values[inside] == v
+                for v in (feature.grid[start], feature.grid[end])
+            ]
+            yield "near", group.near == [side.sum() for side in own]
+    if effect.has_groups:
+        explained = _variance(means, feature.mass) / _variance(ice, feature.mass)
+        yield "explained", abs(explained - effect.explained) < 0.05
+    for one in effect.influences:
+        yield "driver's direction", _leans(rows[one.feature], one.higher, changes)
+    if turn := re.search(r"to a (peak|low) at ([−\d.,]*\d)", effect.sentence):
+        at = [voice.value(feature.name, value) for value in feature.grid].index(turn[2])
+        curve = ice.mean(axis=0) * (1 if turn[1] == "peak" else -1)
+        yield "turn", curve[:at].min() < curve[at] > curve[at + 1 :].min()
+
+
+def _departures(ice, mass):
+    mass = np.array(mass) / sum(mass)
+    centred = ice - (ice @ mass)[:, None]
+    return (centred - centred.mean(axis=0)) * np.sqrt(mass)
+
+
+def _variance(ice, mass):
+    return (_departures(ice, mass) ** 2).sum(axis=1).mean()
+
+
+def _parted(feature, ice, rows, sd, small):
+    """Whether four groups explain half of the disagreement, and one's change is double another's and far from it."""
+    others = pd.get_dummies(rows.drop(columns=feature.name)).astype(float)
+    others = others.fillna(others.min() - 1)
+    target = _departures(ice, feature.mass)
+    tree = DecisionTreeRegressor(max_leaf_nodes=4, min_samples_leaf=0.1, random_state=0).fit(others, target)
+    leaf = tree.apply(others)
+    curves = pd.DataFrame(ice).groupby(leaf).mean().to_numpy()[:, np.array(feature.mass) >= 0.02]
+    changes = curves[:, :, None] - curves[:, None, :]
+    plain = (np.ptp(changes, axis=0) > 2.5 * small) & (np.ptp(changes, axis=0) > np.ptp(curves, axis=1).max() / 2)
+    left = ((target - tree.predict(others)) ** 2).sum() / ((target**2).sum() + 1e-12 * sd**2)
+    return left < 0.5 and plain.any()
+
+
+def _same_odds(every):
+    """Between any two classes and any two values, nine rows in ten have multipliers within a factor of three."""
+    logs = np.log(every.clip(1e-300))
+    odds = logs[:, :, 1:] - logs[:, :, :1]
+    low, high = np.quantile(odds[:, :, None] - odds[:, None, :], [0.1, 0.9], axis=0)
+    return (high - low).max() < np.log(3)
+
+
+def _leans(values, higher, changes):
+    if higher in ("high", "low"):
+        return (values.rank().corr(pd.Series(changes)) > 0) == (higher == "high")
+    if isinstance(higher, list):
+        inside = values.isin(higher) | (values.isna() & (None in higher))
+        return changes[inside].mean() > changes[~inside].mean()
+    return True

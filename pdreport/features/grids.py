@@ -20,8 +20,8 @@ MOST_LEVELS = 60
 OTHER = -1.0
 """The code of a level that is not on the grid."""
 
-_ROOM = 0.4
-"""How far a value may move to be round, as a share of the way to its nearer neighbour."""
+_ROOM, _MOST_ROOM = 0.4, 0.025
+"""How far a value may move to be round, as shares of the way to its nearer neighbour and of the whole grid."""
 _SHARED = 0.0005
 """A value that this share of the rows hold stays, unless a round one beside it is held by half as many."""
 _EPOCH = pd.Timestamp(EPOCH)
@@ -199,7 +199,7 @@ def _rounded(distinct: Floats, ends: Ints, places: Ints, whole: bool) -> Floats:
     total, before = ends[-1], np.concatenate([[0], ends])
     counts = ends[places] - before[places]
     gaps = np.concatenate([[np.inf], np.diff(chosen), [np.inf]])
-    room = _ROOM * np.minimum(gaps[:-1], gaps[1:])
+    room = np.minimum(_ROOM * np.minimum(gaps[:-1], gaps[1:]), _MOST_ROOM * (chosen[-1] - chosen[0]))
     low, high = np.maximum(chosen - room, distinct[0]), np.minimum(chosen + room, distinct[-1])
     if len(distinct) > 5 / TAIL:
         # The ends stay at the edge of the tails, however sparse the values are there.

@@ -9,14 +9,18 @@ from pdreport.arrays import Floats, Ints, size
 from pdreport.findings.boxes import Box
 from pdreport.findings.columns import Column
 from pdreport.findings.drivers import Blend, fit_blend
+from pdreport.findings.splits import explained_alone
 from pdreport.findings.subgroups import Search, grow, rule_shares, shorten
 from pdreport.findings.thresholds import (
+    CORNER_SPLITTERS,
     DRIVER_OF_FIRST,
     EXPLAINED,
     LARGE,
     LEAST_EXPLAINED,
     MAIN_DRIVER,
     MOST_GROUPS,
+    MOST_SPLITTERS,
+    PATTERN,
     PER_GROUP,
     PRICE,
     RULE_SUFFICES,
@@ -41,16 +45,34 @@ class Account:
     column: Column
     departures: Floats
     """(rows, points)."""
-    splitters: list[Column]
+    offered: list[Column]
+    """The features that interact enough to be the cause, those that interact most first."""
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.departures @ self.column.coarsen, self.column.weights, self.splitters)
+        return Search(self._target, self.column.weights, self.splitters)
+
+    @cached_property
+    def splitters(self) -> list[Column]:
+        """Where there are too many, the first, which may matter only together, and those that explain most alone."""
+        if len(self.offered) <= MOST_SPLITTERS:
+            return self.offered
+        weights, rest = self.column.weights, self.offered[CORNER_SPLITTERS:]
+        reaction = self._target @ np.linalg.eigh(self._target.T @ self._target)[1][:, -1:]
+        alone = np.array([explained_alone(other, reaction, weights) for other in rest]) / (
+            weights @ reaction[:, 0] ** 2 + 1e-300
+        )
+        best = np.argsort(-alone.round(6), kind="stable")[: MOST_SPLITTERS - CORNER_SPLITTERS]
+        return [*self.offered[:CORNER_SPLITTERS], *(rest[at] for at in np.sort(best))]
+
+    @cached_property
+    def _target(self) -> Floats:
+        return self.departures @ self.column.coarsen
 
     @cached_property
     def smooth(self) -> float:
         """The size of the departures, without a tree's jaggedness."""
-        return size(self.search.target, np.ones(self.search.target.shape[1]), self.column.weights)
+        return size(self._target, np.ones(self._target.shape[1]), self.column.weights)
 
     @cached_property
     def rule(self) -> list[Box]:
@@ -76,12 +98,14 @@ class Account:
 
     @property
     def explained(self) -> float:
-        return max(self.rule_explains, self.blend_explains)
+        return max(self.rule_explains, self.blend_explains, self.blend.explained)
 
     @property
     def rule_holds(self) -> bool:
-        """Enough groups explain anything, so a long rule must explain more, unless the effect is too large to lose."""
-        return self.rule_explains >= EXPLAINED + (0 if self.smooth > LARGE else PER_GROUP * (len(self.rule) - 2))
+        """Enough groups explain anything, so a long rule must explain more, unless it shows too much to lose."""
+        if self.smooth * np.sqrt(self.rule_explains) > LARGE:
+            return self.rule_explains >= PATTERN
+        return self.rule_explains >= EXPLAINED + PER_GROUP * (len(self.rule) - 2)
 
     def who(self, curves: Floats, by_direction: list[str]) -> Who:
         """`curves` and `by_direction` are as `shorten` takes them."""

@@ -29,6 +29,8 @@ class Blend:
     """Of the target's variance, what each driver adds to those chosen before it. The largest first."""
     member: Ints
     """(rows,): bands of the reaction that the drivers predict, as fitted on the half that grows rules."""
+    explained: float = 0
+    """The share of the variance that the sum itself explains, on rows that it was not fitted to."""
 
 
 def fit_blend(search: Search) -> Blend:
@@ -57,13 +59,21 @@ def fit_blend(search: Search) -> Blend:
         for column in candidates[index]:
             shares[column.name] = shares.get(column.name, 0) + gain / len(candidates[index])
     used = np.concatenate([np.arange(starts[index], starts[index + 1]) for index in gains])
-    normal = first[np.ix_(used, used)]
-    slopes = np.linalg.solve(normal + _RIDGE * len(grown) * np.eye(len(used)), first[used, starts[-1] :])
-    main_way = np.linalg.eigh(slopes.T @ normal @ slopes)[1][:, -1]
+    normals = [half[np.ix_(used, used)] for half in (first, gram - first)]
+    rights = [half[used, starts[-1] :] for half in (first, gram - first)]
+    ridge = _RIDGE * len(grown) * np.eye(len(used))
+    slopes, others = (np.linalg.solve(normal + ridge, right) for normal, right in zip(normals, rights, strict=True))
+    # Each half's fit is tried on the other half.
+    crossed = sum((fit * (2 * rights[at] - normals[at] @ fit)).sum() for at, fit in enumerate([others, slopes]))
+    main_way = np.linalg.eigh(slopes.T @ normals[0] @ slopes)[1][:, -1]
     score = _design([candidates[index] for index in gains], slice(None))[0] @ (slopes @ main_way)
     cuts = np.unique(np.quantile(score, np.arange(1, CURVE_BINS) / CURVE_BINS))
     member = np.unique(np.searchsorted(cuts, score), return_inverse=True)[1]
-    return Blend(dict(sorted(shares.items(), key=lambda item: -item[1])), member)
+    return Blend(
+        dict(sorted(shares.items(), key=lambda item: -item[1])),
+        member,
+        crossed / np.trace(gram[starts[-1] :, starts[-1] :]),
+    )
 
 
 def _design(candidates: list[tuple[Column, ...]], rows: Ints | slice) -> tuple[Floats, Ints]:

@@ -8,7 +8,7 @@ import pandas as pd
 from pdreport.arrays import Floats, Ints
 from pdreport.features.grids import Axis
 from pdreport.findings.columns import Column
-from pdreport.findings.splits import bin_totals
+from pdreport.findings.splits import explained_alone
 from pdreport.findings.thresholds import PAIR_FEW_VALUES, PAIR_POINTS, VISIBLE
 from pdreport.findings.verdicts import Case
 
@@ -37,17 +37,9 @@ def partners(case: Case) -> dict[str, float]:
     """The size of the disagreement that each splitter explains alone: an estimate of H from the ICE curves."""
     if case.spread.unexplained < VISIBLE:
         return {}
-    target, weights = case.beyond_link.search.target, case.column.weights
-    summands = np.vstack([weights, target.T * weights])
-    total = weights @ (target**2).sum(axis=1)
-    sizes = {}
-    for splitter in case.beyond_link.splitters:
-        totals = bin_totals(splitter, np.arange(len(target)), summands)
-        totals = totals[totals[:, 0] > 0]
-        explained = ((totals[:, 1:] ** 2).sum(axis=1) / totals[:, 0]).sum()
-        by_chance = (total - explained) * len(totals) / max(len(target) - len(totals), 1)
-        sizes[splitter.name] = float(np.sqrt(max(explained - by_chance, 0) / weights.sum()))
-    return sizes
+    search = case.beyond_link.search
+    squares = {other.name: explained_alone(other, search.target, search.weights) for other in search.splitters}
+    return {name: float(np.sqrt(total / search.weights.sum())) for name, total in squares.items()}
 
 
 def side(column: Column) -> Side:

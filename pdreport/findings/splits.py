@@ -49,10 +49,18 @@ def best_split(node: Node, splitters: list[Column], most: int) -> Split | None:
     return best if node.worth(best) > 0 else None
 
 
-def bin_totals(column: Column, rows: Ints, summands: Floats) -> Floats:
+def _bin_totals(column: Column, rows: Ints, summands: Floats) -> Floats:
     """(bins, k): the sums of (k, rows) summands within each bin of a feature."""
     codes = column.codes[rows]
     return np.array([np.bincount(codes, part, column.blank_bin + 1) for part in summands], dtype=float).T
+
+
+def explained_alone(column: Column, target: Floats, weights: Floats) -> float:
+    """The weighted sum of squares of a centred (rows, k) target that a feature's bins explain, beyond chance."""
+    mass = np.bincount(column.codes, weights)
+    explained = sum(np.bincount(column.codes, weights * part) ** 2 @ (1 / (mass + 1e-300)) for part in target.T)
+    left, bins = weights @ (target**2).sum(axis=1) - explained, np.count_nonzero(mass)
+    return float(max(explained - left * bins / max(len(target) - bins, 1), 0))
 
 
 def _best_bands(
@@ -62,7 +70,7 @@ def _best_bands(
     summands = np.vstack([np.ones(len(target)), node.weights, target.T * node.weights])
     lines = []
     for column in splitters:
-        totals = bin_totals(column, node.rows, summands)
+        totals = _bin_totals(column, node.rows, summands)
         lines += [(column, order, totals[order]) for order in _orders(column, totals)]
     if not lines:
         return None

@@ -18,7 +18,7 @@ DISTINCT = 0.15
 PLAIN, PLAIN_RATIO = 0.8, 0.25
 """Or their changes scatter by these shares of a small move and of the mean change: as 15 points against 25 do."""
 PATTERN = 0.3
-"""Rows differ by group if this share of the disagreement is explained on rows that did not choose the groups."""
+"""Rows differ by group if this share of the disagreement is explained, beyond chance."""
 
 # Hidden effects
 
@@ -27,7 +27,7 @@ CANCELLED = 0.55
 EXPLAINED = 0.5
 """The share of the disagreement that a rule must explain, on rows that did not choose it."""
 PER_GROUP, LARGE = 0.03, 0.3
-"""Enough groups explain anything, so each after the second adds to that share, unless the disagreement is large."""
+"""Enough groups explain anything, so each after the second adds to that share. From this size, `PATTERN` will do."""
 FAINT, CLEAN = 0.05, 0.8
 """A hidden effect counts from this size, not `MATERIAL`, if its groups explain this share, which noise does not."""
 BLEND_EXPLAINS, DIFFUSE = 0.6, 0.2
@@ -71,8 +71,8 @@ VALUE_BINS = 32
 """The places where a cut is first tried. It is then moved to the exact value."""
 PARTNER = 0.2
 """An interaction works both ways, so a feature may explain another's disagreement if its own is this share of it."""
-MOST_SPLITTERS, CORNER_SPLITTERS = 12, 6
-"""How many features are tried alone, and how many in twos, whose cost grows with the square."""
+MOST_SCREENED, MOST_SPLITTERS, CORNER_SPLITTERS = 100, 12, 6
+"""How many features get a first look, how many may be in a rule, and how many are tried in twos."""
 MOST_GROUPS, SHORT_RULE = 8, 4
 """More could not be told apart by colour. A rule that is only a pointer has no more than the second."""
 LEAST_EXPLAINED = 0.01

@@ -21,13 +21,14 @@ from pdreport.findings.thresholds import (
     DIFFUSE,
     DISTINCT,
     DWARFS,
+    EXPLAINED,
     FAINT,
     FAN_SHARE,
     FLAT,
     IN_GROUP,
     LINKED,
     MATERIAL,
-    MOST_SPLITTERS,
+    MOST_SCREENED,
     OF_STRONGEST,
     PARTLY_LINKED,
     PARTNER,
@@ -95,7 +96,7 @@ class Case:
         """
         enough = max(PARTNER * measure(self.spread), ROUNDING)
         offered = [(-round(measure(spread), 6), other.name, other) for other, spread in self.others]
-        return [other for size, _, other in sorted(offered) if -size >= enough][:MOST_SPLITTERS]
+        return [other for size, _, other in sorted(offered) if -size >= enough][:MOST_SCREENED]
 
 
 def judge(case: Case) -> Judgement:
@@ -111,17 +112,17 @@ def judge(case: Case) -> Judgement:
     if visible and _hides(case, account):
         return _finding(case, account, "hidden")
     # Beside a strong link, only a clean interaction is told for itself. Otherwise the reader's scale decides.
-    if spread.start_share >= PARTLY_LINKED and (account.smooth < MATERIAL or account.blend_explains < CLEAN):
+    if spread.start_share >= PARTLY_LINKED and (account.smooth < MATERIAL or account.blend_explains < BLEND_EXPLAINS):
         account = case.as_shown
         linked = spread.start_share >= LINKED and spread.disagreement > FAN_SHARE * spread.average
         if linked and not minor and case.same_odds():
             shares = _of_whole(case, account, account.blend.shares) if visible else {}
             return Judgement("uniform", Who([{}], shares, [], diffuse=False), fans_out=True)
     verdict: Verdict = "inactive" if minor else "uniform"
-    plain = visible and _is_plain(case, account)
-    if plain or not (agree or minor):
-        clear = account.explained >= PATTERN and (plain or account.smooth * np.sqrt(account.explained) >= FAINT)
-        verdict = "heterogeneous" if clear else "erratic"
+    # Looking for an explanation is slow, and cannot help if the whole is too small.
+    excess = _excess(case, account) if visible else 0
+    if (excess >= 1 and excess * np.sqrt(account.explained) >= 1) or not (agree or minor):
+        verdict = "heterogeneous" if _is_clear(account, excess, agree) else "erratic"
     if verdict in ("inactive", "uniform") and spread.disagreement < MATERIAL:
         return Judgement(verdict)
     return _finding(case, account, verdict)
@@ -151,8 +152,16 @@ def _hides(case: Case, account: Account) -> bool:
     )
 
 
-def _is_plain(case: Case, account: Account) -> bool:
-    """Whether the differences that can be explained are large enough to matter beside the average."""
+def _is_clear(account: Account, excess: float, agree: bool) -> bool:
+    """With little average effect, a weak pattern is most often noise, so the weaker it is the larger it must be."""
+    explained = account.explained
+    if explained >= EXPLAINED and account.smooth * np.sqrt(explained) >= FAINT:
+        return True
+    return explained >= PATTERN and (agree or excess * explained >= 1)
+
+
+def _excess(case: Case, account: Account) -> float:
+    """How many times as large the differences are as those that would be plain beside the average."""
     column, weights = case.column, case.column.weights
     start, end = choose_contrast(column, account.departures, weights)
     scatter = float(
@@ -160,8 +169,7 @@ def _is_plain(case: Case, account: Account) -> bool:
     )
     by_size = account.smooth / max(MATERIAL, DISTINCT * case.spread.average)
     by_change = scatter / max(PLAIN * case.small, PLAIN_RATIO * abs(case.average[end] - case.average[start]))
-    # Looking for an explanation is slow, and cannot help if the whole is too small.
-    return max(by_size, by_change) >= 1 and bool(max(by_size, by_change) * np.sqrt(account.explained) >= 1)
+    return float(max(by_size, by_change))
 
 
 def _finding(case: Case, account: Account, verdict: Verdict) -> Judgement:

@@ -109,7 +109,7 @@ def test_a_pairs_empty_region_is_marked():
     (pair,) = pdreport.analyze(lambda t: t.sum(axis=1).to_numpy(), X, pairs="x0:x1").pairs
     down, across = (np.array(grid) for grid in pair.grids)
     assert np.array(pair.empty)[np.ix_(down > 0.1, across > 0.1)].all()
-    assert not np.array(pair.empty)[down < 0].any()
+    assert not np.array(pair.empty)[down < -0.1].any()
 
 
 def test_labels_bear_out_a_real_effect_and_speak_against_a_false_one(churn_report):

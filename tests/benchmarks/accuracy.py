@@ -81,10 +81,10 @@ def right_groups(case, effect):
     return len(inside) == len(set(case.groups)) and matched >= 0.95
 
 
-def setup(kind, name, seed):
+def setup(kind, name, seed, sizes=None):
     rng = np.random.default_rng([seed, LEARNERS.index(name), *str(label(kind)).encode()])
     # No model learns a sum of five, or a group of 2%, from a few hundred rows.
-    sizes = SIZES[2:] if family(kind) in ("diffuse", "small") else SIZES
+    sizes = sizes or (SIZES if family(kind) == "rule" else SIZES[2:])
     rows, width = sizes[rng.integers(len(sizes))]
     if isinstance(kind, tuple):
         case = planted.on_real_columns(kind[0], rng, 2 * rows, kind[1])

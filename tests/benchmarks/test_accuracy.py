@@ -1,19 +1,23 @@
 """A quick seeded slice of the benchmark of planted effects."""
 
 import warnings
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
-from tests.benchmarks import accuracy, planted
+import pdreport
+from tests.benchmarks import accuracy, planted, tables
+from tests.benchmarks.audit import audit
 
 
 def scored(kind, learner):
     rng = np.random.default_rng(0)
-    case = kind(planted.table(rng, 2500, 6), rng)
+    case = kind(planted.table(rng, 5000, 6), rng)
     with warnings.catch_warnings(action="ignore"):
-        model = accuracy.fitted(case, learner, rng)
-        return accuracy.score(case, model, accuracy.effects_of(case, model, 0))
+        model, y = accuracy.fitted(case, learner, rng)
+        return accuracy.score(case, model, accuracy.effects_of(case, model, y))
 
 
 @pytest.mark.parametrize("kind", planted.HIDDEN)
@@ -26,3 +30,28 @@ def test_a_planted_effect_is_found_with_its_exact_groups(kind):
 @pytest.mark.parametrize("kind", planted.NOT_HIDDEN)
 def test_nothing_is_hidden_where_nothing_was_planted(kind, learner):
     assert scored(kind, learner)["false"] == 0
+
+
+@pytest.mark.parametrize("kind", [*planted.DIFFUSE, *planted.SMALL])
+def test_a_diffuse_or_small_effect_is_found_with_its_drivers_and_confirmed(kind):
+    result = scored(kind, "xgboost" if kind is planted.one_branch else "mlp")
+    assert [result[key] for key in ("planted", "found", "drivers", "confirmed", "false")] == [1, 1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("table", "learner"), [*product(["titanic", "penguins"], ["lightgbm", "forest", "linear"]), ("telco", "xgboost")]
+)
+def test_no_claim_about_a_real_model_is_false_and_who_is_given(table, learner):
+    with warnings.catch_warnings(action="ignore"):
+        model, X, y = tables.fitted_on(table, learner)
+    faults, who = audit(pdreport.analyze(model, X, y, held_out=True, rows=1000), model, X)
+    assert faults == [] and np.mean(who) >= 0.9
+
+
+def test_the_audit_catches_a_false_label():
+    model, X, _ = tables.fitted_on("titanic", "forest")
+    report = pdreport.analyze(model, X, features="Sex")
+    (feature,) = report.features
+    for verdict, fault in (("inactive", "inactive"), ("uniform", "rows agree")):
+        false = replace(feature, effects=[replace(feature.lead, verdict=verdict)])
+        assert [name for *_, name in audit(replace(report, features=[false]), model, X)[0]] == [fault]

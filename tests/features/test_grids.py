@@ -49,11 +49,12 @@ def test_every_kind_of_column_matches_a_plain_loop():
     st.lists(st.one_of(st.none(), st.integers(-5, 500), st.floats(-1e9, 1e9)), min_size=2, max_size=150),
     st.integers(2, 40),
 )
-def test_a_grid_is_rising_values_of_the_data_then_missing(values, size):
+def test_a_grid_rises_within_the_data_then_has_missing(values, size):
     column = pd.Series(values, dtype=float)
     grid = grid_of(column, size)
     numbers = [value for value in grid if value is not None]
-    assert numbers == sorted(set(numbers)) and set(numbers) <= set(column) and len(numbers) <= size
+    assert numbers == sorted(set(numbers)) and len(numbers) <= size
+    assert all(column.min() <= number <= column.max() for number in numbers)
     assert grid[len(numbers) :] == [None] * int(column.isna().any())
     assert len(numbers) >= min(column.nunique(), 2)
 
@@ -71,7 +72,20 @@ def test_a_lone_outlier_is_off_the_grid():
     assert grid_of([*list(range(10)) * 30, 5000]) == list(range(10))
 
 
-def test_a_narrow_column_is_not_rounded():
+@pytest.mark.parametrize("dtype", ["float64", "float32", "Float64", "int64", "Int32"])
+def test_values_that_nobody_shares_are_round_and_keep_their_type(dtype):
+    column = pd.Series(np.random.default_rng(0).lognormal(10, 0.5, 900).round(), name="x").astype(dtype)
+    axis = make_axis(column, 40, as_levels=False, least_rows=5)
+    assert all(value % 100 == 0 for value in axis.grid) and len(axis.grid) == 40
+    assert axis.sweep.values.x.dtype == column.dtype and axis.sweep.values.x.tolist() == axis.grid
+
+
+def test_values_that_people_share_stay_as_they_are():
+    prices = [9.99, 14.49, 19.99, 123.45]
+    assert grid_of(prices * 20) == prices
+
+
+def test_a_narrow_column_keeps_its_points():
     assert len(grid_of(np.linspace(7.0001, 7.0002, 500))) == 40
 
 

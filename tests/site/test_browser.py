@@ -96,8 +96,8 @@ def test_the_table_sorts_and_filters(browser, site):
     with watched(browser, site.as_uri()) as page:
         page.goto((site / "index.html").as_uri())
         for descending in (True, False):
-            page.get_by_role("button", name="Disagreement").click()
-            sizes = [float(text) for text in page.locator(".sortable td:last-child").all_inner_texts()]
+            page.get_by_role("button", name="A typical row").click()
+            sizes = [float(text) for text in page.locator(".sortable td:nth-child(3)").all_inner_texts()]
             assert sizes == sorted(sizes, reverse=descending) and len(set(sizes)) > 1
         page.fill(".sortable input", "등록금")
         assert page.locator(".sortable tbody tr:visible td:first-child").all_inner_texts() == [KOREAN]

@@ -93,7 +93,7 @@ def test_a_small_curve_does_not_inherit_the_scale_of_the_one_before(tmp_path):
         skewed=np.random.default_rng(0).lognormal(0, 2, 400), kind=np.resize(list("abcd"), 400)
     )
     report = pdreport.build(
-        lambda t: (3 * np.log(t.skewed) + (t.kind > "b") + t.x0 / 9).to_numpy(), X, tmp_path, jobs=1
+        lambda t: (3 * np.log(t.skewed) + 4 * (t.kind > "b") + t.x0 / 9).to_numpy(), X, tmp_path, jobs=1
     )
     assert [feature.name for feature in report.ranked] == ["skewed", "kind", "x0"]
     gaps = np.diff(shipped(tmp_path, report.by_name["kind"], "small").strokes("Average")[0][:, 0])

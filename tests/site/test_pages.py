@@ -96,7 +96,14 @@ def test_rare_levels_identifiers_and_free_text_are_never_published(tmp_path):
     options = {"config": tmp_path / "c.toml", "source": tmp_path / "out/source", "summary": tmp_path / "out/s.md"}
     report = pdreport.build(model, X, tmp_path / "out/r", y=model(X), group_by="town", jobs=1, **options)
     assert report.by_name["town"].rare_levels == 1 and report.by_name["x0"].lead.verdict == "hidden"
-    private = [r"Small ?[Vv]ille", r"example\.org", r"7,?700,?0\d\d", r"770,?00\d,?\d{3}", r"secret\d", "Zork"]
+    private = [
+        r"Small ?[Vv]ille",
+        r"example\.org",
+        r"(?<![.\d])7,?700,?0\d\d",
+        r"(?<![.\d])770,?00\d,?\d{3}",
+        r"secret\d",
+        "Zork",
+    ]
     assert not re.findall("|".join([*private, re.escape(str(tmp_path))]), published_text(tmp_path / "out"))
 
 

@@ -3,21 +3,84 @@ import pytest
 
 import pdreport
 from pdreport.numerals import number, percent
+from pdreport.site.pages import report_site
 from pdreport.site.words.sentences import headline
+from pdreport.site.words.voice import VERDICTS, Voice
 from tests.support import effect_of, uniform_table
 
 
 @pytest.mark.parametrize(
-    ("shape", "opening"),
+    ("shape", "words"),
     [
-        (np.square, "As x0 grows, the prediction falls, then rises. Raising"),
-        (lambda x: np.sin(9 * x), "As x0 grows, the prediction rises and falls several times. Raising"),
-        (np.tanh, "Raising x0 from"),
+        (lambda x: (x - 40) ** 2, "falls to a low at 40, then rises. Raising"),
+        (lambda x: -np.abs(x - 60), "rises to a peak at 60, then falls. Raising"),
+        (lambda x: np.minimum(x, 50), "rises, then levels off from 50. Raising"),
+        (lambda x: -np.maximum(x, 50), "is flat up to 50, then falls. Raising"),
+        (lambda x: x + 90 * (x > 62), "rises. It jumps by 95 between 60 and 65. Raising"),
+        (lambda x: x + 300 * (x == 50), "rises. It spikes at 50. Raising"),
+        (lambda x: 1.0 * (abs(x - 50) < 22), "is flat up to 25, rises, stays level from 30 to 70, falls, then levels"),
+        (lambda x: np.sin(x / 5), "rises and falls several times: it is highest at"),
     ],
 )
-def test_a_curve_that_turns_is_said_to(shape, opening):
-    report = pdreport.analyze(lambda t: shape(t.x0.to_numpy()), uniform_table(500, 2))
-    assert effect_of(report, "x0").sentence.startswith(opening)
+def test_turns_plateaus_jumps_and_spikes_are_named(shape, words):
+    X = uniform_table(630, 2).assign(x0=np.resize(np.arange(0, 101, 5), 630))
+    report = pdreport.analyze(lambda t: shape(t.x0.to_numpy()) * 1.0, X)
+    assert effect_of(report, "x0").sentence.startswith(f"As x0 grows, the prediction {words}")
+
+
+def test_a_plain_rise_needs_no_more_than_its_contrast():
+    report = pdreport.analyze(lambda t: np.tanh(t.x0.to_numpy()), uniform_table(500, 2))
+    assert effect_of(report, "x0").sentence.startswith("Raising x0 from −0.9")
+
+
+def test_a_column_of_mostly_zeros_is_told_from_zero_in_round_numbers():
+    rng = np.random.default_rng(0)
+    X = uniform_table(4000, 1).assign(gain=np.where(rng.random(4000) < 0.92, 0, rng.lognormal(8.5, 0.6, 4000).round()))
+    report = pdreport.analyze(lambda t: (3 * (t.gain > 6000) - 2 * t.gain.between(1, 3500) + t.x0).to_numpy(), X)
+    start, end = (report.by_name["gain"].grid[at] for at in effect_of(report, "gain").contrast)
+    assert start == 0 and end % 100 == 0
+
+
+def test_a_deep_u_is_not_said_to_do_nothing():
+    report = pdreport.analyze(lambda t: (2 * t.x0**2 + 3 * t.x0 * np.sign(t.x1)).to_numpy(), uniform_table(2000, 2))
+    effect = effect_of(report, "x0")
+    assert effect.verdict == "hidden" and "falls to a low at" in effect.sentence and " does " not in effect.sentence
+
+
+def test_small_is_said_with_numbers_and_no_effect_only_of_what_moves_nothing():
+    X = uniform_table(1000, 3)
+    report = pdreport.analyze(lambda t: (10 * t.x0 + 0.2 * t.x1).to_numpy(), X)
+    assert [VERDICTS[Voice(report).verdict(e)][0] for _, e in report.effects()] == [
+        "Rows agree",
+        "Small effect",
+        "No effect",
+    ]
+    assert effect_of(report, "x1").sentence.endswith("the prediction of a typical row moves by 0.39.")
+
+
+def test_an_erratic_effect_gives_the_direction_that_nearly_all_rows_share():
+    def model(t):
+        return (-t.x0 * np.exp(2.5 * np.sin(90 * t.x1 * t.x2 + 70 * t.x3))).to_numpy()
+
+    effect = effect_of(pdreport.analyze(model, uniform_table(2000)), "x0")
+    assert effect.verdict == "erratic" and "lowers the prediction for 100% of rows" in effect.sentence
+
+
+def test_the_rule_is_the_one_that_a_person_would_say():
+    rng = np.random.default_rng(0)
+    carat = np.where(rng.random(2000) < 0.1, 1, rng.uniform(0.3, 1.8, 2000).round(2))
+    X = uniform_table(2000, 1).assign(
+        depth=(3.97 * carat ** (1 / 3) + rng.normal(0, 0.005, 2000)).round(2), carat=carat
+    )
+    report = pdreport.analyze(lambda t: (t.x0 * (1 + 1.2 * (t.depth > 3.955) + (t.carat >= 1))).to_numpy(), X)
+    assert "carat < 1 " in effect_of(report, "x0").sentence or "carat ≥ 1 " in effect_of(report, "x0").sentence
+
+
+def test_every_level_of_a_rule_can_be_read_on_the_page():
+    X = uniform_table(2000, 1).assign(state=np.resize([f"state {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"], 2000))
+    report = pdreport.analyze(lambda t: (t.x0 * np.where(t.state < "state K", 1, -1)).to_numpy(), X)
+    page = report_site(report).pages["features/000-x0.md"]
+    assert all(state in page for state in set(X.state))
 
 
 def test_a_spike_is_not_quoted_as_the_effect():

@@ -60,9 +60,7 @@ def about_model(voice: Voice) -> str:
 
 def driver_names(voice: Voice, effect: Effect) -> str:
     return (
-        "where a row starts"
-        if effect.fans_out and effect.drivers
-        else listing([*map(voice.name, effect.drivers)], most=3)
+        "where a row starts" if effect.fans_out and effect.drivers else ", ".join(map(voice.name, effect.drivers[:2]))
     )
 
 

@@ -42,7 +42,7 @@ def choose_leads(report: Report) -> list[Lead]:
         and not (effect.stands_in_for or feature.name in noisy or thin_ends(effect))
     ]
     sound.sort(key=lambda pair: (pair[1].outcomes == "contradict", -pair[1].disagreement))
-    told = {(driver, f.name) for lead in hidden for f, e in lead.found for driver in e.drivers[:1]}
+    told = {(driver, f.name) for lead in hidden for f, e in lead.found for driver in e.drivers}
     others = []
     for lead in _told_together(report, sound):
         # An interaction works both ways, and need be told only once.

@@ -42,7 +42,8 @@ def reaction(voice: Voice, effect: Effect) -> str:
     falls = not opposed and effect.change.value < 0
     places: dict[str, list[str]] = {}
     unplaced: list[str] = []
-    for one in effect.influences:
+    order = {name: at for at, name in enumerate(voice.report.by_name)}
+    for one in sorted(effect.influences, key=lambda one: order.get(one.feature, len(order))):
         place = one.lower if falls else one.higher
         names = unplaced if place is None else places.setdefault(place_text(voice, one.feature, place), [])
         names.append(voice.name(one.feature))

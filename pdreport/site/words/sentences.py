@@ -69,7 +69,7 @@ def _hidden(voice: Voice, feature: Feature, effect: Effect) -> str:
         hidden = max(max(group.curve) - min(group.curve) for group in effect.subgroups)
     # The whole curve counts, since PD may turn between the two values that are compared.
     if span < 3 * _SLIGHT * hidden and span < 3 * voice.small(effect.output):
-        does = "nothing" if span < _SLIGHT * min(hidden, 3 * voice.small(effect.output)) else "little"
+        does = "nothing" if span < min(_SLIGHT * hidden, voice.small(effect.output)) else "little"
         return f"On average {name} does {does}, but that hides {hides}. {_who(voice, feature, effect)}"
     if abs(effect.change.value) < span / 2:
         return f"{outline(voice, feature, effect)} That hides {hides}. {_who(voice, feature, effect)}"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from statistics import correlation
 
 from pdreport.numerals import listing
 from pdreport.report.schema import NUMBER_LINE, Effect, Feature
@@ -11,9 +12,11 @@ from pdreport.site.words.voice import Voice
 _TURN = 0.25
 """A curve turns when it comes back by this much."""
 _SUDDEN = 0.35
-"""One step this large is a jump, if it is also three times as steep as the whole. Two opposite ones are a spike."""
+"""A step this large is a jump, if it dwarfs its neighbours and the whole slope. Two opposite ones are a spike."""
 _LEVEL, _WIDE, _FILLED = 0.05, 0.2, 0.1
 """A plateau stays within the first, over the second share of the feature's range and the third of the rows."""
+_TREND = 0.7
+"""A jagged curve still has a direction if it follows the grid this closely."""
 _ENOUGH_POINTS = 6
 """Among fewer, every step is sudden."""
 _COMMON = 0.02
@@ -46,14 +49,14 @@ class Shape:
     @cached_property
     def jumps(self) -> list[int]:
         """Where each starts."""
-        width = self.x[-1] - self.x[0]
-        steps = zip(pairwise(self.x), pairwise(self.steady), strict=True) if len(self.x) >= _ENOUGH_POINTS else ()
+        steps, width = [0, *(abs(b - a) for a, b in pairwise(self.steady)), 0], self.x[-1] - self.x[0]
         found = [
             at
-            for at, ((x0, x1), (y0, y1)) in enumerate(steps)
-            if abs(y1 - y0) > self.span * max(_SUDDEN, 3 * (x1 - x0) / width)
+            for at, (start, end) in enumerate(pairwise(self.x))
+            if steps[at + 1]
+            > max(self.span * max(_SUDDEN, 3 * (end - start) / width), 2 * steps[at], 2 * steps[at + 2])
         ]
-        return found if len(found) <= 2 else []
+        return found if len(found) <= 2 and len(self.x) >= _ENOUGH_POINTS else []
 
     @cached_property
     def legs(self) -> list[tuple[bool, int]]:
@@ -92,7 +95,7 @@ def shape_of(feature: Feature, effect: Effect) -> Shape | None:
     return shape if shape.span > 0 else None
 
 
-def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = False) -> str:
+def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = False, name: str | None = None) -> str:
     """Such as "As tenure grows, the chance of churn falls, then levels off from 30.".
 
     Unless `always`, it is empty for a plain rise or fall, which one contrast tells whole.
@@ -116,7 +119,11 @@ def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = Fal
     legs, last = shape.legs, len(shape.y) - 1
     if len(legs) > 3:
         high, low = (shape.y.index(pick(shape.y)) for pick in (max, min))
-        parts = [f"rises and falls several times: it is highest at {at(high)} and lowest at {at(low)}"]
+        trend = correlation(range(last + 1), shape.y)
+        way = (
+            f"{'rises' if trend > 0 else 'falls'} unevenly" if abs(trend) > _TREND else "rises and falls several times"
+        )
+        parts = [f"{way}: it is highest at {at(high)} and lowest at {at(low)}"]
     else:
         parts = [f"is flat up to {at(flat[1])}"] if legs and (flat := shape.plateau(0)) else []
         for index, (rises, end) in enumerate(legs):
@@ -135,7 +142,7 @@ def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = Fal
         return ""
     path = ", then ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts) or "changes little"
     grows = "gets later" if feature.kind == "date" else "grows"
-    text = f"As {voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
+    text = f"As {name or voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
     return f"{text} It {listing(events)}." if events else text
 
 
@@ -147,15 +154,14 @@ def extremes(feature: Feature, effect: Effect) -> tuple[int, int]:
     return min(among, key=effect.pd.__getitem__), max(among, key=effect.pd.__getitem__)
 
 
-def outline(voice: Voice, feature: Feature, effect: Effect) -> str:
-    """What a feature does on average, whatever its kind."""
+def outline(voice: Voice, feature: Feature, effect: Effect, name: str | None = None) -> str:
+    """What a feature does on average, whatever its kind. `name` stands for its own, where that has just been said."""
     low, high = extremes(feature, effect)
-    if shape_of(feature, effect):
-        ends = (voice.level(effect.output, effect.pd[at]) for at in sorted((low, high)))
-        return "{} On average it runs between {} and {}.".format(course(voice, feature, effect, always=True), *ends)
-    levels = [voice.level(effect.output, effect.pd[at]) for at in (high, low)]
-    values = [voice.value(feature.name, feature.grid[at], unit=True) for at in (high, low)]
-    return (
-        f"The {voice.outcome(effect.output)} averages {levels[0]} with {voice.name(feature.name)} set to {values[0]}, "
-        f"and {levels[1]} with {values[1]}."
-    )
+    least, most = (voice.level(effect.output, effect.pd[at]) for at in (low, high))
+    if shape := shape_of(feature, effect):
+        ends = (least, most) if low < high else (most, least)
+        span = "from {} to {}".format(*ends) if len(shape.legs) == 1 else f"between {least} and {most}"
+        return f"{course(voice, feature, effect, always=True, name=name)} On average it goes {span}."
+    lowest, highest = (voice.value(feature.name, feature.grid[at], unit=True) for at in (low, high))
+    name, outcome = name or voice.name(feature.name), voice.outcome(effect.output)
+    return f"With {name} set to {highest}, the {outcome} averages {most}. With {lowest} it is {least}."

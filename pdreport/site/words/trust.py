@@ -123,7 +123,9 @@ def noisy_features(report: Report) -> list[Feature]:
     found = [
         feature
         for feature in report.ranked
-        if feature.lead.verdict in suspect and all(effect.outcomes != "confirm" for effect in feature.effects)
+        if feature.lead.verdict in suspect
+        and feature.lead.start_share < 1 / 2
+        and all(effect.outcomes != "confirm" for effect in feature.effects)
     ]
     return found if len(found) >= _NOISY_FEATURES else []
 

@@ -9,7 +9,7 @@ from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Label, Report,
 
 VERDICTS = {
     "hidden": ("Hidden", "The average looks flat, but rows move in opposite directions, or a small group moves far."),
-    "heterogeneous": ("Differs by group", "The average shows an effect, and some groups differ from it."),
+    "heterogeneous": ("Differs by group", "Some groups of rows differ plainly from the average."),
     "extrapolation": ("Extrapolation", "Groups differ mainly for combinations that the data does not hold."),
     "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
     "fan": ("Fans out", "One effect for all, which moves some rows further because of where they start."),

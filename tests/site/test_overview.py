@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMRegressor
+from sklearn.linear_model import LogisticRegression
+
+import pdreport
+from pdreport.site.pages import report_site
+from tests.support import uniform_table
+
+
+def overview(report):
+    return report_site(report).pages["index.md"]
+
+
+def test_findings_that_share_a_split_are_told_as_one_and_small_features_fold_away():
+    X = uniform_table(2000, 5).set_axis(["age", "education", "hours", "a", "b"], axis=1)
+    X["status"] = np.resize(["married", "single", "single", "widowed", "married"], 2000)
+
+    def model(t):
+        return ((3 + t.age + t.education + t.hours) * np.where(t.status == "married", 4, 1) + 0.01 * t.a).to_numpy()
+
+    report = pdreport.analyze(model, X)
+    (theme,) = report.themes
+    for member in theme.members:
+        feature = report.by_name[member.feature]
+        low, high = (model(X.assign(**{feature.name: feature.grid[at]})) for at in feature.lead.contrast)
+        by_side = pd.Series(high - low).groupby(X.status == "married").mean()
+        np.testing.assert_allclose([member.outside, member.inside], by_side)
+    page = overview(report)
+    assert "all matter far more where status is married (40% of rows)" in page
+    assert "Predictions depend most on" in page and page.count('<div class="finding') <= 3
+    assert "**Small or no effect:** [a](features/003-a.md), [b](features/004-b.md)." in page
+
+
+def test_the_overview_leads_with_at_most_five_things_and_names_every_hidden_effect():
+    X = uniform_table(2000, 14)
+    report = pdreport.analyze(lambda t: sum(t[f"x{i}"] * np.sign(t[f"x{i + 7}"]) for i in range(7)).to_numpy(), X)
+    leads = overview(report).partition("\n## ")[0]
+    assert leads.count('<div class="finding') == 5
+    assert len(report.unreviewed) == 14 and all(f"[{feature.name}](" in leads for feature in report.features)
+
+
+def test_many_erratic_features_become_one_sentence():
+    X = uniform_table(1900, 12)
+    y = X.x0 + np.random.default_rng(1).normal(0, 2, 1900)
+    model = LGBMRegressor(verbose=-1, n_jobs=1).fit(X[:400], y[:400])
+    report = pdreport.analyze(model, X[400:], y[400:], held_out=True)
+    assert "**This model has learnt noise.**" in overview(report)
+    assert {effect.outcomes for _, effect in report.effects()} <= {"contradict", "unclear"}
+    assert "learnt noise" not in overview(pdreport.analyze(model, X[400:], y[400:]))
+
+
+def test_a_multiclass_overview_shows_every_class_in_one_order():
+    X = uniform_table(600, 2)
+    model = LogisticRegression().fit(X, pd.qcut(X.x0 + X.x1 / 2, 4, labels=["ash", "birch", "cedar", "elm"]))
+    page = overview(pdreport.analyze(model, X))
+    for section in page.split("\n## ")[1:3]:
+        places = [section.index(name) for name in model.classes_]
+        assert places == sorted(places)
+
+
+def test_a_finding_that_rests_on_a_handful_of_rows_says_so_and_does_not_lead():
+    X = uniform_table(1000, 2).assign(plan=np.resize(["a", "b"], 1000))
+    X.loc[X.index[X.x1 > 0.7][3:], "plan"] = "a"
+    X["x1"] = (X.x1 > 0.7) * 1
+    report = pdreport.analyze(lambda t: (t.x0 + (t.plan == "b") * (2 + 3 * t.x1)).to_numpy(), X)
+    near = [group.near for group in report.by_name["plan"].lead.subgroups]
+    assert near == pd.crosstab(X.x1, X.plan).to_numpy().tolist()
+    assert "Few real rows stand behind B near b" in report_site(report).pages["features/002-plan.md"]
+    assert report.by_name["plan"].lead.sentence not in overview(report)

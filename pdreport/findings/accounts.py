@@ -15,12 +15,10 @@ from pdreport.findings.thresholds import (
     CORNER_SPLITTERS,
     DRIVER_OF_FIRST,
     EXPLAINED,
-    LARGE,
     LEAST_EXPLAINED,
     MAIN_DRIVER,
     MOST_GROUPS,
     MOST_SPLITTERS,
-    PATTERN,
     PER_GROUP,
     PRICE,
     RULE_SUFFICES,
@@ -102,10 +100,13 @@ class Account:
 
     @property
     def rule_holds(self) -> bool:
-        """Enough groups explain anything, so a long rule must explain more, unless it shows too much to lose."""
-        if self.smooth * np.sqrt(self.rule_explains) > LARGE:
-            return self.rule_explains >= PATTERN
+        """Enough groups explain anything, so a long rule must explain more."""
         return self.rule_explains >= EXPLAINED + PER_GROUP * (len(self.rule) - 2)
+
+    @property
+    def bands(self) -> Ints:
+        """(rows,): the groups of whichever attempt explains more."""
+        return self.by_rule if self.rule_explains >= self.blend_explains else self.blend.member
 
     def who(self, curves: Floats, by_direction: list[str]) -> Who:
         """`curves` and `by_direction` are as `shorten` takes them."""
@@ -113,7 +114,7 @@ class Account:
         if self.rule_explains < LEAST_EXPLAINED:
             return Who([{}], blended, _main(blended), diffuse=bool(blended))
         close = self.rule_explains >= RULE_SUFFICES * self.blend_explains
-        whole = self.rule_holds and (close or len(blended) == 1)
+        whole = self.rule_explains >= EXPLAINED and (close or len(blended) == 1)
         boxes = shorten(search, self.rule, curves, by_direction, MOST_GROUPS if whole else SHORT_RULE)
         lost = rule_shares(search, boxes)
         main = [name for name, share in lost.items() if share > MAIN_DRIVER] or list(lost)

@@ -26,12 +26,12 @@ CANCELLED = 0.55
 """The share of the groups' movement that must cancel out in PD: clearly more than is left."""
 EXPLAINED = 0.5
 """The share of the disagreement that a rule must explain, on rows that did not choose it."""
-PER_GROUP, LARGE = 0.03, 0.3
-"""Enough groups explain anything, so each after the second adds to that share. From this size, `PATTERN` will do."""
+PER_GROUP = 0.05
+"""Enough groups explain anything, so each after the second adds to that share."""
 FAINT, CLEAN = 0.05, 0.8
 """A hidden effect counts from this size, not `MATERIAL`, if its groups explain this share, which noise does not."""
-BLEND_EXPLAINS, DIFFUSE = 0.6, 0.2
-"""With no rule, the drivers must explain this share and this size. A smooth model's noise has their form, but less."""
+DIFFUSE, WHOLLY = 0.15, 0.9
+"""With no such rule, size times the share explained must be the first. Under `CLEAN`, the second must cancel."""
 IN_GROUP, DWARFS, FLAT = 0.5, 6, 0.3
 """A small group's effect is lost in PD if it has this size and so many times PD's, and PD's is under the last."""
 STAND_IN_RATIO = 1.3

@@ -15,7 +15,6 @@ from pdreport.findings.spread import Spread
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.thresholds import (
     AT_REAL_ROWS,
-    BLEND_EXPLAINS,
     CANCELLED,
     CLEAN,
     DIFFUSE,
@@ -37,6 +36,7 @@ from pdreport.findings.thresholds import (
     PLAIN_RATIO,
     ROUNDING,
     SHARED,
+    WHOLLY,
 )
 from pdreport.report.schema import Verdict
 
@@ -112,7 +112,7 @@ def judge(case: Case) -> Judgement:
     if visible and _hides(case, account):
         return _finding(case, account, "hidden")
     # Beside a strong link, only a clean interaction is told for itself. Otherwise the reader's scale decides.
-    if spread.start_share >= PARTLY_LINKED and (account.smooth < MATERIAL or account.blend_explains < BLEND_EXPLAINS):
+    if spread.start_share >= PARTLY_LINKED and (account.smooth < MATERIAL or account.explained < EXPLAINED):
         account = case.as_shown
         linked = spread.start_share >= LINKED and spread.disagreement > FAN_SHARE * spread.average
         if linked and not minor and case.same_odds():
@@ -145,11 +145,10 @@ def _hides(case: Case, account: Account) -> bool:
         lost = np.minimum(own, beyond).max() >= max(IN_GROUP, DWARFS * case.spread.average)
         if lost and case.spread.average < FLAT and case.spread.start_share < PARTLY_LINKED:
             return True
-    return (
-        account.blend_explains >= BLEND_EXPLAINS
-        and account.smooth * np.sqrt(account.blend_explains) >= DIFFUSE
-        and _cancelled(case.coarse, account.blend.member, column) > CANCELLED
-    )
+    if account.explained < PATTERN or account.smooth * account.explained < DIFFUSE:
+        return False
+    # A smooth model's noise has a pattern too, but neither a clean one nor one that cancels so well.
+    return _cancelled(case.coarse, account.bands, column) > (CANCELLED if account.explained > CLEAN else WHOLLY)
 
 
 def _is_clear(account: Account, excess: float, agree: bool) -> bool:
@@ -177,10 +176,9 @@ def _finding(case: Case, account: Account, verdict: Verdict) -> Judgement:
     bent = verdict == "hidden" and case.spread.linked
     who = account.who(case.coarse, list(account.search.columns) if bent else case.dependent)
     who = replace(who, shares=_of_whole(case, account, who.shares))
-    member = (
-        account.by_rule if account.rule_explains >= account.blend_explains or not who.diffuse else account.blend.member
-    )
-    if verdict in ("hidden", "heterogeneous") and _only_far_from_data(case, account, member):
+    if verdict in ("hidden", "heterogeneous") and _only_far_from_data(
+        case, account, account.bands if who.diffuse else account.by_rule
+    ):
         return Judgement("uniform", who, only_extrapolated=True)
     return Judgement(verdict, who)
 

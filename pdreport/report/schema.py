@@ -472,7 +472,7 @@ class Report:
     @property
     def ranked(self) -> list[Feature]:
         """Features by how far they move rows, in the output that they move most."""
-        return sorted(self.features, key=lambda feature: -max(e.movement for e in feature.effects))
+        return sorted(self.features, key=lambda feature: -round(max(e.movement for e in feature.effects), 9))
 
     @property
     def findings(self) -> list[tuple[Feature, Effect]]:

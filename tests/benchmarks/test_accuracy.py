@@ -12,9 +12,9 @@ from tests.benchmarks import accuracy, planted, tables
 from tests.benchmarks.audit import audit
 
 
-def scored(kind, learner):
+def scored(kind, learner, rows=2500):
     rng = np.random.default_rng(0)
-    case = kind(planted.table(rng, 5000, 6), rng)
+    case = kind(planted.table(rng, 2 * rows, 6), rng)
     with warnings.catch_warnings(action="ignore"):
         model, y = accuracy.fitted(case, learner, rng)
         return accuracy.score(case, model, accuracy.effects_of(case, model, y))
@@ -34,7 +34,7 @@ def test_nothing_is_hidden_where_nothing_was_planted(kind, learner):
 
 @pytest.mark.parametrize("kind", [*planted.DIFFUSE, *planted.SMALL])
 def test_a_diffuse_or_small_effect_is_found_with_its_drivers_and_confirmed(kind):
-    result = scored(kind, "xgboost" if kind is planted.one_branch else "mlp")
+    result = scored(kind, "xgboost" if kind is planted.one_branch else "mlp", 10_000)
     assert [result[key] for key in ("planted", "found", "drivers", "confirmed", "false")] == [1, 1, 1, 1, 0]
 
 

@@ -23,7 +23,7 @@ from pdreport.report.schema import Expectation, Label, Rule, Texts
 
 CONFIG_NAME = "pdreport.toml"
 
-_PATHS = ("out", "export_rows", "source", "summary", "imports", "prepare", "before")
+_PATHS = ("out", "export_rows", "source", "summary", "imports", "prepare", "before", "other_fit")
 
 
 def _as_text(value: Any) -> str | None:

@@ -28,7 +28,7 @@ DEFAULT_OUT = Path("report")
 Scale = Literal["log", "log1p", "log10", "sqrt", "none"]
 
 # Python keywords cannot be argument names, so these options have a second spelling.
-_ALIASES = {"class": "classes", "class_": "classes", "import": "imports"}
+_ALIASES = {"class": "classes", "class_": "classes", "import": "imports", "other_fits": "other_fit"}
 
 
 def expecting(what: str) -> WrapValidator:
@@ -85,6 +85,8 @@ _Rows = Annotated[
 ]
 _Grid = Annotated[int, *_whole(2, 1000), expecting("a whole number from 2 to 1,000")]
 _Seed = Annotated[int, *_whole(0, 2**32 - 1), expecting("a whole number from 0 to 4,294,967,295")]
+_Refits = Annotated[int, *_whole(2, 200), expecting("a whole number from 2 to 200")]
+_Threshold = Annotated[float, Field(allow_inf_nan=False), expecting("a number, such as 0.3 for a chance of 30%")]
 _Jobs = Annotated[
     Annotated[int, *_whole(1, 1024)] | None,
     BeforeValidator(lambda value: None if value in (-1, "-1") else value),
@@ -148,6 +150,11 @@ class Options(BaseModel):
     seed: _Seed = _option(0, "The seed of the sample. Default: 0.")
     weights: _Text | None = _option(None, "The column of row weights.")
     group_by: _Texts = _option((), "Give the metrics for each value of this column.")
+    threshold: _Threshold | None = _option(
+        None, "The chance from which a row counts as selected. Default: the model's own."
+    )
+    other_fit: _Parts = _option((), "Another fold or seed of the model, or a file of several, to test each effect in.")
+    refit: _Refits | None = _option(None, "Refit the model this many times on halves of the labelled rows, likewise.")
     id: _Text | None = _option(None, "The column that names rows. It is never published.")
     drop: _Texts = _option((), "Columns that a model without feature names does not take.")
     export_rows: _Path | None = _option(None, "Write each row's group and slope to this private CSV.")

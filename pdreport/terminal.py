@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from pdreport.numerals import listing
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
+from pdreport.site.words.accuracy import faults
 from pdreport.site.words.leads import opening
 from pdreport.site.words.sentences import comparison_headline, expectation_text, headline
 from pdreport.site.words.voice import Voice, printable
@@ -113,6 +114,8 @@ def show_report(report: Report, out: Path) -> None:
     for check in report.checks:
         if not check.holds:
             say(f"Expectation broken for {voice.share(check.share)}: {expectation_text(voice, check)}.")
+    for text in faults(voice):
+        say(text)
     if report.model.chain:
         say(f"Steps: {'. '.join(report.model.chain)}.")
     for note in report.data.notes[:_MOST_LINES]:

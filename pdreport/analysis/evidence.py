@@ -16,10 +16,7 @@ _MOST_ROWS = 50_000
 """Beyond these, a test would only confirm effects too small to be findings."""
 
 
-def with_outcomes(study: Study, labels: Labels | None, found: Examination) -> list[Feature]:
-    if labels is None:
-        return found.features
-
+def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: Examination) -> list[Feature]:
     def tested(name: str, effect: Effect) -> Effect:
         if not effect.disagrees:
             return effect
@@ -38,7 +35,7 @@ def with_outcomes(study: Study, labels: Labels | None, found: Examination) -> li
             effect, evidence=evidence, outcomes=outcomes_of(evidence, seen) if study.options.held_out else None
         )
 
-    return [replace(feature, effects=[tested(feature.name, e) for e in feature.effects]) for feature in found.features]
+    return [replace(feature, effects=[tested(feature.name, e) for e in feature.effects]) for feature in features]
 
 
 def _evidence(
@@ -61,7 +58,7 @@ def _evidence(
     if not len(rows):
         return None, False
     scored = labels.scored.where(rows)
-    output, exposure = scored.outputs.index(effect.output), labels.exposure[rows]
+    output, exposure = scored.outputs.index(effect.output), labels.scored.sizes[rows]
     weights = scored.weights * exposure
     part, truth = (beyond_terms(each, terms, weights) for each in (part, scored.truth[:, output] / exposure))
     return error_without(part * exposure, scored, output), seen_in_labels(part, truth, weights)
@@ -74,7 +71,7 @@ def additivity(study: Study, labels: Labels | None, summed: Floats, shares: Floa
         whole = Additivity(study.outputs[index].name, float(shares[index]))
         if labels:
             known, rows = _analysed(study, labels)
-            rest = (study.predicted[:, index] - summed[index])[known] * labels.exposure[rows]
+            rest = (study.predicted[:, index] - summed[index])[known] * labels.scored.sizes[rows]
             evidence = error_without(rest, labels.scored.where(rows), index)
             whole = replace(
                 whole, evidence=evidence, outcomes=outcomes_of(evidence) if study.options.held_out else None

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from pdreport.analysis.study import Study
-from pdreport.arrays import Bools, Floats
+from pdreport.arrays import Bools
 from pdreport.findings.metrics import Scored
 from pdreport.options import MIN_LEVEL_ROWS
 
@@ -13,22 +11,26 @@ from pdreport.options import MIN_LEVEL_ROWS
 @dataclass(frozen=True)
 class Labels:
     rows: Bools
-    """Which rows of the table have a label and some weight. The other fields are of those alone."""
+    """Which rows of the table have a label and some weight."""
     scored: Scored
-    exposure: Floats
-    """What each prediction in `scored` has been multiplied by."""
+    """Of those alone."""
 
 
 def read_labels(study: Study) -> Labels | None:
     problem, predictor = study.problem, study.problem.predictor
-    if problem.truth is None:
+    if problem.truth is None or problem.labelled.sum() < MIN_LEVEL_ROWS:
         return None
-    weights = np.ones(len(problem.X)) if problem.weights is None else problem.weights
-    rows = np.isfinite(problem.truth).all(axis=1) & (weights > 0)
-    if rows.sum() < MIN_LEVEL_ROWS:
-        return None
-    exposure = np.ones(len(problem.X)) if problem.exposure is None else problem.exposure
-    task = "ranking" if problem.ranks else "quantiles" if problem.quantiles else predictor.task
-    predicted = (study.predicted if len(study.rows) == len(problem.X) else study.predict(problem.X)) * exposure[:, None]
-    scored = Scored(task, predictor.outputs, predicted, problem.truth, weights, problem.quantiles, problem.queries)
-    return Labels(rows, scored.where(rows), exposure[rows])
+    scored = Scored(
+        task="ranking" if problem.ranks else "quantiles" if problem.quantiles else predictor.task,
+        outputs=predictor.outputs,
+        predicted=study.table_predicted * (1 if problem.exposure is None else problem.exposure[:, None]),
+        truth=problem.truth,
+        weights=study.table_weights,
+        quantiles=problem.quantiles,
+        queries=problem.queries,
+        selected=study.table_selected,
+        exposure=problem.exposure,
+        power=study.power,
+        only_labels=predictor.labels is not None,
+    )
+    return Labels(problem.labelled, scored if problem.labelled.all() else scored.where(problem.labelled))

@@ -13,13 +13,14 @@ import pandas as pd
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, examine
+from pdreport.analysis.fits import try_fits
 from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
 from pdreport.analysis.study import Study, chunks, plan_study
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
-from pdreport.features.grids import Sweep
+from pdreport.findings.observed import Errors
 from pdreport.models.loading import code_files
 from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
@@ -33,7 +34,6 @@ from pdreport.report.schema import (
     Expectation,
     Feature,
     Model,
-    Pair,
     Report,
     Skipped,
     Texts,
@@ -43,7 +43,7 @@ from pdreport.version import __version__
 # The other options name paths or machines, or do not change the results.
 _PUBLISHED_OPTIONS = (
     *("rows", "grid", "seed", "target", "classes"),
-    *("features", "pairs", "weights", "group_by", "held_out"),
+    *("features", "pairs", "weights", "group_by", "held_out", "threshold", "refit"),
 )
 
 
@@ -55,6 +55,14 @@ class Analysis:
     study: Study
     found: Examination
     engine: Engine
+    labels: Labels | None
+
+    def worst_rows(self, output: str) -> tuple[Ints, Floats]:
+        """The table's few rows that make most of an output's error, and by how much their predictions are too high."""
+        assert self.labels is not None
+        errors = Errors(self.labels.scored, self.labels.scored.outputs.index(output))
+        rows, _ = errors.outliers() or (np.arange(0), 0)
+        return np.flatnonzero(self.labels.rows)[rows], -errors.gaps[rows] / errors.scored.weights[rows]
 
     def members(self, feature: Feature, effect: Effect) -> Ints:
         """The subgroup of every row in the table, analysed or not."""
@@ -63,7 +71,7 @@ class Analysis:
     def changes(self, feature: Feature, effect: Effect) -> Floats:
         """Every row's own change in prediction over the effect's contrast. NaN where the model gives none."""
         problem, axis = self.study.problem, self.study.columns[feature.name].axis
-        sweep = Sweep(axis.sweep.values.iloc[effect.contrast].reset_index(drop=True))
+        sweep = axis.sweep.take(effect.contrast)
         index = problem.predictor.outputs.index(effect.output)
         changes = np.full(len(problem.X), np.nan)
         for part, X in chunks(problem.X):
@@ -89,14 +97,20 @@ def run_analysis(
                 sweeps = sweep_features(study, engine, store, progress)
                 found = examine(study, sweeps, store, progress)
             pairs = examine_pairs(study, engine, found.partners, progress)
-            labels = read_labels(study)
-            found = replace(found, features=with_outcomes(study, labels, found))
-            yield Analysis(_assemble(study, sweeps, found, pairs, labels), study, found, engine)
+            features, other_fits = try_fits(study, engine, found, progress)
+            report = replace(_assemble(study, sweeps, found), pairs=pairs, other_fits=other_fits)
+            if labels := read_labels(study):
+                progress.stage("Checking against the labels", 1)
+                features, evaluation = evaluate(study, labels, with_outcomes(study, labels, features, found))
+                report = replace(report, evaluation=evaluation)
+            wholes = additivity(study, labels, *sweeps.additive) if sweeps.additive else []
+            yield Analysis(replace(report, features=features, additivity=wholes), study, found, engine, labels)
 
 
-def _assemble(study: Study, sweeps: Sweeps, found: Examination, pairs: list[Pair], labels: Labels | None) -> Report:
+def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
     problem = study.problem
     described, predictor, chain = problem.model, problem.predictor, problem.chain
+    decider = study.decider if problem.truth is not None or problem.group_by or study.options.threshold else None
     unshown = [name for name in sweeps.spreads if name not in study.shown]
     options = {name: getattr(study.options, name) for name in _PUBLISHED_OPTIONS}
     libraries = {"numpy": np.__version__, "pandas": pd.__version__, **described.versions}
@@ -113,6 +127,9 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination, pairs: list[Pair
             sha256=problem.model_origin.sha256,
             chain=[*chain.lines, f"{described.name} predicts", *chain.after] if chain.lines or chain.after else [],
             quantiles=[problem.quantiles[index] for index in problem.reported if problem.quantiles],
+            power=study.power,
+            decides=decider.by if decider else "usual",
+            threshold=decider.threshold if decider else None,
         ),
         data=Data(
             file=problem.data_origin.file,
@@ -134,16 +151,15 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination, pairs: list[Pair
             *sweeps.failed,
             *(Skipped(name, "--features leaves it out.") for name in unshown),
         ],
-        pairs=pairs,
+        pairs=[],
         checks=found.checks,
-        evaluation=evaluate(study, labels) if labels else None,
+        evaluation=None,
         engine=sweeps.engine,
         options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
         versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
         texts=Texts(),
         rows=problem.in_file(study.rows).tolist(),
         themes=found.themes,
-        additivity=additivity(study, labels, *sweeps.additive) if sweeps.additive else [],
     )
 
 

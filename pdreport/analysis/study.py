@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError, did_you_mean
 from pdreport.features.grids import Axis, make_axis
 from pdreport.features.plan import Plan, plan_features
@@ -16,7 +16,9 @@ from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.support import Relatives, find_relatives
 from pdreport.links import LOGIT, SOFTMAX, Link
+from pdreport.models.decisions import Decider, find_decider
 from pdreport.models.problem import Problem
+from pdreport.models.refits import Refitter
 from pdreport.options import MIN_LEVEL_ROWS, Options, split_names
 from pdreport.quiet import quietly
 from pdreport.report.schema import CHANCES, Expectation, Output
@@ -75,6 +77,30 @@ class Study:
         """(rows, outputs), for the analysed rows."""
         return self.predict(self.X)
 
+    @property
+    def power(self) -> float | None:
+        """That of the model's loss, unless the loss was on another scale than the one shown."""
+        return self.problem.model.power if self.problem.predictor.link.name != "transformed" else None
+
+    @cached_property
+    def decider(self) -> Decider | None:
+        return find_decider(self.problem.predictor, self.X, self.predicted, self.options.threshold)
+
+    @cached_property
+    def table_predicted(self) -> Floats:
+        """(rows, outputs), for every row of the table."""
+        return self.predicted if len(self.rows) == len(self.problem.X) else self.predict(self.problem.X)
+
+    @cached_property
+    def table_selected(self) -> Bools | None:
+        if (decide := self.decider) is None:
+            return None
+        return np.concatenate([decide(X, self.table_predicted[part]) for part, X in chunks(self.problem.X)])
+
+    @property
+    def table_weights(self) -> Floats:
+        return np.ones(len(self.problem.X)) if self.problem.weights is None else self.problem.weights
+
     @cached_property
     def outputs(self) -> list[Output]:
         """Every output of the model, reported or not."""
@@ -131,6 +157,8 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
     rows = draw_rows(problem, options)
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    if options.refit:
+        Refitter(problem, options.seed).check()
     return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights / weights.mean())
 
 

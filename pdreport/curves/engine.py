@@ -93,6 +93,11 @@ class Engine:
         """What has computed the curves so far, in words fit to publish."""
         return (" and ".join(self._used) or CALLED) + (" on a Dask cluster" if self._scheduler else "")
 
+    @property
+    def reads_model(self) -> bool:
+        """Whether it works from the model's parameters. What that needs is then ready for another engine too."""
+        return any(method.scorers for method in self._executors)
+
     def curves(
         self, X: pd.DataFrame, sweeps: Sequence[Sweep], advance: Advance = lambda _: None
     ) -> Iterator[Floats | Failure]:

@@ -49,6 +49,9 @@ class Sweep:
         given = self.given
         return given if isinstance(given, dict) else {name: array_of(column) for name, column in given.items()}
 
+    def take(self, points: Ints | list[int]) -> "Sweep":
+        return Sweep(self.values.iloc[points].reset_index(drop=True))
+
     @property
     def points(self) -> int:
         return len(next(iter(self.arrays.values())))

@@ -101,7 +101,7 @@ class Account:
     @property
     def rule_holds(self) -> bool:
         """Enough groups explain anything, so a long rule must explain more."""
-        return self.rule_explains >= EXPLAINED + PER_GROUP * (len(self.rule) - 2)
+        return self.rule_explains >= EXPLAINED + PER_GROUP * min(len(self.rule) - 2, SHORT_RULE)
 
     @property
     def bands(self) -> Ints:

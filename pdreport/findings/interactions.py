@@ -21,7 +21,7 @@ class Side:
     points: Ints
 
     def values(self, order: Ints) -> pd.DataFrame:
-        return self.axis.sweep.values.iloc[self.points[order]].reset_index(drop=True)
+        return self.axis.sweep.take(self.points[order]).values
 
 
 @dataclass(frozen=True)

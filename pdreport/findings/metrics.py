@@ -1,17 +1,30 @@
 """How well predictions match the labels. Intervals come from each row's influence, so they need no resampling."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, quantiles
+from pdreport.findings.auc import roc_auc
 from pdreport.findings.ranking import ranking_metrics
-from pdreport.findings.statistics import Z95, bounded, estimate
+from pdreport.findings.statistics import bounded, estimate, proportion
 from pdreport.findings.thresholds import CALIBRATION_BINS, RANKS_WELL
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Calibration, Estimate, Metric, MetricKey
+from pdreport.report.schema import CHANCES, Calibration, Estimate, Metric, MetricKey
+
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 30, 10
+_MEANS = (
+    "r2",
+    "rmse",
+    "mae",
+    "mean_error",
+    "log_loss",
+    "brier_score",
+    "pinball_loss",
+    "deviance",
+    "deviance_explained",
+)
 
 
 @dataclass(frozen=True)
@@ -26,31 +39,67 @@ class Scored:
     weights: Floats
     quantiles: tuple[float, ...] = ()
     queries: Ints | None = None
+    selected: Bools | None = None
+    """(rows, outputs), for a classifier."""
+    exposure: Floats | None = None
+    """(rows,): what each prediction has been multiplied by."""
+    power: float | None = None
+    only_labels: bool = False
+    """The model gives labels, and no chances."""
 
     @property
     def predicts_mean(self) -> bool:
         return self.task not in ("score", "ranking", "quantiles")
 
+    @property
+    def sizes(self) -> Floats:
+        return np.ones(len(self.weights)) if self.exposure is None else self.exposure
+
     def where(self, rows: Bools | Ints) -> "Scored":
-        queries = None if self.queries is None else self.queries[rows]
-        return replace(
-            self, predicted=self.predicted[rows], truth=self.truth[rows], weights=self.weights[rows], queries=queries
-        )
+        parts: dict[str, Any] = {name: part[rows] for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+        return replace(self, **parts)
 
     def metrics(self) -> list[Metric]:
         """The usual metrics for the task. Those that these rows cannot define are left out."""
         if len(self.weights) < MIN_LEVEL_ROWS:
             return []
-        if self.task == "multiclass":
-            return _multiclass(self.predicted, self.truth, self.weights)
         if self.task == "ranking":
             return ranking_metrics(self.predicted[:, 0], self.truth[:, 0], self.weights, self.queries)
-        measure = {"regression": _regression, "score": _ranking}.get(self.task, _binary)
-        measures: list[Any] = [partial(_quantile, share) for share in self.quantiles] or [measure] * len(self.outputs)
+        if self.task == "multiclass":
+            found = self._multiclass()
+        else:
+            names = self.outputs if len(self.outputs) > 1 else [None]
+            found = [replace(metric, output=name) for at, name in enumerate(names) for metric in self._of_output(at)]
+        # A mean of errors is far from normal while few rows, or few of one class, make up most of it.
+        classes = [np.count_nonzero(side) for truth in self.truth.T for side in (truth, 1 - truth)]
+        few = len(self.weights) < _ENOUGH_ROWS or (self.task in CHANCES and min(classes) < _ENOUGH_OF_A_CLASS)
         return [
-            replace(metric, output=name if len(self.outputs) > 1 else None)
-            for name, one, predicted, truth in zip(self.outputs, measures, self.predicted.T, self.truth.T, strict=True)
-            for metric in one(predicted, truth, self.weights)
+            replace(metric, sure=not (few and metric.key in _MEANS))
+            for metric in found
+            if not (self.only_labels and metric.key in ("log_loss", "brier_score"))
+        ]
+
+    def _of_output(self, at: int) -> list[Metric]:
+        predicted, truth, weights = self.predicted[:, at], self.truth[:, at], self.weights
+        if self.quantiles:
+            return _quantile(self.quantiles[at], predicted, truth, weights)
+        if self.task == "regression":
+            rates = predicted / self.sizes, truth / self.sizes, weights * self.sizes
+            return [*(_deviance(self.power, *rates) if self.power else []), *_regression(predicted, truth, weights)]
+        metrics = _auc(predicted[:, None], truth[:, None], weights)
+        if self.task != "score":
+            metrics += [
+                _log_loss(np.where(truth > 0.5, predicted, 1 - predicted), weights),
+                Metric("brier_score", "Brier score", bounded(estimate((predicted - truth) ** 2, weights), 0, 1)),
+            ]
+        return metrics + ([] if self.selected is None else decision_metrics(self.selected[:, at], truth > 0.5, weights))
+
+    def _multiclass(self) -> list[Metric]:
+        right = (self.truth * (0 if self.selected is None else self.selected)).sum(axis=1)
+        return [
+            *_auc(self.predicted, self.truth, self.weights),
+            _log_loss((self.predicted * self.truth).sum(axis=1), self.weights),
+            *[Metric("accuracy", "Accuracy", proportion(right, self.weights))] * (self.selected is not None),
         ]
 
     def worse_than_constant(self) -> bool:
@@ -70,11 +119,12 @@ class Scored:
         return not any(metric.key == "roc_auc" and metric.estimate.low > RANKS_WELL for metric in self.metrics())
 
     def calibration(self, output: int) -> Calibration:
-        predicted, truth, weights = self.predicted[:, output], self.truth[:, output], self.weights
+        predicted, truth = (each[:, output] / self.sizes for each in (self.predicted, self.truth))
+        weights = self.weights * self.sizes
         count = min(CALIBRATION_BINS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
         bins = np.searchsorted(np.unique(quantiles(predicted, weights, np.arange(1, count) / count)), predicted)
         parts = [rows for index in np.unique(bins) if (rows := bins == index).sum() >= MIN_LEVEL_ROWS]
-        observe = estimate if self.task == "regression" else _proportion
+        observe = estimate if self.task == "regression" else proportion
         return Calibration(
             self.outputs[output],
             [float(np.average(predicted[rows], weights=weights[rows])) for rows in parts],
@@ -92,10 +142,7 @@ def _regression(predicted: Floats, truth: Floats, weights: Floats) -> list[Metri
     ]
     if np.ptp(truth) > 0:
         spread = (truth - np.average(truth, weights=weights)) ** 2
-        variance = np.average(spread, weights=weights)
-        left = squared.value / variance
-        explained = estimate(1 - left - (errors**2 - left * spread) / variance, weights)
-        metrics.insert(0, Metric("r2", "R²", bounded(explained, -np.inf, 1)))
+        metrics.insert(0, Metric("r2", "R²", _explained(errors**2, spread, weights)))
     return metrics
 
 
@@ -109,71 +156,63 @@ def _quantile(share: float, predicted: Floats, truth: Floats, weights: Floats) -
         Metric(
             "pinball_loss", "Pinball loss", bounded(estimate(_pinball(share, predicted, truth), weights), 0, np.inf)
         ),
-        Metric("coverage", "Share at or below", _proportion((truth <= predicted) * 1.0, weights)),
+        Metric("coverage", "Share at or below", proportion((truth <= predicted) * 1.0, weights)),
     ]
 
 
-def _ranking(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
-    per_row = _auc_by_row(predicted, truth, weights)
-    return [] if per_row is None else [Metric("roc_auc", "ROC AUC", bounded(estimate(per_row, weights), 0, 1))]
+def _auc(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
+    found = roc_auc(predicted, truth, weights)
+    return [Metric("roc_auc", "ROC AUC", found)] if found else []
 
 
-def _binary(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
-    called, real = predicted > 0.5, truth > 0.5
-    metrics = [
-        *_ranking(predicted, truth, weights),
-        _log_loss(np.where(real, predicted, 1 - predicted), weights),
-        Metric("brier_score", "Brier score", bounded(estimate((predicted - truth) ** 2, weights), 0, 1)),
-        Metric("accuracy", "Accuracy", _proportion((called == real) * 1.0, weights)),
+def decision_metrics(selected: Bools, real: Bools, weights: Floats) -> list[Metric]:
+    everyone = np.ones(len(real), dtype=bool)
+    rates: dict[MetricKey, tuple[Bools, Bools]] = {
+        "accuracy": (everyone, selected == real),
+        "selection_rate": (everyone, selected),
+        "precision": (selected, real),
+        "recall": (real, selected),
+        "false_positive_rate": (~real, selected),
+    }
+    return [
+        Metric(key, key.replace("_", " ").capitalize(), proportion(hit[among], weights[among]))
+        for key, (among, hit) in rates.items()
+        if among.any()
     ]
-    rates: dict[MetricKey, tuple[Bools, Bools]] = {"precision": (called, real), "recall": (real, called)}
-    for key, (among, hit) in rates.items():
-        if among.any():
-            metrics.append(Metric(key, key.capitalize(), _proportion(hit[among] * 1.0, weights[among])))
-    return metrics
 
 
-def _multiclass(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
-    by_class = [_auc_by_row(p, t, weights) for p, t in zip(predicted.T, truth.T, strict=True)]
-    defined = [per_row for per_row in by_class if per_row is not None]
-    metrics = [
-        _log_loss((predicted * truth).sum(axis=1), weights),
-        Metric(
-            "accuracy",
-            "Accuracy",
-            _proportion((predicted.argmax(axis=1) == truth.argmax(axis=1)) * 1.0, weights),
-        ),
+def _deviance(power: float, predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
+    """Nothing where a label or a prediction lies outside what the distribution allows."""
+    with np.errstate(all="ignore"):
+        own, flat = (_unit_deviance(power, each, truth) for each in (predicted, np.average(truth, weights=weights)))
+    if not (np.isfinite(own).all() and np.isfinite(flat).all() and flat.any()):
+        return []
+    name = {1.0: "Poisson deviance", 2.0: "Gamma deviance"}.get(power, f"Tweedie deviance (power {power:.3g})")
+    return [
+        Metric("deviance_explained", "Deviance explained", _explained(own, flat, weights)),
+        Metric("deviance", name, bounded(estimate(own, weights), 0, np.inf)),
     ]
-    if defined:
-        auc = bounded(estimate(np.mean(defined, axis=0), weights), 0, 1)
-        metrics.insert(0, Metric("roc_auc", "ROC AUC", auc))
-    return metrics
+
+
+def _unit_deviance(power: float, mean: Any, truth: Floats) -> Floats:
+    if power == 1:
+        halves = truth * np.log(np.where(truth == 0, 1, truth / mean)) - truth + mean
+    elif power == 2:
+        halves = np.log(mean / truth) + truth / mean - 1
+    else:
+        one, two = 1 - power, 2 - power
+        halves = truth**two / (one * two) - truth * mean**one / one + mean**two / two
+    deviance: Floats = 2 * halves
+    return deviance
+
+
+def _explained(losses: Floats, flat: Floats, weights: Floats) -> Estimate:
+    """The share of a constant's losses that the model avoids."""
+    whole = np.average(flat, weights=weights)
+    left = np.average(losses, weights=weights) / whole
+    return bounded(estimate(1 - left - (losses - left * flat) / whole, weights), -np.inf, 1)
 
 
 def _log_loss(of_true_class: Floats, weights: Floats) -> Metric:
     losses = -np.log(of_true_class.clip(np.finfo(float).eps, 1))
     return Metric("log_loss", "Log loss", bounded(estimate(losses, weights), 0, np.inf))
-
-
-def _auc_by_row(score: Floats, truth: Floats, weights: Floats) -> Floats | None:
-    """AUC plus each row's influence on it (DeLong), so that the mean is AUC and its spread gives the interval."""
-    real = truth > 0.5
-    if real.all() or not real.any():
-        return None
-    rank = np.unique(score, return_inverse=True)[1]
-    positives, negatives = (np.bincount(rank, weights * side) / (weights @ side) for side in (real, ~real))
-    beaten = np.where(
-        real, (np.cumsum(negatives) - negatives / 2)[rank], (1 - np.cumsum(positives) + positives / 2)[rank]
-    )
-    auc, rate = np.average(beaten[real], weights=weights[real]), np.average(real, weights=weights)
-    per_row: Floats = auc + (beaten - auc) / np.where(real, rate, 1 - rate)
-    return per_row
-
-
-def _proportion(hits: Floats, weights: Floats) -> Estimate:
-    """Wilson's interval, which stays honest when every row is a hit or none is."""
-    rate = float(np.average(hits, weights=weights))
-    prior = float(Z95**2 * (weights @ weights) / weights.sum() ** 2)
-    half = (prior * rate * (1 - rate) + prior**2 / 4) ** 0.5
-    middle = rate + prior / 2
-    return Estimate(rate, min(rate, (middle - half) / (1 + prior)), max(rate, (middle + half) / (1 + prior)))

@@ -1,8 +1,10 @@
 """Weighted summaries and their 95% intervals."""
 
+from statistics import NormalDist
+
 import numpy as np
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.report.schema import Estimate
 
 Z95 = 1.959964
@@ -36,3 +38,32 @@ def group_shares(member: Ints, weights: Floats) -> Floats:
 
 def bounded(figure: Estimate, least: float, most: float) -> Estimate:
     return Estimate(*(float(min(max(end, least), most)) for end in (figure.value, figure.low, figure.high)))
+
+
+def proportion(hits: Floats | Bools, weights: Floats) -> Estimate:
+    return wilson(float(np.average(hits, weights=weights)), effective_rows(weights))
+
+
+def wilson(rate: float, rows: float) -> Estimate:
+    """Wilson's interval, which stays honest when every row is a hit or none is."""
+    prior = Z95**2 / rows
+    half = max(prior * rate * (1 - rate) + prior**2 / 4, 0) ** 0.5
+    middle = rate + prior / 2
+    return Estimate(rate, min(rate, (middle - half) / (1 + prior)), max(rate, (middle + half) / (1 + prior)))
+
+
+def effective_rows(weights: Floats) -> float:
+    """How many rows of equal weight would say as much."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def student(freedom: float) -> float:
+    """What takes the place of 1.96 when the spread is itself estimated. It is within 1% of Student's t from 2 up."""
+    if freedom < 2:
+        return 12.706
+    return Z95 + 2.372 / freedom + 2.823 / freedom**2 + 3.55 / freedom**3
+
+
+def beyond_chance(tries: int, level: float) -> float:
+    """The distance, in standard errors, that any of so many tries exceeds either way with that probability."""
+    return NormalDist().inv_cdf(1 - level / (2 * max(tries, 1)))

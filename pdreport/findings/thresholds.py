@@ -19,6 +19,8 @@ PLAIN, PLAIN_RATIO = 0.8, 0.25
 """Or their changes scatter by these shares of a small move and of the mean change: as 15 points against 25 do."""
 PATTERN = 0.3
 """Rows differ by group if this share of the disagreement is explained, beyond chance."""
+STANDS_OUT = 0.75
+"""Beside a small average a weak pattern is most often noise, so that share times its plainness must be this."""
 
 # Hidden effects
 
@@ -27,7 +29,7 @@ CANCELLED = 0.55
 EXPLAINED = 0.5
 """The share of the disagreement that a rule must explain, on rows that did not choose it."""
 PER_GROUP = 0.05
-"""Enough groups explain anything, so each after the second adds to that share."""
+"""Enough groups explain anything, so each from the third to the sixth adds to that share."""
 FAINT, CLEAN = 0.05, 0.8
 """A hidden effect counts from this size, not `MATERIAL`, if its groups explain this share, which noise does not."""
 DIFFUSE, WHOLLY = 0.15, 0.9
@@ -141,6 +143,26 @@ CALIBRATION_BINS = 10
 """Tenths, as is customary."""
 RANKS_WELL = 0.6
 """A classifier whose ROC AUC is surely above this belongs to the table, even if class weights shift its chances."""
+
+
+# Errors and other fits
+
+BANDS, VALUE_BANDS, BAND_ROWS = 10, 24, 30
+"""Outcomes are shown in about so many bands, or by value up to the second. Fewer rows than the last say little."""
+BY_CHANCE = 0.01
+"""How often a model that is right is said to be off, on one feature's page or in a weak spot."""
+LEVEL_OFF = 0.1
+"""The overall level is off if it is wrong by this share of the labels' spread, or of their mean if that is smaller."""
+FEW_OUTLIERS = 0.01
+"""The share of the rows that counts as a few, when they make half of the error."""
+MOST_WEAK_SPOTS, SPOT_FEATURES, SPOT_SHARE = 5, 3, 0.01
+"""How many are told, how many features each may name, and the least share of the rows."""
+SPOT_STARTS, CUT_PRICE = 6, 4
+"""From how many single features the search starts, and what each cut must add to the squared standard errors."""
+SPOT_GAIN = 1.15
+"""A further feature must also multiply them by this, so that a rule does not step around another weak spot."""
+HOLDS = 0.5
+"""An effect holds in another fit if it keeps its direction and this share of its size."""
 
 
 def small_move(sd: float, probability: bool) -> float:

@@ -36,6 +36,7 @@ from pdreport.findings.thresholds import (
     PLAIN_RATIO,
     ROUNDING,
     SHARED,
+    STANDS_OUT,
     WHOLLY,
 )
 from pdreport.report.schema import Verdict
@@ -112,17 +113,19 @@ def judge(case: Case) -> Judgement:
     if visible and _hides(case, account):
         return _finding(case, account, "hidden")
     # Beside a strong link, only a clean interaction is told for itself. Otherwise the reader's scale decides.
-    if spread.start_share >= PARTLY_LINKED and (account.smooth < MATERIAL or account.explained < EXPLAINED):
+    if spread.start_share >= PARTLY_LINKED and not (
+        account.smooth >= MATERIAL and account.explained >= EXPLAINED and _is_plain(account, _excess(case, account))
+    ):
         account = case.as_shown
         linked = spread.start_share >= LINKED and spread.disagreement > FAN_SHARE * spread.average
         if linked and not minor and case.same_odds():
             shares = _of_whole(case, account, account.blend.shares) if visible else {}
             return Judgement("uniform", Who([{}], shares, [], diffuse=False), fans_out=True)
     verdict: Verdict = "inactive" if minor else "uniform"
-    # Looking for an explanation is slow, and cannot help if the whole is too small.
     excess = _excess(case, account) if visible else 0
-    if (excess >= 1 and excess * np.sqrt(account.explained) >= 1) or not (agree or minor):
-        verdict = "heterogeneous" if _is_clear(account, excess, agree) else "erratic"
+    if _is_plain(account, excess) or not (agree or minor):
+        clear = account.explained >= PATTERN and (agree or excess * account.explained >= STANDS_OUT)
+        verdict = "heterogeneous" if clear else "erratic"
     if verdict in ("inactive", "uniform") and spread.disagreement < MATERIAL:
         return Judgement(verdict)
     return _finding(case, account, verdict)
@@ -151,12 +154,9 @@ def _hides(case: Case, account: Account) -> bool:
     return _cancelled(case.coarse, account.bands, column) > (CANCELLED if account.explained > CLEAN else WHOLLY)
 
 
-def _is_clear(account: Account, excess: float, agree: bool) -> bool:
-    """With little average effect, a weak pattern is most often noise, so the weaker it is the larger it must be."""
-    explained = account.explained
-    if explained >= EXPLAINED and account.smooth * np.sqrt(explained) >= FAINT:
-        return True
-    return explained >= PATTERN and (agree or excess * explained >= 1)
+def _is_plain(account: Account, excess: float) -> bool:
+    """Of the part that can be explained. Finding that is slow, and cannot help if the whole is too small."""
+    return excess >= 1 and bool(excess * np.sqrt(account.explained) >= 1)
 
 
 def _excess(case: Case, account: Account) -> float:

@@ -43,6 +43,7 @@ class ModelDescription:
     """The hyperparameters that were set."""
     versions: dict[str, str]
     """The installed version of each library that the model uses."""
+    power: float | None
 
 
 def signature_in(model: Any) -> Signature:
@@ -89,6 +90,7 @@ def describe(model: Any) -> ModelDescription:
             for known in LIBRARIES
             if known.name is not None and known.name in used
         },
+        power=library.power(final),
     )
 
 

@@ -14,6 +14,9 @@ from pdreport.links import IDENTITY, Link
 from pdreport.models.forms import Form, Seen, Unreadable
 from pdreport.tables.needs import ANY, Need
 
+POWERS = {"poisson": 1.0, "gamma": 2.0}
+"""The losses that are Tweedie's with a fixed power."""
+
 Heads = Sequence[Callable[[], pd.Series]]
 """For each of a model's columns, a way to get its first cells. Few models need them."""
 
@@ -116,6 +119,14 @@ class Library:
     def link(self, model: Any) -> Link | None:
         """The scale on which the estimator adds effects up, or None for an objective that is not known."""
         return IDENTITY
+
+    def power(self, model: Any) -> float | None:
+        """The Tweedie power of the estimator's loss, if that is for counts or positive amounts."""
+        return None
+
+    def refit_settings(self, model: Any) -> dict[str, Any]:
+        """The parameters to change, so that a clone of the estimator trains silently and with no validation set."""
+        return {}
 
     def offset(self, model: Any, saved: str | None) -> Offset:
         """`saved` is the release that trained it, if that is not the installed one."""

@@ -94,7 +94,11 @@ class Loaded:
 
 def code_files(model: Any, options: Options) -> list[Path]:
     """The user's Python files that loading and running the model may import."""
-    paths = [split_key(path)[0] for path in map(path_of, [model, options.prepare, *options.before]) if path]
+    paths = [
+        split_key(path)[0]
+        for path in map(path_of, [model, options.prepare, *options.before, *options.other_fit])
+        if path
+    ]
     folders = [logged.code for logged in map(read_logged, paths) if logged and logged.code]
     return [*options.imports, *(path for path in paths if path.suffix == ".py"), *(code / "*" for code in folders)]
 

@@ -62,7 +62,10 @@ class Outputs:
     def predictor(self, caller: Predictor, chosen: Sequence[OutputColumn]) -> Predictor:
         names, keep = tuple(output.name for output in chosen), tuple(output.column for output in chosen)
         link = self.link.mirrored() if chosen[0].opposite else self.link
-        return replace(caller, task=self.task, link=link, outputs=names, keep=keep, opposite=chosen[0].opposite)
+        label = chosen[0].label if self.either else None
+        return replace(
+            caller, task=self.task, link=link, outputs=names, keep=keep, opposite=chosen[0].opposite, label=label
+        )
 
 
 def name_outputs(answer: Answer, result: Any, values: Floats, targets: Sequence[str]) -> Outputs:

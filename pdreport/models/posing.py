@@ -14,6 +14,7 @@ from pdreport.models.calling import try_model
 from pdreport.models.chain.codes import Coding
 from pdreport.models.chain.joining import Chain, join_parts
 from pdreport.models.chain.parts import Saved, open_saved
+from pdreport.models.fits import other_fits
 from pdreport.models.inputs import Inputs, marker_number
 from pdreport.models.libraries import is_library_file, library_of
 from pdreport.models.library import Answer, Signature
@@ -79,7 +80,9 @@ def pose_problem(
             vet(trial)
         inputs = _usable(replace(inputs, columns=trial.columns), trial, leave_out)
         problem = _in_target_units(_problem(saved, chain, answer, inputs, trial, options), saved, answer, options)
-    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data))
+        with thread_limit(1):
+            fits = other_fits(saved, problem.predictor, problem.X, options)
+    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data), other_fits=fits)
 
 
 def _connect(
@@ -147,6 +150,8 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         ),
     ]
     cautions += ["The target is blank in every row, so nothing was checked against real outcomes."] * bool(blank)
+    if saved.siblings:
+        notes.append(f"The model is the first of {len(saved.siblings) + 1} that were saved together as folds or seeds.")
     if inputs.queries is not None and not answer.ranks:
         raise InputError("--query is for a ranking model, and this one is not. Leave it out, or use --group-by.")
     return Problem(

@@ -42,6 +42,10 @@ class Predictor:
     """What runs before the model, though it is no part of it."""
     undo: Transform | None = None
     """From the method's numbers to the target's units."""
+    scale: Link | None = None
+    """The scale of the target that the model was trained on, if that is not the target's own."""
+    label: int | None = None
+    """If the one output is one of two classes, its position among them."""
 
     def to_model(self, frame: pd.DataFrame) -> Any:
         """Rows with the columns and dtypes of `Problem.X`, as the first step takes them. They share no memory."""
@@ -85,7 +89,9 @@ class Predictor:
     def undoing(self, scale: Link) -> "Predictor":
         """For a model whose method gives the target on that scale."""
         undo = chain(self.undo, scale.to_prediction) if self.undo else scale.to_prediction
-        return replace(self, undo=undo, link=self.link.then(scale))
+        return replace(
+            self, undo=undo, link=self.link.then(scale), scale=self.scale.then(scale) if self.scale else scale
+        )
 
     def __call__(self, frame: pd.DataFrame) -> Floats:
         """Predict, leaving `frame` unchanged. The model's exceptions, NaNs and infinities pass through."""

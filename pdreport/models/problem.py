@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError
 from pdreport.models.chain.joining import Chain
 from pdreport.models.description import ModelDescription, describe
@@ -61,6 +62,16 @@ class Problem:
     """Why the table would have been refused, but for `--allow-mismatch`."""
     positions: Ints | None = None
     """(rows,): each row's position in the table, if some rows were left out."""
+    other_fits: tuple[Predictor, ...] = ()
+
+    @cached_property
+    def labelled(self) -> Bools:
+        """(rows,): those that have a label, and some weight and exposure."""
+        if self.truth is None:
+            return np.zeros(len(self.X), dtype=bool)
+        sizes = [each > 0 for each in (self.weights, self.exposure) if each is not None]
+        rows: Bools = np.all([np.isfinite(self.truth).all(axis=1), *sizes], axis=0)
+        return rows
 
     def in_file(self, rows: Ints) -> Ints:
         """Rows of X as positions in the user's table, which may hold rows that the model cannot take."""

@@ -41,6 +41,10 @@ MetricKey: TypeAlias = Literal[
     "coverage",
     "concordance",
     "ndcg",
+    "selection_rate",
+    "false_positive_rate",
+    "deviance",
+    "deviance_explained",
 ]
 
 # The limits of these are checked when a stored report is read. They leave room for rounding.
@@ -94,6 +98,40 @@ class Metric:
     estimate: Estimate
     output: str | None = None
     """Set only where a model has several targets."""
+    sure: bool = True
+    """False where the rows are too few for the interval to hold. Pages then leave it out."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """Some labelled rows: what happened in them, and what the model predicts. With an exposure, both are rates."""
+
+    conditions: list[Condition]
+    rows: Count
+    observed: Estimate
+    predicted: Number
+    off: bool
+    """The two differ by more than chance, allowing for how many bands were tried."""
+    output: str
+    at: Number | None = None
+    """On a number line, the rows' mean place within the grid, dates in days."""
+
+
+@dataclass(frozen=True)
+class Fits:
+    """An effect in the other fits of the model."""
+
+    holds: Count
+    """In how many it keeps its direction and at least half of its size."""
+    of: Count
+    average_holds: Count
+    """The same for the shape of PD alone."""
+    changes: Annotated[list[Number], Field(min_length=1)]
+    """Each fit's mean change over the contrast."""
+    curves: Annotated[list[list[Number]], Field(min_length=1)]
+    """Each fit's PD, moved up or down to the level of the model's own."""
+    margin: list[Size] | None = None
+    """For refits, half the width of the 95% band about the mean of those curves."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +237,14 @@ class Effect:
     """The drivers together tell who reacts how, and no short rule does."""
     outcomes: Outcomes | None = None
     """What held-out labels say of the disagreement. None without them, or where rows agree."""
+    observed: list[Band] = field(default_factory=list)
+    """All labelled rows, by their own value of the feature."""
+    fits: Fits | None = None
+
+    @property
+    def is_accident(self) -> bool:
+        """Whether most other fits lack it."""
+        return self.fits is not None and 2 * self.fits.holds < self.fits.of
 
     @property
     def is_finding(self) -> bool:
@@ -327,6 +373,15 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class Outliers:
+    """The few rows that make most of the squared error."""
+
+    output: str
+    rows: Count
+    share: Share
+
+
+@dataclass(frozen=True)
 class Evaluation:
     rows: Count
     held_out: bool
@@ -335,6 +390,11 @@ class Evaluation:
     metrics: list[Metric]
     calibration: list[Calibration]
     slices: list[Slice]
+    overall: list[Band] = field(default_factory=list)
+    """All labelled rows, for each output. It is `off` only by an amount that matters."""
+    weak_spots: list[Band] = field(default_factory=list)
+    """The worst first."""
+    outliers: list[Outliers] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -396,6 +456,12 @@ class Model:
     """All that lies between the table and the prediction, in order. Empty if that is the model alone."""
     quantiles: list[Share] = field(default_factory=list)
     """The quantile of the target that each output is, where it is not the mean."""
+    power: Number | None = None
+    """The Tweedie power of its loss: 1 for counts, and 2 for Gamma."""
+    decides: Literal["usual", "own", "given"] = "usual"
+    """How a classifier selects rows: by the likeliest class, by a rule of its own, or by `--threshold`."""
+    threshold: Number | None = None
+    """For the last two, the prediction from which a row is selected, if there is one."""
 
     @property
     def gives_probability(self) -> bool:
@@ -419,6 +485,15 @@ class Data:
     """How the table differs from the one that trained the model, where the user allowed that."""
     exposure: str | None = None
     """The column per unit of which the model predicts."""
+
+
+@dataclass(frozen=True)
+class OtherFits:
+    given: Count
+    """How many came from files."""
+    refits: Count
+    refit_rows: Count
+    """How many of the labelled rows each refit was trained on."""
 
 
 @dataclass(frozen=True)
@@ -464,6 +539,7 @@ class Report:
     themes: list[Theme] = field(default_factory=list)
     additivity: list[Additivity] = field(default_factory=list)
     """Empty unless every feature has curves for all analysed rows."""
+    other_fits: OtherFits | None = None
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:

@@ -14,6 +14,7 @@ from pdreport.errors import InputError
 from pdreport.report.schema import (
     FORMAT_VERSION,
     NUMBER_LINE,
+    Band,
     Condition,
     Effect,
     Feature,
@@ -110,6 +111,12 @@ def _faults(report: Report) -> Iterator[str]:
         yield from (f"themes[{at}] {fault}" for fault in _group_faults(theme.conditions, []))
     if not {whole.output for whole in report.additivity} <= set(outputs):
         yield "additivity names an output that the report lacks"
+    if evaluation := report.evaluation:
+        yield from (
+            f"evaluation {fault}" for fault in _band_faults(evaluation.overall + evaluation.weak_spots, outputs)
+        )
+        if not {few.output for few in evaluation.outliers} <= set(outputs):
+            yield "evaluation.outliers names an output that the report lacks"
     for at, curve in enumerate(report.evaluation.calibration if report.evaluation else ()):
         if curve.output not in outputs or len(curve.predicted) != len(curve.observed):
             yield f"evaluation.calibration[{at}] names an unknown output, or has lists of unequal length"
@@ -126,6 +133,8 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
         sample, groups = effect.sample, effect.subgroups
         curves += [effect.pd, effect.pd_margin, effect.ale or effect.pd, *sample.ice, *sample.far]
         curves += [group.curve for group in groups]
+        curves += [*effect.fits.curves, effect.fits.margin or effect.pd] if effect.fits else []
+        yield from _band_faults(effect.observed, outputs)
         if max(effect.contrast) >= points:
             yield "has a contrast outside its grid"
         if not len(sample.ice) == len(sample.far) == len(sample.subgroup) or max(sample.subgroup) >= len(groups):
@@ -149,6 +158,13 @@ def _pair_faults(pair: Pair, report: Report, outputs: list[str]) -> Iterator[str
     down, across = map(len, pair.grids)
     if any(list(map(len, table)) != [across] * down for table in (pair.pd, pair.empty)):
         yield f"has grids of {down} and {across} values, but a table of another shape"
+
+
+def _band_faults(bands: list[Band], outputs: list[str]) -> Iterator[str]:
+    for band in bands:
+        yield from _group_faults(band.conditions, [])
+        if band.output not in outputs:
+            yield "has observed outcomes for an output that the report lacks"
 
 
 def _group_faults(conditions: list[Condition], traits: list[Trait]) -> Iterator[str]:

@@ -19,7 +19,8 @@ _COLUMNS = ["row", "id", "finding", "feature", "output", "group", "rule", "from"
 
 def write_rows(path: Path, analysis: Analysis, report: Report, progress: Progress) -> None:
     write_whole(path, _csv(analysis, report))
-    if not report.findings and not any(check.rows for check in report.checks):
+    outliers = report.evaluation and report.evaluation.outliers
+    if not report.findings and not any(check.rows for check in report.checks) and not outliers:
         progress.warn(f"{path} has only its header, because no groups of rows were found.")
 
 
@@ -68,6 +69,9 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
                 "change": worst,
             },
         )
+    for few in report.evaluation.outliers if report.evaluation else ():
+        rows, errors = analysis.worst_rows(few.output)
+        yield rows, {"finding": "large error", "output": few.output, "change": errors}
 
 
 def _inert(cell: object) -> object:

@@ -36,9 +36,10 @@ def major_effects(feature: Feature) -> list[Effect]:
     return sorted((effect for effect in feature.effects if effect.output not in minor), key=urgency)
 
 
-def kinds(feature: Feature) -> list[str]:
+def kinds(feature: Feature, effect: Effect) -> list[str]:
     """The figures of a major effect, in the order of their tabs. Slopes need a line of several points."""
-    return ["centered", "average", "both", *["slopes"] * (feature.kind in NUMBER_LINE and len(feature.grid) > 2)]
+    slopes = feature.kind in NUMBER_LINE and len(feature.grid) > 2
+    return ["centered", "average", "both", *["slopes"] * slopes, *["observed"] * bool(effect.observed)]
 
 
 def source_page(feature: Feature) -> str:

@@ -35,6 +35,7 @@ def report_site(report: Report) -> Site:
     ordered = sorted(report.features, key=lambda feature: urgency(feature.lead))
     pages = {
         "index.md": page("overview.md", "Overview", **shared),
+        **({"accuracy.md": page("accuracy.md", "Accuracy", **shared)} if report.evaluation else {}),
         "interactions.md": page("interactions.md", "Interactions", **shared),
         **({"expectations.md": page("expectations.md", "Expectations", **shared)} if report.checks else {}),
         "card.md": card_page(report),

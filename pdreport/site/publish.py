@@ -46,7 +46,7 @@ def site_executor(cores: int) -> Iterator[SiteExecutor]:
 
 
 def publish_report(report: Report, options: Options, executor: SiteExecutor, progress: Progress) -> None:
-    figures = sum(len(names.kinds(feature)) * len(names.major_effects(feature)) for feature in report.features)
+    figures = sum(len(names.kinds(f, effect)) for f in report.features for effect in names.major_effects(f))
     if (more := min(options.cores, figures // _FIGURES_PER_WORKER) - executor.lanes) > 0:
         executor.crews += processes(_load_libraries, more)
     # Nothing may still be writing once the folder is swapped in or cleared away.

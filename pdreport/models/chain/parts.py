@@ -25,6 +25,7 @@ from pdreport.tables.files import path_of, split_key
 
 _STEP_FILES = {".pkl", ".pickle", ".joblib", ".sav", ".skops", ".gz", ".bin", ".save", ".z"}
 _LIST_FILES = re.compile(r"(?i).*(col|feat|map|enc).*\.(json|txt)")
+_NUMBERED = re.compile(r"(?i)(fold|seed|fit|split|cv|model)?[\W_]*\d+")
 _MOST_DEPTH, _MOST_ITEMS = 3, 200
 
 
@@ -71,6 +72,10 @@ class Saved:
     """How to name the parts one by one, if the model came with some."""
     beside: str
     """A sentence, with a leading space, on files that may hold a step that is missing."""
+    own: Sequence[Part] = ()
+    """The parts that came with the model."""
+    siblings: Sequence[Sequence[Part]] = ()
+    """The same, with its model, for each further fold or seed in the model's file."""
 
     @property
     def model(self) -> Any:
@@ -94,7 +99,8 @@ class Saved:
 
 def open_saved(source: Any, options: Options) -> Saved:
     loaded, found = _open(source, options, as_step=False)
-    model = _only_model(found, loaded.model)
+    found, *siblings = _by_fit(found)
+    model = only_model(found, loaded.model)
     # A Pipeline may be saved beside its own steps.
     inside = set(map(id, parts_inside(model.thing)))
     own = [part for part in found if part.kind != "model" and id(part.thing) not in inside]
@@ -119,7 +125,28 @@ def open_saved(source: Any, options: Options) -> Saved:
     check_features(signature.count or 0)
     choosing = _choosing(model, [part for part in own if part.kind == "step"]) if model.keys else ""
     groups += [Group(own, asked=False)] * bool(own)
-    return Saved(replace(loaded, model=called), signature, answer, groups, choosing, _beside(source, options))
+    return Saved(
+        replace(loaded, model=called), signature, answer, groups, choosing, _beside(source, options), found, siblings
+    )
+
+
+def open_fits(source: Any, options: Options) -> list[list[Part]]:
+    """The parts of each fit that one argument holds."""
+    loaded, found = _open(source, options, as_step=False)
+    return [[only_model(parts, loaded.model), *(p for p in parts if p.kind != "model")] for parts in _by_fit(found)]
+
+
+def _by_fit(parts: list[Part]) -> list[list[Part]]:
+    """Models of one class that are told apart only by a number are folds or seeds. Parts without one are shared."""
+    models = [part for part in parts if part.kind == "model"]
+    if len({(type(model.thing), len(model.keys)) for model in models}) != 1:
+        return [parts]
+    varying = [at for at, keys in enumerate(zip(*(model.keys for model in models), strict=True)) if len(set(keys)) > 1]
+    if len(varying) != 1 or not all(_NUMBERED.fullmatch(model.keys[varying[0]]) for model in models):
+        return [parts]
+    at = slice(varying[0], varying[0] + 1)
+    numbers = [model.keys[at] for model in models]
+    return [[part for part in parts if part.keys[at] == number or part.keys[at] not in numbers] for number in numbers]
 
 
 def load_part(source: Any, options: Options) -> tuple[Loaded, tuple[str, ...]]:
@@ -174,7 +201,7 @@ def _kind(thing: Any) -> Literal["model", "step", "codes", "columns"] | None:
     return "model" if method_of(thing) else "step" if hasattr(thing, "transform") else None
 
 
-def _only_model(parts: list[Part], whole: Any) -> Part:
+def only_model(parts: list[Part], whole: Any) -> Part:
     models = [part for part in parts if part.kind == "model"]
     if len(models) > 1:
         steps = [part for part in parts if part.kind != "model"]

@@ -19,7 +19,17 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
 from pdreport.models.forms import Forest, Form, Unreadable, make_nodes, single_precision, starts
-from pdreport.models.library import Answer, Heads, Library, Signature, is_a, require, require_usual, signature_of
+from pdreport.models.library import (
+    POWERS,
+    Answer,
+    Heads,
+    Library,
+    Signature,
+    is_a,
+    require,
+    require_usual,
+    signature_of,
+)
 from pdreport.tables.cells import BLANKS, is_text
 from pdreport.tables.frames import Matrix, dense, is_sparse, take
 from pdreport.tables.needs import NUMBER, Need, levels_need
@@ -101,6 +111,14 @@ class CatBoost(Library):
         # Only a regressor that was itself given the loss undoes the logarithm.
         told = is_a(model, "CatBoostRegressor") and model.get_params().keys() & {"loss_function", "objective"}
         return IDENTITY if link is LOG and not told else link
+
+    def power(self, model: Any) -> float | None:
+        given = _loss_settings(model).get("params", {}).get("variance_power")
+        return float(given) if given else POWERS.get(_loss(model).lower())
+
+    def refit_settings(self, model: Any) -> dict[str, Any]:
+        silent = {} if model.get_params().keys() & {"logging_level", "silent"} else {"verbose": False}
+        return {**silent, "allow_writing_files": False, "use_best_model": False}
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)

@@ -13,6 +13,7 @@ from pdreport.errors import InputError, quoted
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link, chain, logit
 from pdreport.models.forms import Forest, Form, Nodes, Unreadable, make_nodes, starts, with_codes
 from pdreport.models.library import (
+    POWERS,
     Answer,
     Heads,
     Library,
@@ -101,6 +102,15 @@ class LightGBM(Library):
 
     def link(self, model: Any) -> Link | None:
         return _link(_header(_booster(model)))
+
+    def power(self, model: Any) -> float | None:
+        text = _first_tree(_booster(model))
+        objective = _objective(_fields(text))
+        return float(_settings(text)["tweedie_variance_power"]) if objective == "tweedie" else POWERS.get(objective)
+
+    def refit_settings(self, model: Any) -> dict[str, Any]:
+        stops = {name: None for name in model.get_params() if name.startswith("early_stopping")}
+        return {**stops, "verbose": -1, "n_estimators": model.best_iteration_ or model.n_estimators}
 
     def offset(self, model: Any, saved: str | None) -> Offset:
         """Without `init_score`, the average is put into the first tree, which is then marked as not shrunk."""

@@ -11,7 +11,7 @@ import pandas as pd
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, LOG, LOGIT, Link
 from pdreport.models.forms import Seen
-from pdreport.models.library import Answer, Heads, Library, Offset, Signature, is_a, signature_of
+from pdreport.models.library import POWERS, Answer, Heads, Library, Offset, Signature, is_a, signature_of
 from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
@@ -87,6 +87,10 @@ class Statsmodels(Library):
             return IDENTITY
         # Its classes inherit from one another freely, so only the exact name tells.
         return _LINKS.get(type(own).__name__.casefold()) or Link("transformed", own.inverse, own)
+
+    def power(self, model: Any) -> float | None:
+        family = getattr(_inner(model), "family", _inner(model))
+        return float(family.var_power) if is_a(family, "Tweedie") else POWERS.get(type(family).__name__.lower())
 
     def parameters(self, model: Any) -> dict[str, Any]:
         family = getattr(model.model, "family", None)

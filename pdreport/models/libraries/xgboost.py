@@ -17,6 +17,7 @@ from pdreport.errors import InputError, quoted
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
 from pdreport.models.forms import SINGLE_PRECISION, Forest, Form, Nodes, make_nodes, with_codes
 from pdreport.models.library import (
+    POWERS,
     Answer,
     Heads,
     Library,
@@ -158,6 +159,16 @@ class XGBoost(Library):
 
     def link(self, model: Any) -> Link | None:
         return _LINKS.get(_objective(_booster(model)))
+
+    def power(self, model: Any) -> float | None:
+        objective = _learner(_booster(model))["objective"]
+        if objective["name"] == "reg:tweedie":
+            return float(objective["tweedie_regression_param"]["tweedie_variance_power"])
+        return POWERS.get(objective["name"].partition(":")[2])
+
+    def refit_settings(self, model: Any) -> dict[str, Any]:
+        best = _booster(model).attr("best_iteration")
+        return {} if best is None else {"early_stopping_rounds": None, "callbacks": None, "n_estimators": int(best) + 1}
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)

@@ -9,28 +9,26 @@ from pdreport.arrays import Bools, Floats, widened
 from pdreport.errors import InputError, did_you_mean
 from pdreport.numerals import percent
 from pdreport.report.schema import Effect, Feature, Report
+from pdreport.site.figures.observed import draw_observed
 from pdreport.site.figures.ruler import BLANK, Ruler
 from pdreport.site.figures.style import (
-    GREY,
     GROUPS,
     INK,
     PAPER,
+    draw_key,
     frame,
     house_style,
-    set_ticks,
+    key_height,
+    level_axis,
     shade,
     spread_out,
     strokes,
-    wrapped,
 )
 from pdreport.site.figures.views import View, on_line, view_of
 from pdreport.site.words.rules import group_letter, rule_text
 from pdreport.site.words.voice import Voice
 
 KINDS = ("both", "average", "individual", "centered", "slopes")
-
-
-_LINE = 15
 
 
 _WIDE_FONTS = (
@@ -48,11 +46,12 @@ _NEAR, _FAR = 0.5, 0.14
 
 def draw_effect(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0) -> None:
     """`footer` is room to leave at the bottom, in points."""
-    view = view_of(voice, feature, effect, kind)
-    if on_line(feature):
-        _draw_lines(ax, view, Ruler(voice, feature), footer)
+    if kind == "observed":
+        draw_observed(ax, voice, feature, effect, footer)
+    elif on_line(feature):
+        _draw_lines(ax, view_of(voice, feature, effect, kind), Ruler(voice, feature), footer)
     else:
-        _draw_levels(ax, view, voice, feature, footer)
+        _draw_levels(ax, view_of(voice, feature, effect, kind), voice, feature, footer)
 
 
 def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
@@ -83,9 +82,17 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         if ruler.blank is not None and len(ice) and not line.all():
             spots = ruler.at(BLANK + 0.035 * _jitter(len(ice)))
             _dots(ax, spots, ice[:, -1], far[:, -1], colour, 1e-4 * (x[-1] - x[0]))
-    if view.margin is not None:
-        band = np.r_[(view.pd[0] - view.margin)[line], (view.pd[0] + view.margin)[line][::-1]]
-        shade(ax, np.r_[x, x[::-1]], band, color=INK, alpha=0.2, gid="band")
+    if view.band is not None:
+        shade(
+            ax,
+            np.r_[x, x[::-1]],
+            np.r_[view.band[0, line], view.band[1, line][::-1]],
+            color=GROUPS[0],
+            alpha=0.15,
+            gid="band",
+        )
+    if len(view.others):
+        ax.plot(*strokes(x, view.others[:, line]), color=GROUPS[0], lw=1, gid="fits")
     summaries = _summaries(view)
     for name, colour, curve in summaries:
         ax.plot(x, curve[line], color=PAPER, lw=4.4, alpha=0.8)
@@ -100,19 +107,11 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
 
 def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
     """Each level has a band, and in it each group has a lane."""
-    count, lanes = len(view.places), len(view.colours)
-    whole = "weight" if voice.report.data.weights else "rows"
-    labels = [
-        f"{wrapped(voice.value(feature.name, level), 22, 1 + (count <= 8))}\n{percent(share)} of {whole}"
-        for level, share in zip(feature.grid, feature.mass, strict=True)
-    ]
-    left = set_ticks(ax.yaxis, view.places, labels)
+    lanes, whole = len(view.colours), "weight" if voice.report.data.weights else "rows"
+    names = [voice.value(feature.name, level) for level in feature.grid]
+    left, height = level_axis(ax, names, [f"{percent(share)} of {whole}" for share in feature.mass], lanes)
     view.tick(ax.xaxis)
-    ax.set(xlim=view.limits, ylim=(count - 0.5, -0.5))
-    ax.xaxis.grid(True)
-    ax.yaxis.grid(False)
-    pitch = max(0.19 * (1.5 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
-    height = max(count * pitch, 1.7) + 1.15
+    ax.set_xlim(view.limits)
     frame(
         ax,
         top=voice.axis_name(feature.name),
@@ -122,15 +121,16 @@ def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: f
         height=height,
         footer=footer,
     )
-    ax.plot(*strokes(np.array(view.limits), view.places[1:, None] - 0.5), color=GREY, lw=0.5, alpha=0.5)
     offsets = 0.8 * ((np.arange(lanes) + 0.5) / lanes - 0.5)
     for group, colour in enumerate(view.colours):
         ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
         spots = view.places + offsets[group] + 0.3 / lanes * _jitter(len(ice))[:, None]
         _dots(ax, ice.ravel(), spots.ravel(), far.ravel(), colour, 1e-4 * np.ptp(view.limits))
-    if view.margin is not None:
-        bars = strokes(view.pd[0][:, None] + view.margin[:, None] * [-1, 1], view.places[:, None])
-        ax.plot(*bars, color=INK, alpha=0.25, lw=14, solid_capstyle="butt", gid="band")
+    if view.band is not None:
+        bars = strokes(view.band.T, view.places[:, None])
+        ax.plot(*bars, color=GROUPS[0], alpha=0.15, lw=14, solid_capstyle="butt", gid="band")
+    if len(view.others):
+        ax.plot(view.others.ravel(), np.resize(view.places, view.others.size), "|", color=GROUPS[0], ms=12, gid="fits")
     for index, (name, colour, curve) in enumerate(_summaries(view)):
         if index < len(view.means):
             ax.plot(curve, view.places + offsets[index], "o", color=colour, mec=PAPER, ms=12, label=name, gid=name)
@@ -185,9 +185,7 @@ def feature_figure(report: Report, name: str, kind: str, output: str | None) -> 
 
 def draw_with_key(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str) -> None:
     """The figure, with the groups' rules written under it."""
-    groups = effect.subgroups if effect.has_groups and kind != "average" else []
-    draw_effect(ax, voice, feature, effect, kind, footer=_LINE * len(groups))
-    for index, group in enumerate(groups):
-        rule = wrapped(f"{group_letter(index)}: {rule_text(voice, group.conditions)}", 68)
-        place = (8, 6 + _LINE * (len(groups) - 1 - index))
-        ax.annotate(rule, place, xycoords="figure points", color=GROUPS[index], size=10)
+    groups = effect.subgroups if effect.has_groups and kind not in ("average", "observed") else []
+    key = [(f"{group_letter(at)}: {rule_text(voice, group.conditions)}", GROUPS[at]) for at, group in enumerate(groups)]
+    draw_effect(ax, voice, feature, effect, kind, footer=key_height(key))
+    draw_key(ax, key)

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import product
 from typing import Any, TypeAlias
 
 from matplotlib.figure import Figure
@@ -14,6 +13,7 @@ from pdreport.report.comparison import Comparison
 from pdreport.report.schema import Effect, Feature, Report
 from pdreport.site import names
 from pdreport.site.figures.effect import draw_effect, draw_with_key
+from pdreport.site.figures.observed import draw_lift
 from pdreport.site.figures.overlay import draw_overlay
 from pdreport.site.figures.overview import draw_calibration, draw_map, draw_small, small_span
 from pdreport.site.figures.pair import draw_pair
@@ -60,7 +60,7 @@ def load_fonts() -> None:
 
 def _feature_files(voice: Voice) -> Files:
     for feature in voice.report.features:
-        for effect, kind in product(names.major_effects(feature), names.kinds(feature)):
+        for effect, kind in ((e, kind) for e in names.major_effects(feature) for kind in names.kinds(feature, e)):
             drawing = partial(draw_effect, voice=voice, feature=feature, effect=effect, kind=kind)
             yield names.effect_figure(feature, effect, kind), for_page(drawing)
         yield from _on_one_scale(voice, [(feature, effect) for effect in names.minor_effects(feature)])
@@ -97,7 +97,9 @@ def _card_files(voice: Voice) -> Files:
 def _shared_with_card(voice: Voice) -> dict[str, Drawing]:
     drawings: dict[str, Drawing] = {names.MAP: partial(draw_map, voice=voice)}
     if (evaluation := voice.report.evaluation) and evaluation.calibration:
-        drawings[names.CALIBRATION] = partial(draw_calibration, voice=voice, curves=evaluation.calibration)
+        lift = partial(draw_lift, voice=voice, curve=evaluation.calibration[0])
+        calibration = partial(draw_calibration, voice=voice, curves=evaluation.calibration)
+        drawings[names.CALIBRATION] = lift if voice.report.model.power else calibration
     return drawings
 
 

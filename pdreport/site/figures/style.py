@@ -41,6 +41,9 @@ VERDICT_MARKS = {
 
 WIDTH, HEIGHT = 6.0, 3.7
 FONT = 11.0
+_FEW_LEVELS = 16
+"""With more, a level's label has no note under it."""
+_KEY_LINE, _KEY_GAP = 15, 14
 
 RC: dict[Any, Any] = {
     "font.size": FONT,
@@ -199,3 +202,57 @@ def _columns(text: str) -> float:
 
 
 Drawing = Callable[[Axes], None]
+
+
+def draw_key(ax: Axes, entries: Sequence[tuple[str, str]]) -> None:
+    """Texts in their colours, flowing along the bottom of the figure. A legend would take far longer to lay out."""
+    lines = _key_lines(entries)
+    for index, line in enumerate(lines):
+        x = 8.0
+        for text, colour in line:
+            ax.annotate(text, (x, 6 + _KEY_LINE * (len(lines) - 1 - index)), xycoords="figure points", color=colour)
+            x += text_width(text) + _KEY_GAP
+
+
+def key_height(entries: Sequence[tuple[str, str]]) -> float:
+    """In points."""
+    return _KEY_LINE * len(_key_lines(entries))
+
+
+def _key_lines(entries: Sequence[tuple[str, str]]) -> list[list[tuple[str, str]]]:
+    lines: list[list[tuple[str, str]]] = []
+    for whole, colour in entries:
+        for text in wrapped(whole, 62, 3).split("\n"):
+            if (
+                not lines
+                or sum(text_width(each) + _KEY_GAP for each, _ in lines[-1]) + text_width(text) > 72 * WIDTH - 12
+            ):
+                lines.append([])
+            lines[-1].append((text, colour))
+    return lines
+
+
+def level_axis(ax: Axes, names: Sequence[str], notes: Sequence[str], lanes: int = 1) -> tuple[float, float]:
+    """A band for each level, from the top down. Returns the labels' margin in points, and the height in inches."""
+    count = len(names)
+    few = count <= _FEW_LEVELS
+    labels = [
+        f"{name}\n{note}" if few and note else name
+        for name, note in zip(distinct_labels(names, 24), notes, strict=True)
+    ]
+    ax.set_ylim(count - 0.5, -0.5)
+    ax.xaxis.grid(True)
+    ax.yaxis.grid(False)
+    rules = strokes(np.array([0.0, 1.0]), np.arange(1.0, count)[:, None] - 0.5)
+    ax.plot(*rules, color=GREY, lw=0.5, alpha=0.5, transform=ax.get_yaxis_transform())
+    pitch = max(0.19 * (1.5 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
+    return set_ticks(ax.yaxis, np.arange(count, dtype=float), labels), max(count * pitch, 1.7) + 1.15
+
+
+def distinct_labels(texts: Sequence[str], columns: int) -> list[str]:
+    """Wrapped on as few lines as keep them apart. Two are enough for most, and cut nothing from them."""
+    for lines in range(2, 9):
+        labels = [wrapped(text, columns, lines) for text in texts]
+        if len(set(labels)) == len(set(texts)):
+            break
+    return labels

@@ -28,7 +28,10 @@ class View:
     """(groups, points)."""
     pd: Floats
     """(0 or 1, points)."""
-    margin: Floats | None
+    others: Floats
+    """(fits, points): PD in the other fits."""
+    band: Floats | None
+    """(2, points): the lower and upper ends of the band from refits."""
     ale: Floats | None
     colours: tuple[str, ...]
     title: str
@@ -79,11 +82,13 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
     ice = shape(np.array(sample.ice))[: 0 if kind == "average" else None]
     means = shape(np.array([group.curve for group in effect.subgroups]))
     pd = shape(np.array([effect.pd]))
-    margin = np.array(effect.pd_margin) if kind in ("average", "both") else None
+    fits = effect.fits if kind == "average" else None
+    others = np.array(fits.curves) if fits else pd[:0]
+    band = others.mean(axis=0) + np.outer([-1, 1], fits.margin) if fits and fits.margin else None
     ale = np.array(effect.ale, dtype=float) if effect.ale and kind == "average" else None
     # The kinds with and without the average share their limits, so that switching tabs moves nothing.
-    shown = [pd + np.array([[-1], [1]]) * (0 if margin is None else margin), *([] if ale is None else [ale])]
-    shown = shown if kind == "average" else [ice, means, pd]
+    beside = [part for part in (others, band, ale) if part is not None and len(part)]
+    shown = [pd, *beside] if kind == "average" else [ice, means, pd]
     low, high = min(np.nanmin(part) for part in shown), max(np.nanmax(part) for part in shown)
     is_change = kind in ("centered", "slopes")
     return View(
@@ -93,11 +98,12 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
         subgroup=np.array(sample.subgroup[: len(ice)], dtype=int),
         means=means[: None if effect.has_groups and averages and kind != "average" else 0],
         pd=pd[: int(averages)],
-        margin=margin,
+        others=others,
+        band=band,
         ale=ale,
         colours=GROUPS[: len(effect.subgroups)] if effect.has_groups else (GREY,),
         title=title,
-        limits=padded(low, high, least, (0, 1) if voice.probability and not is_change else None),
+        limits=padded(float(low), float(high), least, (0, 1) if voice.probability and not is_change else None),
         is_change=is_change,
         probability=voice.probability,
     )

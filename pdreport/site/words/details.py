@@ -3,7 +3,8 @@
 from pdreport.errors import counted
 from pdreport.findings.thresholds import PARTLY_LINKED, VISIBLE
 from pdreport.numerals import alike, listing, percent
-from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Feature, Metric, Pair, Report
+from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Metric, Pair, Report
+from pdreport.site.words.accuracy import observed_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
 
@@ -15,16 +16,20 @@ METRICS = {
     "roc_auc": "How well rows are ranked. 1 is perfect, and 0.5 is chance.",
     "log_loss": "The error of the chances, hard on confident mistakes. 0 is perfect.",
     "brier_score": "The average squared error of the chances. 0 is perfect.",
-    "accuracy": "The share of rows whose likeliest outcome is the real one.",
-    "precision": "Of the rows given over 50%, the share in which it happened.",
-    "recall": "Of the rows in which it happened, the share given over 50%.",
+    "accuracy": "The share of rows for which the model's decision is right.",
+    "selection_rate": "The share of rows that the model selects.",
+    "precision": "Of the selected rows, the share in which it happened.",
+    "recall": "Of the rows in which it happened, the share selected. Also called the true-positive rate.",
+    "false_positive_rate": "Of the rows in which it did not happen, the share selected.",
+    "deviance": "The error that a model of counts or amounts is trained on. 0 is perfect.",
+    "deviance_explained": "How much of that error it avoids, against one answer for all. 1 is perfect.",
     "pinball_loss": "The error of a percentile, with misses on its rarer side counting more. 0 is perfect.",
     "coverage": "The share of real outcomes that do not exceed it. For the 90th percentile, 0.9 is right.",
     "concordance": "Of any two rows with different labels, how often the better scores higher. 0.5 is chance.",
     "ndcg": "How near the top ten of each list are to the best order. 1 is perfect.",
 }
 
-_MAIN_ERROR = ("rmse", "brier_score", "log_loss", "roc_auc", "pinball_loss", "concordance", "ndcg")
+_MAIN_ERROR = ("deviance", "rmse", "brier_score", "log_loss", "roc_auc", "pinball_loss", "concordance", "ndcg")
 
 
 def feature_names(voice: Voice, features: list[Feature], most: int) -> str:
@@ -70,6 +75,7 @@ def tab(kind: str) -> str:
         "average": "Average (PD)",
         "both": "Rows (ICE)",
         "slopes": "Slopes",
+        "observed": "Outcomes",
     }[kind]
 
 
@@ -83,15 +89,24 @@ def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
         average = (
             f"Letters mark each group's average, and the {'line named Average' if line else bold} is that of all rows."
         )
-    band = "Shading is the 95% margin of error of the average's shape."
+    band = "This is one fit of the model: trained again, it could give another curve."
+    if effect.fits:
+        band = f"Each thin {'line' if line else 'mark'} is the average in another fit."
+        band += " Shading is where the model's recipe would put it on other data, 95 times in 100." * bool(
+            effect.fits.margin
+        )
     faint = " Faint parts are far from any real row." if any("1" in far for far in effect.sample.far) else ""
     data = " The grey bars show where the data lies." if line else ""
     ale = f" {'The dashed line' if line else 'The triangle'} (ALE) uses only realistic changes." if effect.ale else ""
     return {
         "centered": f"{rows}, measured from its prediction at {name} = {start} (centred ICE). {average}{faint}",
         "average": f"The average prediction if every row had that value of {name}. {band}{ale}",
-        "both": f"{rows}, with {name} changed and all else kept. {average} {band}{faint}",
+        "both": f"{rows}, with {name} changed and all else kept. {average}{faint}",
         "slopes": f"How steeply each row's prediction rises (above zero) or falls (below zero) as {name} grows.{faint}",
+        "observed": (
+            f"Rows are grouped by their own {name}. Dots are what happened, with 95% intervals, and squares the mean "
+            "prediction for the same rows. The average curve (PD) sets every row to that value, so it may differ."
+        ),
     }[kind] + data
 
 
@@ -99,6 +114,8 @@ def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
     subject = f"the {voice.outcome(effect.output)} against {voice.name(feature.name)}"
     if kind == "centered":
         return f"Chart of the change in {subject}. {effect.sentence}"
+    if kind == "observed":
+        return f"Chart of real outcomes and {subject}. {observed_text(voice, effect)}"
     if kind in ("average", "small"):
         low, high = (voice.level(effect.output, end(effect.pd)) for end in (min, max))
         return f"Chart of {subject}, on average. It runs between {low} and {high}."
@@ -175,13 +192,16 @@ def metric_name(voice: Voice, metric: Metric) -> str:
     return f"{metric.name} ({voice.name(metric.output)})" if metric.output else metric.name
 
 
-def with_interval(figure: Estimate) -> str:
+def with_interval(metric: Metric) -> str:
+    figure = metric.estimate
+    if not metric.sure:
+        return alike([figure.value])[0]
     return "{} ({}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{})".format(*alike([figure.value, figure.low, figure.high]))
 
 
 def metric_cells(columns: list[Metric], own: list[Metric]) -> list[str]:
     """A group's figure for each of the report's metrics, where its rows define one."""
-    figures = {(metric.key, metric.output): with_interval(metric.estimate) for metric in own}
+    figures = {(metric.key, metric.output): with_interval(metric) for metric in own}
     return [figures.get((metric.key, metric.output), "–") for metric in columns]
 
 

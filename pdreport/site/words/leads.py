@@ -5,6 +5,7 @@ from typing import Literal
 
 from pdreport.numerals import capital, listing
 from pdreport.report.schema import Effect, Feature, Report, Sides, Theme
+from pdreport.site.words.accuracy import faults
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.sentences import action, headline, thin_ends
 from pdreport.site.words.trust import noisy_features
@@ -18,28 +19,30 @@ _BESIDE_FIRST = 0.25
 
 @dataclass(frozen=True)
 class Lead:
-    kind: Literal["finding", "theme", "more hidden", "expectations", "main", "noise"]
+    kind: Literal["finding", "theme", "more hidden", "expectations", "main", "noise", "errors"]
     found: list[tuple[Feature, Effect]] = field(default_factory=list)
     """The effects that it tells of."""
     theme: Theme | None = None
 
 
-def choose_leads(report: Report) -> list[Lead]:
+def choose_leads(voice: Voice) -> list[Lead]:
+    report = voice.report
     noisy = {feature.name for feature in noisy_features(report)}
     fixed = [
         *([Lead("expectations")] if not all(check.holds for check in report.checks) else []),
         *([Lead("main", main)] if (main := main_features(report)) else []),
+        *([Lead("errors")] if faults(voice) else []),
         *([Lead("noise")] if noisy else []),
     ]
-    room = MOST_LEADS - len(fixed)
-    hidden = _told_together(report, [pair for pair in report.findings if pair[1].verdict == "hidden"])
+    hidden = _told_together(report, _hidden(report, accidents=False))
+    room = max(MOST_LEADS - len(fixed), 2)
     if len(hidden) > room:
         hidden[room - 1 :] = [Lead("more hidden", [pair for lead in hidden[room - 1 :] for pair in lead.found])]
     sound = [
         (feature, effect)
         for feature, effect in report.findings
         if feature.lead.verdict == effect.verdict == "heterogeneous"
-        and not (effect.stands_in_for or feature.name in noisy or thin_ends(effect))
+        and not (effect.stands_in_for or effect.is_accident or feature.name in noisy or thin_ends(effect))
     ]
     sound.sort(key=lambda pair: (pair[1].outcomes == "contradict", -pair[1].disagreement))
     told = {(driver, f.name) for lead in hidden for f, e in lead.found for driver in e.drivers}
@@ -51,6 +54,14 @@ def choose_leads(report: Report) -> list[Lead]:
             others.append(lead)
             told |= {(driver, name) for name, driver in pairs}
     return [*hidden, *fixed, *others][:MOST_LEADS]
+
+
+def _hidden(report: Report, *, accidents: bool) -> list[tuple[Feature, Effect]]:
+    return [pair for pair in report.findings if pair[1].verdict == "hidden" and pair[1].is_accident == accidents]
+
+
+def hidden_accidents(report: Report) -> list[Feature]:
+    return list({feature.name: feature for feature, _ in _hidden(report, accidents=True)}.values())
 
 
 def _told_together(report: Report, found: list[tuple[Feature, Effect]]) -> list[Lead]:
@@ -77,6 +88,7 @@ def main_features(report: Report, output: str | None = None) -> list[tuple[Featu
         (feature, report.effect(feature.name, output) if output else max(feature.effects, key=lambda e: e.average))
         for feature in report.features
     ]
+    strongest = [pair for pair in strongest if not (fits := pair[1].fits) or 2 * fits.average_holds >= fits.of]
     ranked = sorted(
         (pair for pair in strongest if pair[1].verdict not in ("inactive", "hidden")), key=lambda p: -p[1].average
     )
@@ -86,7 +98,7 @@ def main_features(report: Report, output: str | None = None) -> list[tuple[Featu
 def opening(voice: Voice) -> str:
     """The overview's headline."""
     main = main_features(voice.report)
-    if not main or any(effect.verdict == "hidden" for _, effect in voice.report.findings):
+    if not main or _hidden(voice.report, accidents=False):
         return headline(voice.report)
     return f"Predictions depend most on {listing([voice.name(feature.name) for feature, _ in main])}."
 

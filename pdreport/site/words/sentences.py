@@ -116,6 +116,7 @@ def _small(voice: Voice, feature: Feature, effect: Effect) -> str:
 
 def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
     average = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
+    average += voice.ratio(effect.pd, effect.contrast)
     opening = f"{course(voice, feature, effect)} {capital(action(voice, feature, effect))} {average}".lstrip()
     if len({voice.change(effect.output, end) for end in effect.change_range}) == 1:
         return f"{opening}, for at least nine rows in ten."
@@ -124,6 +125,7 @@ def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
 
 def _on_average(voice: Voice, feature: Feature, effect: Effect) -> str:
     average = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
+    average += voice.ratio(effect.pd, effect.contrast)
     return f"On average, {action(voice, feature, effect)} {average}"
 
 

@@ -5,7 +5,7 @@ from pdreport.findings.thresholds import PARTLY_LINKED
 from pdreport.numerals import listing, number, percent, signed
 from pdreport.report.schema import Additivity, Effect, Estimate, Feature, Report
 from pdreport.site.words.rules import group_letter
-from pdreport.site.words.sentences import thin_ends
+from pdreport.site.words.sentences import action, thin_ends
 from pdreport.site.words.voice import Voice
 
 NOTABLE_EXTRAPOLATION = 0.1
@@ -22,6 +22,7 @@ def trust_line(voice: Voice, feature: Feature, effect: Effect) -> str:
         parts = [f"These groups explain {percent(effect.explained)} of the disagreement between rows."]
     if feature.extrapolated >= NOTABLE_EXTRAPOLATION:
         parts.append(f"Of the combinations tried, {percent(feature.extrapolated)} are unlike any real row.")
+    parts += [f"It {fits_count(effect)}."] * bool(effect.fits)
     if thin_ends(effect):
         parts.append("Some groups have few real rows at the values compared.")
     evaluation, rise = voice.report.evaluation, effect.evidence
@@ -45,6 +46,31 @@ def borne_out(voice: Voice, found: list[tuple[Feature, Effect]]) -> str:
     if len(names) == len(found):
         return "Held-out outcomes bear it out."
     return f"Held-out outcomes bear it out for {listing(names)} only." if names else "Held-out outcomes do not show it."
+
+
+def fits_count(effect: Effect) -> str:
+    return f"holds in {effect.fits.holds} of {counted(effect.fits.of, 'other fit')}" if effect.fits else ""
+
+
+def fits_text(voice: Voice, feature: Feature, effect: Effect) -> str:
+    if not effect.fits:
+        return ""
+    low, high = (voice.change(effect.output, end(effect.fits.changes)) for end in (min, max))
+    span = low if low == high else f"from {low} to {high}"
+    text = (
+        f"This effect {fits_count(effect)}. On average, {action(voice, feature, effect)} gives "
+        f"{voice.change(effect.output, effect.change.value)} in this fit, and {span} in the others."
+    )
+    return f"{text} It is probably an accident of this one fit." if effect.is_accident else text
+
+
+def other_fits_text(report: Report) -> str:
+    if not (fits := report.other_fits):
+        return "All of this describes one fit of the model. Training it again could give other curves."
+    given = [f"{counted(fits.given, 'other fit')} that the model's owners gave"] * bool(fits.given)
+    total = report.evaluation.rows if report.evaluation else 0
+    again = f"{counted(fits.refits, 'refit')}, each on {fits.refit_rows:,} rows drawn from the {total:,} labelled rows"
+    return f"Each effect was also tried in {listing(given + [f'{again} of this table'] * bool(fits.refits))}."
 
 
 def thin_text(voice: Voice, feature: Feature, effect: Effect) -> str:

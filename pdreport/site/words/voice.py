@@ -145,6 +145,25 @@ class Voice:
             return f"{number(100 * prediction, 2 + (prediction > 0.99))}%"
         return _with_unit(number(prediction), self.label(output).unit)
 
+    def levels(self, output: str, predictions: list[float]) -> list[str]:
+        """With enough digits to tell them apart."""
+        scale, unit = (100, "%") if self.probability else (1, self.label(output).unit)
+        for digits in range(3 - self.probability, 7):
+            texts = [_with_unit(number(scale * each, digits), unit) for each in predictions]
+            if len(set(texts)) == len(texts):
+                break
+        return texts
+
+    def level_interval(self, output: str, figure: Estimate) -> str:
+        value, low, high = (self.level(output, each) for each in (figure.value, figure.low, figure.high))
+        return f"{value} ({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"
+
+    def ratio(self, curve: list[float], contrast: list[int]) -> str:
+        """Such as " (×1.25)", for a model that multiplies."""
+        start, end = (curve[at] for at in contrast)
+        multiplies = self.report.model.link == "log" and not self.probability and min(start, end) > 0
+        return f" (×{number(end / start)})" if multiplies else ""
+
 
 def _with_unit(text: str, unit: str | None) -> str:
     return text if not unit else f"{text}%" if unit == "%" else f"{text} {printable(unit)}"

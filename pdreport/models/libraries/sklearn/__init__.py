@@ -10,7 +10,7 @@ import numpy as np
 from pdreport.links import Link
 from pdreport.models.forms import Form, Seen
 from pdreport.models.libraries.sklearn.algebra import ALGEBRA_READERS
-from pdreport.models.libraries.sklearn.losses import link_of
+from pdreport.models.libraries.sklearn.losses import link_of, power_of
 from pdreport.models.libraries.sklearn.ranges import seen_by
 from pdreport.models.libraries.sklearn.trees import TREE_READERS, level_encoder
 from pdreport.models.library import Answer, Heads, Library, is_a, stock_class
@@ -76,6 +76,9 @@ class ScikitLearn(Library):
 
     def link(self, model: Any) -> Link | None:
         return link_of(model)
+
+    def power(self, model: Any) -> float | None:
+        return power_of(model)
 
     def seen(self, step: Any) -> Sequence[Seen]:
         return seen_by(step)

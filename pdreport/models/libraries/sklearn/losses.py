@@ -4,7 +4,7 @@ from typing import Any
 
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link, Transform, identity, logit
 from pdreport.models.forms import Unreadable
-from pdreport.models.library import is_a, require_usual, stock_class
+from pdreport.models.library import POWERS, is_a, require_usual, stock_class
 
 _LOSSES = {
     **dict.fromkeys(["squared_error", "absolute_error", "huber", "quantile"], IDENTITY),
@@ -24,6 +24,13 @@ def link_of(model: Any) -> Link | None:
         return IDENTITY
     link = _LOSSES.get(getattr(model, "loss", "squared_error"))
     return SOFTMAX if link is LOGIT and len(model.classes_) > 2 else link
+
+
+def power_of(model: Any) -> float | None:
+    if is_a(model, "TweedieRegressor"):
+        return float(model.power) if model.power >= 1 else None
+    names = getattr(model, "loss", ""), getattr(model, "criterion", ""), type(model).__name__.removesuffix("Regressor")
+    return next((POWERS[key] for name in names if (key := str(name).lower()) in POWERS), None)
 
 
 def finish_of(model: Any, method: str) -> Transform:

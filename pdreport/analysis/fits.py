@@ -1,0 +1,144 @@
+"""Trying each effect in other fits of the model, on the same rows, grids and groups."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pdreport.analysis.examination import Disagreement, Examination
+from pdreport.analysis.study import Study
+from pdreport.arrays import Floats, centred
+from pdreport.curves.engine import Engine
+from pdreport.curves.executor import Executor, threads
+from pdreport.findings.statistics import group_means, group_shares, student
+from pdreport.findings.thresholds import HOLDS, small_move
+from pdreport.models.predictor import Failure, Predictor
+from pdreport.models.refits import Refitter
+from pdreport.models.threads import process_limit, thread_limit
+from pdreport.progress import Progress
+from pdreport.quiet import quietly
+from pdreport.report.schema import Effect, Feature, Fits, OtherFits
+
+_SHAPE_ROWS = 100
+"""A fit's PD is the model's own plus their difference, which so few rows give. Changes are of all analysed rows."""
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """One effect in one other fit."""
+
+    holds: bool
+    change: float
+    curve: Floats
+
+
+def try_fits(
+    study: Study, engine: Engine, found: Examination, progress: Progress
+) -> tuple[list[Feature], OtherFits | None]:
+    given, refits = study.problem.other_fits, _refits(study, progress)
+    if not (given or refits):
+        return found.features, None
+    advance = progress.stage("Trying other fits", len(given) + len(refits))
+    own, trials = _shapes(study, engine, found.features), []
+    for fit in (*given, *refits):
+        cores, scheduler = study.options.cores, study.options.scheduler
+        with Engine(fit, cores=cores, scheduler=scheduler, interactive=engine.reads_model) as other:
+            trials.append(dict(_trials(study, other, found, own, progress)))
+        advance(1)
+
+    def with_fits(feature: Feature, effect: Effect) -> Effect:
+        tried = [each.get((feature.name, effect.output)) for each in trials]
+        return replace(
+            effect, fits=_summed(effect, study.columns[feature.name].mass, tried[: len(given)], tried[len(given) :])
+        )
+
+    features = [replace(one, effects=[with_fits(one, effect) for effect in one.effects]) for one in found.features]
+    return features, OtherFits(len(given), len(refits), Refitter(study.problem, 0).size if refits else 0)
+
+
+def _refits(study: Study, progress: Progress) -> list[Predictor]:
+    if not (count := study.options.refit):
+        return []
+    advance, refit = progress.stage("Refitting the model", count), Refitter(study.problem, study.options.seed)
+
+    def on_one_core(number: int) -> Predictor:
+        with thread_limit(1):
+            return refit(number)
+
+    done = {}
+    with closing(Executor(on_one_core)) as executor, quietly(), process_limit(1):
+        executor.crews += [threads(on_one_core, study.options.cores)] if study.options.cores > 1 else []
+        for number, fit in executor.run(range(count)):
+            done[number] = fit
+            advance(1)
+    return [done[number] for number in range(count)]
+
+
+def _shapes(study: Study, engine: Engine, features: list[Feature]) -> list[Floats | Failure]:
+    few = study.subset(_SHAPE_ROWS)
+    sweeps = [study.columns[feature.name].axis.sweep for feature in features]
+    return list(engine.means(study.X.take(few).reset_index(drop=True), sweeps, study.weights[few]))
+
+
+def _trials(
+    study: Study, engine: Engine, found: Examination, own_shapes: list[Floats | Failure], progress: Progress
+) -> Iterator[tuple[tuple[str, str], _Trial]]:
+    features = found.features
+    points = [sorted({at for effect in feature.effects for at in effect.contrast}) for feature in features]
+    ends = engine.curves(
+        study.X, [study.columns[f.name].axis.sweep.take(at) for f, at in zip(features, points, strict=True)]
+    )
+    shapes = _shapes(study, engine, features)
+    for feature, places, ice, shape, own in zip(features, points, ends, shapes, own_shapes, strict=True):
+        if isinstance(ice, Failure) or isinstance(shape, Failure) or isinstance(own, Failure):
+            failure = next(one for one in (ice, shape, own) if isinstance(one, Failure))
+            progress.warn(failure.warning(f"{feature.name} in one of the other fits"))
+            continue
+        for index, effect in zip(study.problem.reported, feature.effects, strict=True):
+            start, end = (ice[index, :, places.index(at)] for at in effect.contrast)
+            disagreement = found.disagreements.get((feature.name, effect.output))
+            holds = _holds(study, effect, disagreement, end - start, study.outputs[index].sd)
+            curve = effect.pd + centred(shape[index] - own[index], study.columns[feature.name].mass)
+            yield (
+                (feature.name, effect.output),
+                _Trial(holds, float(np.average(end - start, weights=study.weights)), curve),
+            )
+
+
+def _holds(study: Study, effect: Effect, disagreement: Disagreement | None, changes: Floats, sd: float) -> bool:
+    """What the sentence says: a small effect, a shared change, or the changes of groups and how they differ."""
+    weights = study.weights
+    mean = np.average(changes, weights=weights)
+    if effect.verdict == "inactive":
+        return bool(abs(mean) < small_move(sd, study.gives_probability))
+    if disagreement is None or not (effect.is_finding or effect.verdict == "erratic"):
+        return bool(mean * effect.change.value >= HOLDS * effect.change.value**2)
+    both = np.column_stack([disagreement.changes, changes])
+    if effect.is_finding and effect.has_groups:
+        both, weights = group_means(both, disagreement.member, weights), group_shares(disagreement.member, weights)
+    apart = both - np.average(both, axis=0, weights=weights)
+    return all(_keeps(own, other, weights) for own, other in ([both.T, apart.T] if effect.is_finding else [both.T]))
+
+
+def _keeps(own: Floats, other: Floats, weights: Floats) -> bool:
+    return bool(weights @ (own * other) >= HOLDS * (weights @ own**2))
+
+
+def _summed(effect: Effect, mass: Floats, given: list[_Trial | None], refits: list[_Trial | None]) -> Fits | None:
+    tried, again = [one for one in (*given, *refits) if one], [one.curve for one in refits if one]
+    if not tried:
+        return None
+    margin = None
+    if len(again) > 1 and not any(given):
+        # Refits share rows, so their mean is no surer than one of them: Nadeau and Bengio's correction, for halves.
+        margin = (student(len(again) - 1) * np.std(again, axis=0, ddof=1) * (1 / len(again) + 1) ** 0.5).tolist()
+    shape = centred(np.array(effect.pd), mass)
+    return Fits(
+        holds=sum(one.holds for one in tried),
+        of=len(tried),
+        average_holds=sum(_keeps(shape, centred(one.curve, mass), mass) for one in tried),
+        changes=[one.change for one in tried],
+        curves=[one.curve.tolist() for one in tried],
+        margin=margin,
+    )

@@ -1,0 +1,86 @@
+"""Where the model's predictions and what happened part ways."""
+
+from pdreport.errors import counted
+from pdreport.numerals import listing, number, percent
+from pdreport.report.schema import Band, Effect, Feature, Outliers, Report
+from pdreport.site.words.rules import rule_text
+from pdreport.site.words.voice import Voice
+
+_NAMED_BANDS = 3
+
+
+def versus(voice: Voice, band: Band) -> str:
+    """Such as "predicts 35% against 24% observed"."""
+    predicted, observed = voice.levels(band.output, [band.predicted, band.observed.value])
+    return f"predicts {predicted} against {observed} observed"
+
+
+def observed_text(voice: Voice, effect: Effect) -> str:
+    bands = effect.observed
+    off = sorted((band for band in bands if band.off), key=lambda b: -b.rows * (b.predicted - b.observed.value) ** 2)
+    if not off:
+        return f"In all {counted(len(bands), 'band')}, predictions match real outcomes to within chance."
+    ways = {band.predicted > band.observed.value for band in off}
+    how = "off" if len(ways) > 1 else "too high" if ways.pop() else "too low"
+    worst = [f"where {rule_text(voice, band.conditions)}, it {versus(voice, band)}" for band in off[:_NAMED_BANDS]]
+    where = f"in {len(off)} of {counted(len(bands), 'band')}{', most of all' if off[_NAMED_BANDS:] else ':'}"
+    return f"The model is {how} by more than chance {where} {'; '.join(worst)}."
+
+
+def band_name(voice: Voice, feature: Feature, band: Band) -> str:
+    """Without the feature's name, where a level says it all."""
+    first = band.conditions[0] if band.conditions else None
+    if first is None or not isinstance(first.value, list):
+        return rule_text(voice, band.conditions)
+    if first.op == "not in":
+        return "other levels" if first.value else "not missing"
+    return listing([voice.value(feature.name, level) for level in first.value] or ["missing"], "or")
+
+
+def level_texts(voice: Voice) -> list[str]:
+    """For each output whose overall level is off."""
+    off = [band for band in (voice.report.evaluation.overall if voice.report.evaluation else []) if band.off]
+    return [
+        f"The {voice.outcome(band.output)} is too {'high' if band.predicted > band.observed.value else 'low'} overall: "
+        f"on average the model {versus(voice, band)}."
+        for band in off
+    ]
+
+
+def outliers_text(voice: Voice, few: Outliers) -> str:
+    assert voice.report.evaluation is not None
+    which = f" for {voice.which(few.output)}" * (len(voice.report.outputs) > 1)
+    rows = f"{few.rows:,} of the {counted(voice.report.evaluation.rows, 'labelled row')}"
+    return f"Just {rows} {'makes' if few.rows == 1 else 'make'} {percent(few.share)} of the squared error{which}."
+
+
+def spot_text(voice: Voice, band: Band) -> str:
+    which = f" for {voice.which(band.output)}" * (len(voice.report.outputs) > 1)
+    where = f"{rule_text(voice, band.conditions)} ({counted(band.rows, 'row')})"
+    return f"Where {where}, the model {versus(voice, band)}{which}."
+
+
+def faults(voice: Voice) -> list[str]:
+    """What the overview says of them: the level, a few rows, and the worst weak spot."""
+    evaluation = voice.report.evaluation
+    if evaluation is None:
+        return []
+    few = [outliers_text(voice, each) for each in evaluation.outliers[:1]]
+    return [*level_texts(voice)[:2], *few, *(spot_text(voice, band) for band in evaluation.weak_spots[:1])]
+
+
+def threshold_text(voice: Voice) -> str:
+    model = voice.report.model
+    if model.decides == "usual":
+        return "A row counts as selected for the class that the model finds likeliest." * model.gives_probability
+    if model.threshold is None:
+        return "A row counts as selected where the model's own predict says so."
+    level = f"{number(100 * model.threshold, 4)}%" if model.gives_probability else number(model.threshold, 4)
+    source = (
+        "the threshold given for this report" if model.decides == "given" else "about where the model's own rule lies"
+    )
+    return f"A row counts as selected from a prediction of {level}, which is {source}."
+
+
+def off_features(report: Report) -> list[Feature]:
+    return [feature for feature in report.ranked if any(band.off for e in feature.effects for band in e.observed)]

@@ -12,14 +12,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     StrictStr,
     ValidationError,
+    WrapValidator,
     model_validator,
 )
 
 from pdreport.errors import InputError, Problems, did_you_mean
 from pdreport.options import LevelCodes, Options, expecting, option_name, read_options
-from pdreport.report.schema import Expectation, Label, Rule, Texts
+from pdreport.report.schema import Expectation, GroupRule, Label, Measure, Rule, Texts
 
 CONFIG_NAME = "pdreport.toml"
 
@@ -75,9 +77,13 @@ class _Column(_Section):
     codes: LevelCodes = {}
 
 
+def _one_of(choices: Any) -> WrapValidator:
+    return expecting(" or ".join(map(repr, get_args(choices))))
+
+
 class _Expect(_Section):
     feature: Annotated[StrictStr, expecting("a feature's name in quotes")] = Field(None, validate_default=True)
-    rule: Annotated[Rule, expecting(" or ".join(map(repr, get_args(Rule))))] = Field(None, validate_default=True)
+    rule: Annotated[Rule, _one_of(Rule)] = Field(None, validate_default=True)
     output: Annotated[str, BeforeValidator(str)] | None = None
     tolerance: Annotated[
         float, Field(ge=0, le=1e300, strict=True), expecting("a number from 0 up, in the prediction's units")
@@ -85,10 +91,30 @@ class _Expect(_Section):
     allow: Annotated[float, Field(ge=0, le=1, strict=True), expecting("a share of rows from 0 to 1")] = 0.0
 
 
+class _ExpectOfGroups(_Section):
+    group: Annotated[StrictStr, expecting("a column's name in quotes")]
+    rule: Annotated[GroupRule, _one_of(GroupRule)] = Field(None, validate_default=True)
+    measure: Annotated[Measure, _one_of(Measure)] = Field(None, validate_default=True)
+    bound: Annotated[float, Field(ge=0, le=1e150, strict=True), expecting("a number from 0 up, such as 0.8")] = Field(
+        None, validate_default=True
+    )
+    output: Annotated[str, BeforeValidator(str)] | None = None
+
+
+def _expectation(given: Any) -> Expectation:
+    if isinstance(given, dict) and "group" in given:
+        checked = dict(_ExpectOfGroups.model_validate(given))
+        return Expectation(checked.pop("group"), **checked)
+    return Expectation(**dict(_Expect.model_validate(given)))
+
+
 class _Sections(_Section):
     card: _Card = Field(default_factory=_Card)
     columns: dict[str, _Column] = {}
-    expect: Annotated[list[_Expect], BeforeValidator(lambda given: given if isinstance(given, list) else [given])] = []
+    expect: Annotated[
+        list[Annotated[Expectation, PlainValidator(_expectation)]],
+        BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
+    ] = []
     reviewed: _Notes = {}
 
 
@@ -129,7 +155,7 @@ def read_config(path: Path) -> Config:
         reviewed=written.reviewed,
     )
     codes = {name: column.codes for name, column in written.columns.items() if column.codes}
-    return Config(options, texts, [Expectation(**dict(entry)) for entry in written.expect], codes)
+    return Config(options, texts, written.expect, codes)
 
 
 def _shown(column: _Column) -> dict[str, Any]:
@@ -162,7 +188,8 @@ def _problem(error: Mapping[str, Any]) -> str:
     heading = f"{section}.{inner.pop(0)}" if section == "columns" and inner else section
     where = "[[expect]]" if section == "expect" else f"[{heading}]"
     if error["type"] == "extra_forbidden":
-        keys = {"card": _Card.model_fields, "columns": _Column.model_fields, "expect": _Expect.model_fields}[section]
+        kinds: Any = {"card": [_Card], "columns": [_Column], "expect": [_Expect, _ExpectOfGroups]}[section]
+        keys = [key for key in dict.fromkeys(key for kind in kinds for key in kind.model_fields) if key != inner[0]]
         misplaced = option_name(inner[0]) in Options.model_fields
         hint = " Options go at the top of the file, before any section." if misplaced else did_you_mean(inner[0], keys)
         return f"{where} has no key {inner[0]!r}.{hint or ' Its keys are ' + ', '.join(keys) + '.'}"

@@ -149,7 +149,7 @@ class Options(BaseModel):
     grid: _Grid = _option(40, "The most values to try for a numeric feature. Default: 40.")
     seed: _Seed = _option(0, "The seed of the sample. Default: 0.")
     weights: _Text | None = _option(None, "The column of row weights.")
-    group_by: _Texts = _option((), "Give the metrics for each value of this column.")
+    group_by: _Texts = _option((), "Compare the groups of this column, input or not. A:B crosses two columns.")
     threshold: _Threshold | None = _option(
         None, "The chance from which a row counts as selected. Default: the model's own."
     )

@@ -17,8 +17,10 @@ from pdreport.numerals import listing
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
 from pdreport.site.words.accuracy import faults
+from pdreport.site.words.expectations import expectation_text, result_text
+from pdreport.site.words.gaps import gap_text, main_gaps
 from pdreport.site.words.leads import opening
-from pdreport.site.words.sentences import comparison_headline, expectation_text, headline
+from pdreport.site.words.sentences import comparison_headline, headline
 from pdreport.site.words.voice import Voice, printable
 
 if TYPE_CHECKING:
@@ -113,8 +115,8 @@ def show_report(report: Report, out: Path) -> None:
         say(f"Effects that differ by group: {listing(others, most=8)}.")
     for check in report.checks:
         if not check.holds:
-            say(f"Expectation broken for {voice.share(check.share)}: {expectation_text(voice, check)}.")
-    for text in faults(voice):
+            say(f"Expectation broken. {expectation_text(voice, check)}: {result_text(voice, check)}.")
+    for text in [*faults(voice), *(gap_text(voice, gap) for gap in main_gaps(report))]:
         say(text)
     if report.model.chain:
         say(f"Steps: {'. '.join(report.model.chain)}.")

@@ -1,27 +1,21 @@
 """Holding the model against the labels of every row in the table."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from pdreport.analysis.labels import Labels
 from pdreport.analysis.study import Study
-from pdreport.arrays import Bools, Floats, Ints
-from pdreport.features.grids import make_axis
+from pdreport.arrays import Ints
 from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors, band_regions
 from pdreport.findings.statistics import beyond_chance
 from pdreport.findings.thresholds import BY_CHANCE, LEVEL_OFF, MOST_WEAK_SPOTS, small_move
 from pdreport.findings.weak_spots import find_weak_spots
-from pdreport.numerals import plain_value
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import Band, Condition, Evaluation, Feature, Outliers, Slice
 
-_MOST_VALUES, _BANDS = 12, 4
 _SEARCHED_CELLS, _SEARCHED_ROWS = 600_000, 5000
 """Weak spots are sought in about so many cells, or at least so many rows, and then measured on all of it."""
 
@@ -55,10 +49,10 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
         metrics=scored.metrics(),
         calibration=[scored.calibration(at) for at in outputs],
         slices=[
-            Slice(name, level, int(rows.sum()), scored.where(rows).metrics())
-            for name, column in problem.group_by.items()
-            for level, rows in _levels(column[labels.rows].rename(name))
-            if rows.sum() >= MIN_LEVEL_ROWS
+            Slice(grouping.name, level, len(rows), scored.where(rows).metrics())
+            for grouping in study.groupings
+            for level, rows in zip(grouping.levels, grouping.split(np.flatnonzero(labels.rows)), strict=True)
+            if len(rows) >= MIN_LEVEL_ROWS
         ],
         overall=overall,
         weak_spots=[band for _, band in sorted(spots, key=lambda spot: -spot[0])[:MOST_WEAK_SPOTS]],
@@ -105,22 +99,3 @@ def _overall(errors: Errors) -> Band:
     rates = scored.truth[:, errors.output] / scored.sizes
     unit = min(float(rates.std()), band.observed.value) if rates.min() >= 0 else float(rates.std())
     return replace(band, off=band.off and abs(band.predicted - band.observed.value) > LEVEL_OFF * unit)
-
-
-def _levels(column: pd.Series) -> Iterator[tuple[str, Bools]]:
-    """A `--group-by` column's levels, or its quarters if it has many numbers. Rare levels are pooled."""
-    axis = make_axis(column, _MOST_VALUES, as_levels=column.nunique() <= _MOST_VALUES, least_rows=MIN_LEVEL_ROWS)
-    values: Floats = axis.encode(column.to_frame())
-    if axis.on_line:
-        cuts = np.unique(np.nanquantile(values, np.arange(1, _BANDS) / _BANDS, method="lower"))
-        texts = [plain_value(axis.decode(cut)) for cut in cuts]
-        names = [
-            f"up to {texts[0]}",
-            *(f"over {a}, up to {b}" for a, b in pairwise(texts)),
-        ]
-        for band, name in enumerate([*names, f"over {texts[-1]}"]):
-            yield name, (np.searchsorted(cuts, values) == band) & ~np.isnan(values)
-    else:
-        yield from ((plain_value(level), values == at) for at, level in enumerate(axis.grid) if level is not None)
-        yield "(other levels)", values < 0
-    yield plain_value(None), np.isnan(values)

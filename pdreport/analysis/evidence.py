@@ -83,4 +83,4 @@ def additivity(study: Study, labels: Labels | None, summed: Floats, shares: Floa
 def _analysed(study: Study, labels: Labels) -> tuple[Ints, Ints]:
     """The rows that are both analysed and labelled, as positions among each."""
     known = np.flatnonzero(labels.rows[study.rows])
-    return known, (np.cumsum(labels.rows) - 1)[study.rows[known]]
+    return known, labels.places[study.rows[known]]

@@ -80,7 +80,9 @@ class _Examiner:
     profiler: Profiler
     found: Examination
 
-    def add(self, column: Column, ice: Floats, page: str) -> None:
+    def add(self, column: Column, every: Floats, page: str) -> None:
+        """`every` has the curves of all swept rows."""
+        ice = every[:, : len(column.values)]
         study, axis, relatives = self.study, column.axis, self.study.relatives[column.name]
         far = far_from_data(column, [study.columns[name] for name in relatives.strengths], relatives.expected)
         parallel = without_interaction(ice, study.link, column.mass, column.weights)
@@ -98,6 +100,7 @@ class _Examiner:
             effect = summarise(swept, spread, judgement, study.columns, self.profiler)
             if effect.disagrees:
                 self._note_disagreement(swept, effect, judgement.who, residual * swept.output.sd)
+            effect = self._with_segments(swept, effect, every[index])
             effects.append(with_ale(effect, swept) if relatives.close else effect)
             self._note_partners(case)
             self._check(swept, {other.name: each.movement for other, each in others})
@@ -115,6 +118,18 @@ class _Examiner:
             effects=effects,
         )
         self.found.features.append(feature)
+
+    def _with_segments(self, swept: Swept, effect: Effect, every: Floats) -> Effect:
+        segmentings, groups = self.study.segmentings, [*effect.subgroups]
+        if effect.has_groups and (found := self.found.disagreements.get((swept.column.name, effect.output))):
+            for at, group in enumerate(groups):
+                told = {*(one.feature for one in group.conditions), *(one.feature for one in group.traits)}
+                more = [one.makeup(found.member == at) for one in segmentings if one.grouping.name not in told]
+                groups[at] = replace(group, traits=[*filter(None, more), *group.traits])
+        segments = [
+            part for one in segmentings for part in one.segments(swept.column, swept.output, every, effect.contrast)
+        ]
+        return replace(effect, subgroups=groups, segments=segments)
 
     def _note_disagreement(self, swept: Swept, effect: Effect, who: Who, departures: Floats) -> None:
         column, rows = swept.column, len(departures)
@@ -137,7 +152,8 @@ class _Examiner:
 
     def _check(self, swept: Swept, movements: dict[str, float]) -> None:
         for expectation in self.study.expectations:
-            if expectation.feature == swept.column.name and expectation.output in (None, swept.output.name):
+            own = expectation.feature == swept.column.name and not expectation.measure
+            if own and expectation.output in (None, swept.output.name):
                 others = sorted(movements, key=lambda name: (-movements[name], name))
                 splitters = [self.study.columns[name] for name in others[:BREAKER_SPLITTERS]]
                 worst = breaches(expectation, swept)

@@ -1,9 +1,12 @@
 """The rows of the table that have labels, with the model's predictions for them."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from pdreport.analysis.study import Study
-from pdreport.arrays import Bools
+from pdreport.arrays import Bools, Ints
 from pdreport.findings.metrics import Scored
 from pdreport.options import MIN_LEVEL_ROWS
 
@@ -14,6 +17,11 @@ class Labels:
     """Which rows of the table have a label and some weight."""
     scored: Scored
     """Of those alone."""
+
+    @cached_property
+    def places(self) -> Ints:
+        """For each labelled row of the table, its position among those."""
+        return np.cumsum(self.rows) - 1
 
 
 def read_labels(study: Study) -> Labels | None:

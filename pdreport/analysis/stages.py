@@ -14,14 +14,17 @@ from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, examine
 from pdreport.analysis.fits import try_fits
+from pdreport.analysis.gaps import check_gap, find_gaps
 from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
 from pdreport.analysis.study import Study, chunks, plan_study
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
+from pdreport.errors import Problems
 from pdreport.findings.observed import Errors
 from pdreport.models.loading import code_files
+from pdreport.models.matching import crossings
 from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
 from pdreport.models.posing import pose_problem
@@ -29,10 +32,12 @@ from pdreport.models.predictor import Failure
 from pdreport.options import Options
 from pdreport.progress import Progress
 from pdreport.report.schema import (
+    Check,
     Data,
     Effect,
     Expectation,
     Feature,
+    Gap,
     Model,
     Report,
     Skipped,
@@ -87,13 +92,15 @@ def run_analysis(
 ) -> Iterator[Analysis]:
     """Inside the block, the model can still be asked about rows."""
     progress.stage("Reading the model and the table", 1)
+    compared = [expectation.feature for expectation in expectations if expectation.measure]
+    options = options.model_copy(update={"group_by": tuple(dict.fromkeys([*options.group_by, *compared]))})
     with importable(code_files(model, options)):
         problem = check_fit(pose_problem(model, data, y, options, leave_out=True), options)
         study = plan_study(problem, options, expectations)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
-            with curve_store(len(study.rows), len(predictor.outputs), points) as store:
+            with curve_store(len(study.swept), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
                 found = examine(study, sweeps, store, progress)
             pairs = examine_pairs(study, engine, found.partners, progress)
@@ -104,7 +111,24 @@ def run_analysis(
                 features, evaluation = evaluate(study, labels, with_outcomes(study, labels, features, found))
                 report = replace(report, evaluation=evaluation)
             wholes = additivity(study, labels, *sweeps.additive) if sweeps.additive else []
-            yield Analysis(replace(report, features=features, additivity=wholes), study, found, engine, labels)
+            gaps = find_gaps(study, engine, sweeps, labels, progress)
+            checks = [*found.checks, *_checks_of_groups(study, gaps)]
+            yield Analysis(
+                replace(report, features=features, additivity=wholes, gaps=gaps, checks=checks),
+                study,
+                found,
+                engine,
+                labels,
+            )
+
+
+def _checks_of_groups(study: Study, gaps: list[Gap]) -> list[Check]:
+    checks = []
+    for expectation in (one for one in study.expectations if one.measure):
+        (names,) = crossings([expectation.feature], list(study.problem.group_by), Problems())
+        own = [gap for gap in gaps if gap.columns == [*names] and expectation.output in (None, gap.output)]
+        checks += [check_gap(expectation, gap) for gap in own]
+    return checks
 
 
 def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
@@ -160,6 +184,7 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
         texts=Texts(),
         rows=problem.in_file(study.rows).tolist(),
         themes=found.themes,
+        extra_rows=problem.in_file(study.swept[len(study.rows) :]).tolist(),
     )
 
 

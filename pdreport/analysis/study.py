@@ -9,12 +9,15 @@ import pandas as pd
 
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError, did_you_mean
-from pdreport.features.grids import Axis, make_axis
+from pdreport.features.grids import Axis
+from pdreport.features.groupings import Grouping, grouping_axis, make_grouping
 from pdreport.features.plan import Plan, plan_features
 from pdreport.features.privacy import why_private
 from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
+from pdreport.findings.segments import Segmenting
 from pdreport.findings.support import Relatives, find_relatives
+from pdreport.findings.thresholds import MOST_EXTRA_ROWS, SEGMENT_ROWS
 from pdreport.links import LOGIT, SOFTMAX, Link
 from pdreport.models.decisions import Decider, find_decider
 from pdreport.models.problem import Problem
@@ -39,6 +42,7 @@ class Study:
     rows: Ints
     weights: Floats
     """Of the analysed rows, with a mean of 1."""
+    groupings: list[Grouping]
 
     @cached_property
     def X(self) -> pd.DataFrame:
@@ -47,6 +51,33 @@ class Study:
     @cached_property
     def columns(self) -> dict[str, Column]:
         return {axis.name: Column(axis, axis.encode(self.X), self.weights) for axis in self.plan.axes}
+
+    @cached_property
+    def _extra(self) -> list[Ints]:
+        """For each grouping, further rows of the groups that have few among the analysed."""
+        if not self.groupings:
+            return []
+        rest = np.setdiff1d(np.flatnonzero(self.table_weights), self.rows, assume_unique=True)
+        rest, found = np.random.default_rng(self.options.seed).permutation(rest), []
+        for grouping in self.groupings:
+            wanted = min(SEGMENT_ROWS, MOST_EXTRA_ROWS // len(grouping.parts))
+            pairs = zip(grouping.split(self.rows), grouping.split(rest), strict=True)
+            found.append(np.concatenate([rest[more[: max(wanted - len(own), 0)]] for own, more in pairs]))
+        return found
+
+    @cached_property
+    def swept(self) -> Ints:
+        """The analysed rows, and then those that were added for small groups."""
+        return np.concatenate([self.rows, np.unique(np.concatenate([self.rows[:0], *self._extra]))])
+
+    @cached_property
+    def segmentings(self) -> list[Segmenting]:
+        found = []
+        for grouping, extra in zip(self.groupings, self._extra, strict=True):
+            fair = np.flatnonzero(np.isin(self.swept, np.concatenate([self.rows, extra])))
+            rows: list[Ints] = [fair[own] for own in grouping.split(self.swept[fair])]
+            found.append(Segmenting(grouping, rows, self.table_weights[self.swept]))
+        return found
 
     @cached_property
     def relatives(self) -> dict[str, Relatives]:
@@ -97,7 +128,7 @@ class Study:
             return None
         return np.concatenate([decide(X, self.table_predicted[part]) for part, X in chunks(self.problem.X)])
 
-    @property
+    @cached_property
     def table_weights(self) -> Floats:
         return np.ones(len(self.problem.X)) if self.problem.weights is None else self.problem.weights
 
@@ -148,18 +179,21 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     if not plan.axes:
         reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
         raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
-    _check_group_by(problem, options)
+    groupings = _groupings(problem, options)
     chosen = plan.pick(options.features, "--features") or plan.axes
     pairs = [_pair(text, plan) for text in _pair_texts(options.pairs, plan)]
     names = [name for axis in plan.axes for name in (axis.name, *axis.columns)]
     expectations = [replace(one, feature=spelled_as(one.feature, dict.fromkeys(names))) for one in expectations]
-    expected = [_expected_of(expectation, plan, problem) for expectation in expectations]
+    expected = [_expected_of(expectation, plan, problem) for expectation in expectations if not expectation.measure]
+    for expectation in expectations:
+        if expectation.measure:
+            _check_of_groups(expectation, problem)
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
     rows = draw_rows(problem, options)
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
     if options.refit:
         Refitter(problem, options.seed).check()
-    return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights / weights.mean())
+    return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights / weights.mean(), groupings)
 
 
 def plan_for(problem: Problem, size: int, least_rows: int) -> Plan:
@@ -189,16 +223,34 @@ def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
         yield part, X.iloc[part].reset_index(drop=True)
 
 
-def _check_group_by(problem: Problem, options: Options) -> None:
+def _groupings(problem: Problem, options: Options) -> list[Grouping]:
     for name, column in problem.group_by.items():
-        if problem.truth is None:
-            raise InputError("--group-by splits the metrics, and there are none without labels. Add --target.")
-        axis = make_axis(column.rename(name), options.grid, as_levels=False, least_rows=MIN_LEVEL_ROWS)
-        if name == spelled_as(options.id or "", problem.group_by) or why_private(axis, column):
+        if name == spelled_as(options.id or "", problem.group_by) or why_private(
+            grouping_axis(column.rename(name)), column
+        ):
             raise InputError(
                 f"--group-by names {name!r}, which looks like an identifier or free text, and the report would "
                 "publish its values. Choose a column of a few groups."
             )
+    return [make_grouping(names, problem.group_by) for names in problem.roles.crossings]
+
+
+def _check_of_groups(expectation: Expectation, problem: Problem) -> None:
+    about = f"The expectation {expectation.rule!r} for {expectation.feature!r}"
+    _check_output(expectation, problem, about)
+    if expectation.measure != "mean_prediction" and problem.predictor.task == "regression":
+        raise InputError(f"{about} compares a rate, and the model selects no rows. Use 'mean_prediction'.")
+    if "positive" in str(expectation.measure) and problem.truth is None:
+        raise InputError(f"{about} compares {expectation.measure!r}, which needs labels. Add --target.")
+
+
+def _check_output(expectation: Expectation, problem: Problem, about: str) -> None:
+    outputs = [problem.predictor.outputs[index] for index in problem.reported]
+    if expectation.output is not None and expectation.output not in outputs:
+        hint = did_you_mean(expectation.output, outputs)
+        raise InputError(f"{about} names the output {expectation.output!r}; expected one of {outputs}.{hint}")
+    if expectation.rule in ("never-falls", "never-rises") and expectation.output is None and len(outputs) > 1:
+        raise InputError(f"{about} does not say which output it means. Set its `output` to one of {outputs}.")
 
 
 def _draw(rows: Ints, most: int, seed: int) -> Ints:
@@ -226,14 +278,9 @@ def _pair(text: str, plan: Plan) -> tuple[str, str]:
 def _expected_of(expectation: Expectation, plan: Plan, problem: Problem) -> Axis:
     axis = plan.pick((expectation.feature,), "An expectation")[0]
     about = f"The expectation {expectation.rule!r} for {expectation.feature!r}"
-    outputs = [problem.predictor.outputs[index] for index in problem.reported]
     if axis.name != expectation.feature:
         raise InputError(f"{about} names one column of the one-hot feature {axis.name!r}. Name that feature.")
-    if expectation.output is not None and expectation.output not in outputs:
-        hint = did_you_mean(expectation.output, outputs)
-        raise InputError(f"{about} names the output {expectation.output!r}; expected one of {outputs}.{hint}")
     if expectation.rule != "no-effect" and axis.kind == "categorical":
         raise InputError(f"{about} needs an order, and this feature's levels have none. Use 'no-effect' or remove it.")
-    if expectation.rule != "no-effect" and expectation.output is None and len(outputs) > 1:
-        raise InputError(f"{about} does not say which output it means. Set its `output` to one of {outputs}.")
+    _check_output(expectation, problem, about)
     return axis

@@ -76,6 +76,8 @@ class Sweeps:
     spreads: dict[str, list[Spread]]
     """For each feature that the model could take, one for each reported output. They are of the same few rows
     whether or not the feature is judged, so that `--features` changes no verdict."""
+    averages: dict[str, Floats]
+    """PD, as (outputs, points)."""
     additive: tuple[Floats, Floats] | None
     """What `SumOfAverages` makes of the curves, if every feature has them for all rows."""
     failed: list[Skipped]
@@ -86,19 +88,21 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
     """Features that are not judged are swept on only a few rows."""
     few, predictor = study.subset(_FEW_ROWS), study.problem.predictor
     summed = SumOfAverages(study.predicted.T.copy(), study.weights, predictor.link, study.gives_probability)
-    spreads, failures = {}, {}
-    for judged, X in ((True, study.X), (False, study.X.take(few).reset_index(drop=True))):
+    spreads, averages, failures = {}, {}, {}
+    for judged, rows in ((True, study.swept), (False, study.rows[few])):
         columns = [column for name, column in study.columns.items() if (name in study.judged) == judged]
         if not columns:
             continue
+        X = study.problem.X.take(rows).reset_index(drop=True)
         advance = progress.stage("Computing curves", len(columns))
         for column, ice in zip(columns, engine.curves(X, [c.axis.sweep for c in columns], advance), strict=True):
             if isinstance(ice, Failure):
                 failures[column.name] = ice
                 continue
             if judged:
-                summed.add(column, ice)
                 store.put(column.name, ice)
+                summed.add(column, ice := ice[:, : len(study.rows)])
+            averages[column.name] = np.average(ice, axis=1, weights=study.weights if judged else study.weights[few])
             part, weights = ice[:, few] if judged else ice, study.weights[few]
             parallel = without_interaction(part, study.link, column.mass, weights)
             spreads[column.name] = [each for _, _, each in measured(study, column.mass, weights, part, parallel)]
@@ -107,7 +111,7 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
         progress.warn(failure.warning(name))
     whole = not failures and len(study.judged) == len(study.columns)
     failed = [Skipped(name, failure.reason) for name, failure in failures.items()]
-    return Sweeps(spreads, summed.result() if whole else None, failed, engine.name)
+    return Sweeps(spreads, averages, summed.result() if whole else None, failed, engine.name)
 
 
 def measured(
@@ -122,7 +126,11 @@ def measured(
 
 def _stop_if_needed(study: Study, failures: dict[str, Failure]) -> None:
     """One failed feature is skipped, unless nothing is left or a promise about it would go unchecked."""
-    needed = [expectation.feature for expectation in study.expectations if expectation.feature in failures]
+    needed = [
+        expectation.feature
+        for expectation in study.expectations
+        if expectation.feature in failures and not expectation.measure
+    ]
     if needed or study.shown <= failures.keys():
         raise InputError(
             *(

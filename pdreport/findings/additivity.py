@@ -29,15 +29,13 @@ class SumOfAverages:
         values, line = column.values, column.axis.points[: column.present]
         nearest = column.nearest(values)
         beyond = (values < line[0]) | (values > line[-1]) if column.axis.on_line else nearest < 0
-        off, known = np.flatnonzero(beyond), np.flatnonzero(np.isfinite(values))
+        off = np.flatnonzero(beyond)
         for link, total in self._sums.items():
             curves = self._on_scale(link, ice)
-            average = self._shares @ curves
-            parts = average[:, nearest]
-            for part, curve in zip(parts, average, strict=True) if column.axis.on_line else ():
-                part[known] = np.interp(values[known], line, curve[: len(line)])
+            parts = column.read(self._shares @ curves, values)
             # Off the grid there is no average, so the row's own step from the grid stands for it.
-            parts[:, off] += self._own[link][:, off] - curves[:, off, nearest[off]]
+            start = curves[:, off, nearest[off]] if column.axis.on_line else curves[:, off] @ column.mass
+            parts[:, off] += self._own[link][:, off] - start
             total += parts
 
     def result(self) -> tuple[Floats, Floats]:

@@ -36,6 +36,15 @@ class Column:
         near = np.searchsorted((points[1:] + points[:-1]) / 2, values) if self.axis.on_line else values
         return np.where(np.isnan(values), self.present, near).astype(int)
 
+    def read(self, curves: Floats, values: Floats) -> Floats:
+        """(k, values): (k, points) curves at these values, along straight lines. A level off the grid gets the mean."""
+        nearest = self.nearest(values)
+        found = np.where(nearest < 0, (curves @ self.mass)[:, None], curves[:, nearest])
+        known = np.isfinite(values) & self.axis.on_line
+        for part, curve in zip(found, curves, strict=True):
+            part[known] = np.interp(values[known], self.axis.points[: self.present], curve[: self.present])
+        return found
+
     @cached_property
     def share(self) -> Floats:
         """(points,): the share of rows nearest each grid point."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints, digits, roundest
 from pdreport.findings.boxes import Box, Span, holds
-from pdreport.findings.thresholds import CUT_COSTS_EXPLAINED, CUT_COSTS_LEFT, CUT_MOVES
+from pdreport.findings.thresholds import CUT_COSTS_EXPLAINED, CUT_COSTS_LEFT, CUT_MOVES, LEAST_ROWS
 
 
 def cuts_of(boxes: list[Box]) -> list[tuple[str, float]]:
@@ -21,7 +21,6 @@ def tune_cuts(
     values: Mapping[str, Floats],
     target: Floats,
     weights: Floats,
-    least: int,
     *,
     rounded: bool,
 ) -> list[Box]:
@@ -29,7 +28,7 @@ def tune_cuts(
     summands = np.column_stack([np.ones(len(target)), weights, target * weights[:, None]])
     total = float(weights @ (target**2).sum(axis=1))
     for name, cut in cuts_of(boxes):
-        found = _gains(boxes, name, cut, values, summands, least)
+        found = _gains(boxes, name, cut, values, summands)
         if found is None:
             continue
         edges, passed, gains = found
@@ -47,7 +46,7 @@ def tune_cuts(
 
 
 def _gains(
-    boxes: list[Box], name: str, cut: float, values: Mapping[str, Floats], summands: Floats, least: int
+    boxes: list[Box], name: str, cut: float, values: Mapping[str, Floats], summands: Floats
 ) -> tuple[Floats, Ints, Floats] | None:
     """The distinct values that the cut can pass, how many rows it has passed at each, and what is then explained."""
     own, rows = values[name], len(summands)
@@ -67,7 +66,7 @@ def _gains(
         if index in beside:
             running = np.cumsum(summands[order] * beside[index][order, None], axis=0)
             sums = sums + (running[passed] if index in below else running[-1] - running[passed])
-        gains += np.where(sums[:, 0] < least, -inf, (sums[:, 2:] ** 2).sum(axis=1) / (sums[:, 1] + 1e-300))
+        gains += np.where(sums[:, 0] < LEAST_ROWS, -inf, (sums[:, 2:] ** 2).sum(axis=1) / (sums[:, 1] + 1e-300))
     return (own[order[np.append(passed, -1)]], passed, gains) if np.isfinite(gains.max()) else None
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import floor, log10
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from pdreport.arrays import Bools, Floats, Ints, centred, quantiles, size
 from pdreport.findings.boxes import Box, conditions, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast, near_ends
+from pdreport.findings.drawn import alike_rows, as_stored
 from pdreport.findings.drivers import influence
 from pdreport.findings.spread import Spread
 from pdreport.findings.statistics import estimate, group_means, group_shares, margin
@@ -100,15 +100,20 @@ def with_ale(effect: Effect, swept: Swept) -> Effect:
 
 
 def _sample(swept: Swept, member: Ints, shares: Floats) -> Sample:
-    """Curves from every group, drawn by weight and then sorted, so that their order says nothing of the rows."""
-    chance = np.random.default_rng(0).exponential(size=len(member)) / swept.column.weights
-    order = np.argsort(chance)
+    """Curves from every group, sorted, so that their order says nothing of the rows."""
     counts = np.maximum(np.round(shares * DRAWN_CURVES).astype(int), DRAWN_PER_GROUP)
-    rows = np.concatenate([order[member[order] == group][:count] for group, count in enumerate(counts)])
-    rows = rows[np.argsort(swept.ice[rows, 0], kind="stable")]
-    digits = 3 - floor(log10(swept.output.sd))
-    far = ["".join(row) for row in np.where(swept.far[rows], "1", "0").tolist()]
-    return Sample(swept.ice[rows].round(digits).tolist(), member[rows].tolist(), far)
+    name = f"{swept.column.name} {swept.output.name}"
+    rows = np.vstack(
+        [
+            alike_rows(swept.ice, swept.column.weights, np.flatnonzero(member == group), count, name)
+            for group, count in enumerate(counts)
+        ]
+    )
+    rows = rows[np.argsort(swept.ice[rows, 0].mean(axis=1), kind="stable")]
+    far = ["".join(row) for row in np.where(swept.far[rows].mean(axis=1) > 0.5, "1", "0").tolist()]
+    return Sample(
+        as_stored(swept.ice[rows].mean(axis=1), swept.output.sd), member[rows[:, 0]].tolist(), far, rows.shape[1]
+    )
 
 
 def accumulated_local_effects(ice: Floats, points: Floats, values: Floats, weights: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.boxes import Box, Levels, Region, Span, everything
 from pdreport.findings.columns import Column
-from pdreport.findings.thresholds import COMMON_LEVEL, CORNER_SPLITTERS
+from pdreport.findings.thresholds import COMMON_LEVEL, CORNER_SPLITTERS, LEAST_ROWS
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,6 @@ class Node:
     weights: Floats
     price: float
     """The gain that each further group must bring."""
-    least: int
-    """The fewest rows in a group."""
 
     def worth(self, split: Split | None) -> float:
         return split.gain - self.price * (len(split.boxes) - 1) if split else -inf
@@ -84,7 +82,7 @@ def _best_bands(
     own = np.einsum("lii->li", gram)
     # band[line, i, j] is what bins i to j - 1 explain as one group.
     band = (own[:, :, None] + own[:, None, :] - 2 * gram) / np.maximum(mass, 1e-300 + 1e-12 * mass.max())
-    band[counts < node.least] = -inf
+    band[counts < LEAST_ROWS] = -inf
     reach, starts, scores = band[:, 0], [], []
     for groups in range(2, most + 1):
         options = reach[:, :, None] + band
@@ -170,7 +168,7 @@ def _best_corners(node: Node, target: Floats, splitters: list[Column]) -> Split 
         side = cuts[column.name][0][1]
     (name, ones), (other, twos) = cuts.items()
     corners = [({**node.box, name: a, other: b}, in_a & in_b) for a, in_a in ones for b, in_b in twos]
-    if min(inside.sum() for _, inside in corners) < node.least:
+    if min(inside.sum() for _, inside in corners) < LEAST_ROWS:
         return None
     members = np.array([inside for _, inside in corners]) * node.weights
     return Split(

@@ -1,5 +1,6 @@
 """Weighted summaries and their 95% intervals."""
 
+from math import exp, hypot, log
 from statistics import NormalDist
 
 import numpy as np
@@ -67,3 +68,18 @@ def student(freedom: float) -> float:
 def beyond_chance(tries: int, level: float) -> float:
     """The distance, in standard errors, that any of so many tries exceeds either way with that probability."""
     return NormalDist().inv_cdf(1 - level / (2 * max(tries, 1)))
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """The first less the second, which is independent of it."""
+    gap = first.value - second.value
+    below = hypot(first.value - first.low, second.high - second.value)
+    return Estimate(gap, gap - below, gap + hypot(first.high - first.value, second.value - second.low))
+
+
+def ratio(first: Estimate, second: Estimate) -> Estimate:
+    """Of two independent rates, the second above 0."""
+    if min(first.low, second.low) <= 0:
+        return Estimate(first.value / second.value, 0, first.high / (second.low if second.low > 0 else second.value))
+    logs = difference(*(Estimate(log(one.value), log(one.low), log(one.high)) for one in (first, second)))
+    return Estimate(first.value / second.value, exp(logs.low), exp(logs.high))

@@ -19,13 +19,12 @@ from pdreport.findings.thresholds import (
     AS_GOOD,
     DISPENSABLE,
     LEAST_ROWS,
-    LEAST_SHARE,
     MOST_GROUPS,
     PRICE,
-    SAME_ROWS,
     SAME_WAY,
     SHARP,
     STRAIGHT,
+    STRONG,
 )
 
 
@@ -52,15 +51,11 @@ class Search:
         """The rows that grow a rule and those that try it. They are fixed, so that no seed can sway a verdict."""
         return _halves(len(self.target))
 
-    @property
-    def least(self) -> int:
-        return max(LEAST_ROWS, round(LEAST_SHARE * len(self.halves[0])))
-
     def members(self, boxes: list[Box]) -> Ints:
         return membership(boxes, self.values, len(self.target))
 
     def tuned(self, boxes: list[Box], *, rounded: bool = False) -> list[Box]:
-        return tune_cuts(boxes, self.values, self.target, self.weights, self.least, rounded=rounded)
+        return tune_cuts(boxes, self.values, self.target, self.weights, rounded=rounded)
 
     def explained(self, member: Ints) -> float:
         """The share of the variance that these groups' means explain."""
@@ -88,9 +83,9 @@ def grow(search: Search, most: int = MOST_GROUPS, worth: float = PRICE) -> list[
 
     def leaf(box: Box, room: int) -> tuple[Node, Split | None]:
         rows = half[holds(box, search.values, len(search.target))[half]]
-        node = Node(box, rows, search.target[rows], search.weights[rows], price, search.least)
+        node = Node(box, rows, search.target[rows], search.weights[rows], price)
         mean = np.average(node.target, axis=0, weights=node.weights)
-        hopeless = room < 2 or len(rows) < 2 * node.least or _squares(node.target - mean, node.weights) <= price
+        hopeless = room < 2 or len(rows) < 2 * LEAST_ROWS or _squares(node.target - mean, node.weights) <= price
         return node, None if hopeless else best_split(node, search.splitters, room)
 
     leaves = [leaf({}, most)]
@@ -165,12 +160,12 @@ def _plainest(search: Search, boxes: list[Box]) -> list[Box]:
     for name in dict(cuts_of(boxes)):
         own = search.columns[name]
         for other in search.splitters:
-            alike = other.axis.on_line and _cosine(own.ranks, other.ranks) > SAME_ROWS
+            alike = other.axis.on_line and _cosine(own.ranks, other.ranks) > STRONG
             if not alike or any(other.name in box for box in boxes) or not any(name in box for box in boxes):
                 continue
             moved = search.tuned(_said_by(boxes, own, other), rounded=True)
             member = search.members(moved)
-            if length(moved) < length(boxes) and np.bincount(member, minlength=len(moved)).min() >= search.least:
+            if length(moved) < length(boxes) and np.bincount(member, minlength=len(moved)).min() >= LEAST_ROWS:
                 boxes = moved if search.explained(member) > AS_GOOD * search.explained(search.members(boxes)) else boxes
     return boxes
 

@@ -34,15 +34,15 @@ FAINT, CLEAN = 0.05, 0.8
 """A hidden effect counts from this size, not `MATERIAL`, if its groups explain this share, which noise does not."""
 DIFFUSE, WHOLLY = 0.15, 0.9
 """With no such rule, size times the share explained must be the first. Under `CLEAN`, the second must cancel."""
-IN_GROUP, DWARFS, FLAT = 0.5, 6, 0.3
-"""A small group's effect is lost in PD if it has this size and so many times PD's, and PD's is under the last."""
+IN_GROUP, DWARFS = 0.5, 6
+"""A small group's effect is lost in PD if it has this size, and so many times PD's."""
 STAND_IN_RATIO = 1.3
 """How many times as large another feature's disagreement must be to own a finding, so that equals both keep theirs."""
 
 # The link
 
-LINKED, PARTLY_LINKED = 0.8, 0.25
-"""The link alone explains a disagreement from the first share, and is worth naming from the second."""
+PARTLY_LINKED = 0.25
+"""The link is worth naming from this share of a disagreement. It alone explains one from the share `CLEAN`."""
 SAME_MULTIPLIER = 3
 """Multipliers of the odds are about the same within this factor."""
 EXACT = 1e-4
@@ -79,11 +79,11 @@ MOST_GROUPS, SHORT_RULE = 8, 4
 """More could not be told apart by colour. A rule that is only a pointer has no more than the second."""
 LEAST_EXPLAINED = 0.01
 """A rule that explains less, on rows that did not choose it, is not shown."""
-SAME_ROWS, AS_GOOD = 0.9, 0.9
-"""A feature whose ranks correlate so with a rule's may replace it, if the rule then explains this share as much."""
+AS_GOOD = 0.9
+"""A feature that goes closely with one in a rule may replace it, if the rule then explains this share as much."""
 PRICE = 0.04
 """The share of the starting variance that each further group must explain to be worth reading."""
-LEAST_ROWS, LEAST_SHARE = 5, 0.004
+LEAST_ROWS = 5
 """The smallest group, within the half of the rows on which rules are grown. A smaller one is chance, or a person."""
 SAME_WAY, DISPENSABLE = -0.3, 0.3
 """Neighbours whose curves have over this cosine are not opposed, and may merge at this share of what is explained."""
@@ -163,6 +163,16 @@ SPOT_GAIN = 1.15
 """A further feature must also multiply them by this, so that a rule does not step around another weak spot."""
 HOLDS = 0.5
 """An effect holds in another fit if it keeps its direction and this share of its size."""
+
+
+# Groups that the reader chooses
+
+SEGMENT_ROWS, MOST_EXTRA_ROWS = 100, 2000
+"""Rows are added until each group has so many curves, up to the second number for one column."""
+JUDGED_ROWS = 30
+"""A group with fewer rows is shown, but not compared: its rates could be anywhere."""
+TELLS_APART = 0.55
+"""The least ROC AUC that is worth calling a proxy."""
 
 
 def small_move(sd: float, probability: bool) -> float:

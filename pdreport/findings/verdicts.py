@@ -23,9 +23,7 @@ from pdreport.findings.thresholds import (
     EXPLAINED,
     FAINT,
     FAN_SHARE,
-    FLAT,
     IN_GROUP,
-    LINKED,
     MATERIAL,
     MOST_SCREENED,
     OF_STRONGEST,
@@ -117,7 +115,7 @@ def judge(case: Case) -> Judgement:
         account.smooth >= MATERIAL and account.explained >= EXPLAINED and _is_plain(account, _excess(case, account))
     ):
         account = case.as_shown
-        linked = spread.start_share >= LINKED and spread.disagreement > FAN_SHARE * spread.average
+        linked = spread.start_share >= CLEAN and spread.disagreement > FAN_SHARE * spread.average
         if linked and not minor and case.same_odds():
             shares = _of_whole(case, account, account.blend.shares) if visible else {}
             return Judgement("uniform", Who([{}], shares, [], diffuse=False), fans_out=True)
@@ -146,7 +144,7 @@ def _hides(case: Case, account: Account) -> bool:
             for curves in (case.coarse, account.search.target)
         )
         lost = np.minimum(own, beyond).max() >= max(IN_GROUP, DWARFS * case.spread.average)
-        if lost and case.spread.average < FLAT and case.spread.start_share < PARTLY_LINKED:
+        if lost and case.spread.start_share < PARTLY_LINKED:
             return True
     if account.explained < PATTERN or account.smooth * account.explained < DIFFUSE:
         return False

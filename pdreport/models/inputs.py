@@ -104,6 +104,8 @@ def find_slots(
         columns = [name if name in own else None for name in signature.names or ()]
     elif (columns := matching.by_name(signature, table)) is None:
         offered = [name for name in table.names if name not in roles.aside]
+        inputs = [name for name in offered if name not in roles.group_by]
+        offered = inputs if len(inputs) == signature.count else offered
         later = later_names(saved.model)
         columns = problems.attempt(matching.in_order, signature, later, offered, table, "The model", saved.beside)
     if not columns:

@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import ConfigDict, Field, with_config
 
 FORMAT_VERSION = 1
+POOLED = "(other levels)"
 EPOCH = datetime(1970, 1, 1)
 
 Value: TypeAlias = str | Annotated[int, Field(gt=-(2**64), lt=2**64)] | float | bool | None
@@ -25,6 +26,8 @@ Outcomes: TypeAlias = Literal["confirm", "contradict", "unclear"]
 Place: TypeAlias = Literal["high", "low", "middle", "ends", "missing"] | list[Value]
 """A part of a feature's range, or some of its levels."""
 Rule: TypeAlias = Literal["never-falls", "never-rises", "no-effect"]
+GroupRule: TypeAlias = Literal["ratio-at-least", "gap-at-most"]
+Measure: TypeAlias = Literal["mean_prediction", "selection_rate", "true_positive_rate", "false_positive_rate"]
 
 MetricKey: TypeAlias = Literal[
     "r2",
@@ -118,6 +121,22 @@ class Band:
 
 
 @dataclass(frozen=True)
+class Segment:
+    """An effect for the analysed rows with one level of a `--group-by` column."""
+
+    column: str
+    level: str
+    rows: Count
+    curve: list[Number]
+    """The mean of their ICE curves."""
+    contrast: Annotated[list[Count], Field(min_length=2, max_length=2)]
+    """The grid positions between which the column's levels differ most."""
+    change: Estimate
+    ice: list[list[Number]]
+    """The curves that are drawn, as in `Sample`."""
+
+
+@dataclass(frozen=True)
 class Fits:
     """An effect in the other fits of the model."""
 
@@ -180,12 +199,14 @@ class Moves:
 
 @dataclass(frozen=True)
 class Sample:
-    """The ICE curves that are drawn: rounded, in no row order, with no other fact about their rows."""
+    """The ICE curves that are drawn, rounded and in no row order."""
 
     ice: Annotated[list[list[Number]], Field(min_length=1)]
     subgroup: list[Count]
     far: list[Annotated[str, Field(pattern="^[01]+$")]]
     """For each curve, a 1 at each grid point that is far from any real row, else a 0."""
+    rows_each: Count = 1
+    """Each is the mean of so many rows with like curves, since one row's curves would give its values away."""
 
 
 @dataclass(frozen=True)
@@ -240,6 +261,7 @@ class Effect:
     observed: list[Band] = field(default_factory=list)
     """All labelled rows, by their own value of the feature."""
     fits: Fits | None = None
+    segments: list[Segment] = field(default_factory=list)
 
     @property
     def is_accident(self) -> bool:
@@ -400,12 +422,16 @@ class Evaluation:
 @dataclass(frozen=True)
 class Expectation:
     feature: str
-    rule: Rule
+    """For a rule on groups, the `--group-by` column."""
+    rule: Rule | GroupRule
     output: str | None = None
     tolerance: float = 0.0
     """A move up to this large, in the output's units, does not break the rule."""
     allow: Share = 0.0
     """The share of rows that may break it."""
+    measure: Measure | None = None
+    """What a rule on groups compares."""
+    bound: Number = 0.0
 
 
 @dataclass(frozen=True)
@@ -419,7 +445,7 @@ class Breakers:
 
 @dataclass(frozen=True)
 class Check:
-    """An expectation, tried on the ICE curve of every analysed row."""
+    """An expectation, tried on the ICE curve of every analysed row, or on the groups of a column."""
 
     expectation: Expectation
     output: str
@@ -428,10 +454,90 @@ class Check:
     worst: Size
     where: list[Breakers]
     traits: list[Trait]
+    value: Number | None = None
+    """For a rule on groups, the ratio or the gap. None if fewer than two groups are large enough to judge."""
+    between: list[str] = field(default_factory=list)
+    """The lowest and the highest group."""
 
     @property
     def holds(self) -> bool:
-        return self.share <= self.expectation.allow
+        rule, bound = self.expectation.rule, self.expectation.bound
+        if self.expectation.measure is None:
+            return self.share <= self.expectation.allow
+        return self.value is not None and (self.value >= bound if rule == "ratio-at-least" else self.value <= bound)
+
+
+@dataclass(frozen=True)
+class Level:
+    """All rows of the table with one level of a `--group-by` column. What the model or table lacks is None."""
+
+    level: str
+    parts: list[str]
+    """The level of each column, where two are crossed."""
+    rows: Count
+    share: Share
+    few: bool
+    """The rows are too few to judge, so they take no part in comparisons."""
+    mean_prediction: Estimate
+    selection_rate: Estimate | None = None
+    ratio: Estimate | None = None
+    """Of its selection rate to the highest."""
+    outcome: Band | None = None
+    true_positive_rate: Estimate | None = None
+    false_positive_rate: Estimate | None = None
+
+    @property
+    def judged(self) -> bool:
+        return not self.few and self.level != POOLED
+
+
+@dataclass(frozen=True)
+class Carrier:
+    feature: str
+    amount: Number
+    """How much of the gap comes from the two groups having different values of it."""
+    share: Number
+
+
+@dataclass(frozen=True)
+class Proxy:
+    feature: str
+    auc: Share
+    """How well it alone tells the groups apart on held-out rows."""
+
+
+@dataclass(frozen=True)
+class Direct:
+    """What changing only the column does, from the low group's value to the high group's."""
+
+    change: Estimate
+    flips: Share | None
+    """The share of rows whose decision changes."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How one output differs between the groups of a `--group-by` column."""
+
+    column: str
+    columns: list[str]
+    output: str
+    levels: list[Level]
+    pooled: Count
+    """How many levels are too rare or too many to name."""
+    left_out: Count
+    """Their rows, if even together they are too few to show."""
+    between: list[str]
+    """The groups with the lowest and the highest mean prediction. Empty if fewer than two can be judged."""
+    difference: Estimate | None
+    carriers: list[Carrier]
+    """The largest first. With the remainder, their shares add up to 1."""
+    remainder: Number
+    recovery: Share | None
+    """The ROC AUC with which all other inputs tell the groups apart on held-out rows. None if no better than chance."""
+    proxies: list[Proxy]
+    direct: Direct | None
+    """None unless the column is an input."""
 
 
 @dataclass(frozen=True)
@@ -540,6 +646,9 @@ class Report:
     additivity: list[Additivity] = field(default_factory=list)
     """Empty unless every feature has curves for all analysed rows."""
     other_fits: OtherFits | None = None
+    gaps: list[Gap] = field(default_factory=list)
+    extra_rows: list[Count] = field(default_factory=list)
+    """Further rows of small `--group-by` groups. They count only in those groups' own curves."""
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:

@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Iterator, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,6 +18,7 @@ from pdreport.report.schema import (
     Condition,
     Effect,
     Feature,
+    GroupRule,
     Moves,
     Pair,
     Report,
@@ -101,10 +102,24 @@ def _faults(report: Report) -> Iterator[str]:
     for at, pair in enumerate(report.pairs):
         yield from (f"pairs[{at}] {fault}" for fault in _pair_faults(pair, report, outputs))
     for at, check in enumerate(report.checks):
-        if check.output not in outputs or check.expectation.feature not in report.by_name:
+        on_groups = check.expectation.rule in get_args(GroupRule)
+        if on_groups != (check.expectation.measure is not None) or len(check.between) != 2 * (check.value is not None):
+            yield f"checks[{at}] has a rule and figures that do not go together"
+        if check.output not in outputs or not (on_groups or check.expectation.feature in report.by_name):
             yield f"checks[{at}] names a feature or an output that the report lacks"
         faults = _group_faults([one for part in check.where for one in part.conditions], check.traits)
         yield from (f"checks[{at}] {fault}" for fault in faults)
+    for at, gap in enumerate(report.gaps):
+        compared = len(gap.between) == 2 * (gap.difference is not None) and {*gap.between} <= {
+            g.level for g in gap.levels
+        }
+        if gap.output not in outputs or not compared or any(len(g.parts) != len(gap.columns) for g in gap.levels):
+            yield f"gaps[{at}] names an output or groups that the report lacks"
+        yield from (
+            f"gaps[{at}] {fault}" for fault in _band_faults([g.outcome for g in gap.levels if g.outcome], outputs)
+        )
+    if not {one.column for _, effect in report.effects() for one in effect.segments} <= {g.column for g in report.gaps}:
+        yield "has segments of a column that its gaps lack"
     for at, theme in enumerate(report.themes):
         if theme.output not in outputs or not {one.feature for one in theme.members} <= set(report.by_name):
             yield f"themes[{at}] names a feature or an output that the report lacks"
@@ -134,8 +149,9 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
         curves += [effect.pd, effect.pd_margin, effect.ale or effect.pd, *sample.ice, *sample.far]
         curves += [group.curve for group in groups]
         curves += [*effect.fits.curves, effect.fits.margin or effect.pd] if effect.fits else []
+        curves += [curve for segment in effect.segments for curve in (segment.curve, *segment.ice)]
         yield from _band_faults(effect.observed, outputs)
-        if max(effect.contrast) >= points:
+        if max(*effect.contrast, *(at for one in effect.segments for at in one.contrast)) >= points:
             yield "has a contrast outside its grid"
         if not len(sample.ice) == len(sample.far) == len(sample.subgroup) or max(sample.subgroup) >= len(groups):
             yield "has drawn curves that do not each have one of its groups"

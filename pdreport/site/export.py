@@ -58,7 +58,7 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
             "slope": changes / (axis.points[end] - axis.points[start]) if axis.on_line else None,
         }
         yield np.arange(len(member)), cells
-    for check, (rows, worst) in zip(report.checks, analysis.found.breaches, strict=True):
+    for check, (rows, worst) in zip(analysis.found.checks, analysis.found.breaches, strict=True):
         expectation = check.expectation
         yield (
             rows,

@@ -13,7 +13,7 @@ from pdreport import numerals
 from pdreport.errors import counted
 from pdreport.site import names
 from pdreport.site.names import BUNDLE
-from pdreport.site.words import accuracy, details, leads, rules, sentences, shapes, trust
+from pdreport.site.words import accuracy, details, expectations, gaps, leads, rules, sentences, shapes, trust
 from pdreport.site.words.voice import VERDICTS, printable
 
 # Signs that are harmless where they stand are left as they are, so that the Markdown itself stays readable.
@@ -78,6 +78,8 @@ def environment() -> Environment:
     )
     templates.globals.update(
         accuracy=accuracy,
+        expectations=expectations,
+        gaps=gaps,
         names=names,
         details=details,
         leads=leads,

@@ -51,6 +51,19 @@ def effect_figure(feature: Feature, effect: Effect | None, kind: str) -> str:
     return f"figures/{PurePosixPath(feature.page).stem}-{position}-{kind}.svg"
 
 
+def gap_page(report: Report, column: str) -> str:
+    return f"groups-{list(dict.fromkeys(gap.column for gap in report.gaps)).index(column)}.md"
+
+
+def gap_figure(position: int) -> str:
+    return f"figures/groups-{position}.svg"
+
+
+def segment_kind(position: int) -> str:
+    """The kind of an effect's figure for one of the `--group-by` columns."""
+    return f"by-{position}"
+
+
 def pair_figure(position: int) -> str:
     return f"figures/pair-{position}.svg"
 

@@ -11,6 +11,7 @@ from pdreport.report.schema import Report, urgency
 from pdreport.site import names
 from pdreport.site.markdown import as_html, fill, front_matter, page
 from pdreport.site.words.details import metric_name
+from pdreport.site.words.gaps import main_gaps
 from pdreport.site.words.trust import NOTABLE_EXTRAPOLATION
 from pdreport.site.words.voice import Voice
 
@@ -36,6 +37,12 @@ def report_site(report: Report) -> Site:
     pages = {
         "index.md": page("overview.md", "Overview", **shared),
         **({"accuracy.md": page("accuracy.md", "Accuracy", **shared)} if report.evaluation else {}),
+        **{
+            names.gap_page(report, gap.column): page(
+                "groups.md", f"By {voice.grouping(gap.column)}", column=gap.column, **shared
+            )
+            for gap in main_gaps(report)
+        },
         "interactions.md": page("interactions.md", "Interactions", **shared),
         **({"expectations.md": page("expectations.md", "Expectations", **shared)} if report.checks else {}),
         "card.md": card_page(report),
@@ -72,7 +79,7 @@ _QUESTIONS = {
     "training_data": "training data",
     "ethical_considerations": "ethical considerations",
 }
-_TOLD = 5
+_TOLD, _MEASURED = 5, 2
 
 
 def card_page(report: Report) -> str:
@@ -98,7 +105,7 @@ def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
         "card": card,
         "figure": figure,
         "told": [pair for at, pair in enumerate(report.findings) if at < _TOLD or pair[1].verdict == "hidden"],
-        "measured": [(f, e) for f, e in report.findings if any(group.metrics for group in e.subgroups)][:_TOLD],
+        "measured": [(f, e) for f, e in report.findings if any(group.metrics for group in e.subgroups)][:_MEASURED],
         "drawn": [effect.id for _, effect in names.card_findings(report)],
         "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
         "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),

@@ -53,7 +53,7 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
     with replacing(options.out, "report") as (out, scratch), closing(executor):
         source = scratch / "source"
         # A job is sent only what it needs, since a report of many features is large.
-        bare = replace(report, rows=[], skipped=[], pairs=[], checks=[], evaluation=None)
+        bare = replace(report, rows=[], extra_rows=[], skipped=[], pairs=[], checks=[], evaluation=None)
         jobs: list[Job] = [
             partial(_report_pages, report, source, out),
             *(partial(_figures, batch, report) for batch in ("card", "small", "overview")),

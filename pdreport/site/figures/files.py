@@ -13,11 +13,13 @@ from pdreport.report.comparison import Comparison
 from pdreport.report.schema import Effect, Feature, Report
 from pdreport.site import names
 from pdreport.site.figures.effect import draw_effect, draw_with_key
+from pdreport.site.figures.groups import draw_gap, draw_segments
 from pdreport.site.figures.observed import draw_lift
 from pdreport.site.figures.overlay import draw_overlay
 from pdreport.site.figures.overview import draw_calibration, draw_map, draw_small, small_span
 from pdreport.site.figures.pair import draw_pair
 from pdreport.site.figures.style import FONT, INK, PAPER, Drawing, house_style
+from pdreport.site.words.gaps import by_column
 from pdreport.site.words.voice import Voice
 
 # One file serves light and dark pages. The type shrinks where the image is shown large.
@@ -63,12 +65,18 @@ def _feature_files(voice: Voice) -> Files:
         for effect, kind in ((e, kind) for e in names.major_effects(feature) for kind in names.kinds(feature, e)):
             drawing = partial(draw_effect, voice=voice, feature=feature, effect=effect, kind=kind)
             yield names.effect_figure(feature, effect, kind), for_page(drawing)
+        for effect in names.major_effects(feature):
+            for position, (_, segments) in enumerate(by_column(effect)):
+                drawing = partial(draw_segments, voice=voice, feature=feature, effect=effect, segments=segments)
+                yield names.effect_figure(feature, effect, names.segment_kind(position)), for_page(drawing)
         yield from _on_one_scale(voice, [(feature, effect) for effect in names.minor_effects(feature)])
 
 
 def _overview_files(voice: Voice) -> Files:
     for name, drawing in _shared_with_card(voice).items():
         yield name, for_page(drawing)
+    for position, gap in enumerate(voice.report.gaps):
+        yield names.gap_figure(position), for_page(partial(draw_gap, voice=voice, gap=gap))
     for position, pair in enumerate(voice.report.pairs):
         yield names.pair_figure(position), for_page(partial(draw_pair, voice=voice, pair=pair))
 

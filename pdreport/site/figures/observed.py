@@ -23,8 +23,8 @@ from pdreport.site.figures.views import on_line, outcome_title
 from pdreport.site.words.accuracy import band_name
 from pdreport.site.words.voice import Voice
 
-_REAL, _MODEL = GROUPS[1], GROUPS[0]
-_KEY = [("● Observed", _REAL), ("■ Predicted for those rows", _MODEL)]
+REAL_COLOUR, MODEL_COLOUR = GROUPS[1], GROUPS[0]
+OBSERVED_KEY = [("● Observed", REAL_COLOUR), ("■ Predicted for those rows", MODEL_COLOUR)]
 
 
 def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, footer: float) -> None:
@@ -36,7 +36,10 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
     reach = np.clip([real.min(), real.max()], shown.min() - np.ptp(shown) / 3, shown.max() + np.ptp(shown) / 3)
     sd = voice.report.output(effect.output).sd
     limits = padded(min(shown.min(), reach[0]), max(shown.max(), reach[1]), sd, (0, 1) if voice.probability else None)
-    key, title = [*_KEY, (f"{'—' if on_line(feature) else '◆'} Average (PD)", INK)], outcome_title(voice, effect.output)
+    key, title = (
+        [*OBSERVED_KEY, (f"{'—' if on_line(feature) else '◆'} Average (PD)", INK)],
+        outcome_title(voice, effect.output),
+    )
     footer += key_height(key)
     if on_line(feature):
         ruler = Ruler(voice, feature)
@@ -53,9 +56,9 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
         )
         x = np.array([ruler.blank if band.at is None else band.at for band in bands], dtype=float)
         ax.plot(ruler.line, pd[: len(ruler.line)], color=INK, lw=1.6, label="Average", gid="Average")
-        ax.plot(*strokes(x[:, None], real[:, 1:]), color=_REAL, lw=1.4, gid="intervals")
-        ax.plot(x, predicted, "s", color=_MODEL, mec=PAPER, ms=8, label="Predicted", gid="Predicted")
-        ax.plot(x, real[:, 0], "o", color=_REAL, mec=PAPER, mew=0.5, ms=6, label="Observed", gid="Observed")
+        ax.plot(*strokes(x[:, None], real[:, 1:]), color=REAL_COLOUR, lw=1.4, gid="intervals")
+        ax.plot(x, predicted, "s", color=MODEL_COLOUR, mec=PAPER, ms=8, label="Predicted", gid="Predicted")
+        ax.plot(x, real[:, 0], "o", color=REAL_COLOUR, mec=PAPER, mew=0.5, ms=6, label="Observed", gid="Observed")
     else:
         notes = [counted(band.rows, "row") for band in bands]
         left, height = level_axis(ax, [band_name(voice, feature, band) for band in bands], notes)
@@ -64,9 +67,9 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
         frame(ax, top=voice.axis_name(feature.name), below=title, left=left, right=20, height=height, footer=footer)
         y = np.arange(len(bands), dtype=float)
         ax.plot([_average_at(feature, effect, band) for band in bands], y + 0.22, "D", color=INK, ms=5, gid="Average")
-        ax.plot(*strokes(real[:, 1:], y[:, None] - 0.22), color=_REAL, lw=1.4, gid="intervals")
-        ax.plot(predicted, y, "s", color=_MODEL, ms=7, label="Predicted", gid="Predicted")
-        ax.plot(real[:, 0], y - 0.22, "o", color=_REAL, ms=7, label="Observed", gid="Observed")
+        ax.plot(*strokes(real[:, 1:], y[:, None] - 0.22), color=REAL_COLOUR, lw=1.4, gid="intervals")
+        ax.plot(predicted, y, "s", color=MODEL_COLOUR, ms=7, label="Predicted", gid="Predicted")
+        ax.plot(real[:, 0], y - 0.22, "o", color=REAL_COLOUR, ms=7, label="Observed", gid="Observed")
     draw_key(ax, key)
 
 
@@ -84,12 +87,12 @@ def draw_lift(ax: Axes, voice: Voice, curve: Calibration) -> None:
     ax.set(xlim=(0.5, max(len(x), 1) + 0.5), ylim=limits)
     ax.yaxis.grid(True)
     set_ticks(ax.xaxis, x, [f"{place:g}" for place in x])
-    ax.plot(x, curve.predicted, "s-", color=_MODEL, lw=1.5, ms=7, gid="Predicted")
-    ax.plot(*strokes(x[:, None], real[:, 1:]), color=_REAL, lw=1.4)
-    ax.plot(x, real[:, 0], "o", color=_REAL, ms=6, gid="Observed")
+    ax.plot(x, curve.predicted, "s-", color=MODEL_COLOUR, lw=1.5, ms=7, gid="Predicted")
+    ax.plot(*strokes(x[:, None], real[:, 1:]), color=REAL_COLOUR, lw=1.4)
+    ax.plot(x, real[:, 0], "o", color=REAL_COLOUR, ms=6, gid="Observed")
     left, below = (
         outcome_ticks(ax.yaxis, limits, probability=False),
         "Equal parts, from the lowest predictions to the highest",
     )
-    frame(ax, top=outcome_title(voice, curve.output), below=below, left=left, footer=key_height(_KEY))
-    draw_key(ax, _KEY)
+    frame(ax, top=outcome_title(voice, curve.output), below=below, left=left, footer=key_height(OBSERVED_KEY))
+    draw_key(ax, OBSERVED_KEY)

@@ -2,7 +2,7 @@
 
 from pdreport.errors import counted
 from pdreport.numerals import listing, number, percent
-from pdreport.report.schema import Band, Effect, Feature, Outliers, Report
+from pdreport.report.schema import NUMBER_LINE, Band, Effect, Feature, Outliers, Report
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.voice import Voice
 
@@ -33,7 +33,8 @@ def band_name(voice: Voice, feature: Feature, band: Band) -> str:
     if first is None or not isinstance(first.value, list):
         return rule_text(voice, band.conditions)
     if first.op == "not in":
-        return "other levels" if first.value else "not missing"
+        named = [voice.value(feature.name, level) for level in feature.grid if level not in (None, *first.value)]
+        return listing([*named, "rarer levels"]) if feature.kind not in NUMBER_LINE else "not missing"
     return listing([voice.value(feature.name, level) for level in first.value] or ["missing"], "or")
 
 

@@ -1,5 +1,7 @@
 """The smaller statements around a finding: what the model is, how far to trust it, what a figure shows."""
 
+from collections.abc import Collection
+
 from pdreport.errors import counted
 from pdreport.findings.thresholds import PARTLY_LINKED, VISIBLE
 from pdreport.numerals import alike, listing, percent
@@ -29,6 +31,7 @@ METRICS = {
     "ndcg": "How near the top ten of each list are to the best order. 1 is perfect.",
 }
 
+_MOST_COLUMNS = 4
 _MAIN_ERROR = ("deviance", "rmse", "brier_score", "log_loss", "roc_auc", "pinball_loss", "concordance", "ndcg")
 
 
@@ -82,7 +85,8 @@ def tab(kind: str) -> str:
 def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
     name, line = voice.name(feature.name), feature.kind in NUMBER_LINE
     start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
-    rows = f"Each {'thin line' if line else 'small dot'} is one of {len(effect.sample.ice)} sampled rows"
+    each = "a sampled row" if effect.sample.rows_each == 1 else f"the average of {effect.sample.rows_each} similar rows"
+    rows = f"Each {'thin line' if line else 'small dot'} is {each}"
     bold = "bold line" if line else "diamond"
     average = f"The {bold} is the average of all rows."
     if effect.has_groups:
@@ -121,9 +125,7 @@ def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
         return f"Chart of {subject}, on average. It runs between {low} and {high}."
     low, high = (voice.change(effect.output, end) for end in effect.change_range)
     what = "slopes" if kind == "slopes" else "curves"
-    return (
-        f"Chart of single rows' {what} for {subject}. For most, {action(voice, feature, effect)} gives {low} to {high}."
-    )
+    return f"Chart of rows' {what} for {subject}. For most, {action(voice, feature, effect)} gives {low} to {high}."
 
 
 def link_text(report: Report) -> str:
@@ -203,6 +205,13 @@ def metric_cells(columns: list[Metric], own: list[Metric]) -> list[str]:
     """A group's figure for each of the report's metrics, where its rows define one."""
     figures = {(metric.key, metric.output): with_interval(metric) for metric in own}
     return [figures.get((metric.key, metric.output), "–") for metric in columns]
+
+
+def side_by_side(metrics: list[Metric], without: Collection[str] = ()) -> list[list[Metric]]:
+    """The columns of as many tables as it takes for each to fit a page."""
+    kept = [metric for metric in metrics if metric.key not in without]
+    width = -(-len(kept) // -(-len(kept) // _MOST_COLUMNS)) if kept else 1
+    return [kept[start : start + width] for start in range(0, len(kept), width)]
 
 
 def main_error(report: Report, effect: Effect) -> list[Metric]:

@@ -19,7 +19,7 @@ _BESIDE_FIRST = 0.25
 
 @dataclass(frozen=True)
 class Lead:
-    kind: Literal["finding", "theme", "more hidden", "expectations", "main", "noise", "errors"]
+    kind: Literal["finding", "theme", "more hidden", "expectations", "main", "noise", "errors", "gaps"]
     found: list[tuple[Feature, Effect]] = field(default_factory=list)
     """The effects that it tells of."""
     theme: Theme | None = None
@@ -31,6 +31,7 @@ def choose_leads(voice: Voice) -> list[Lead]:
     fixed = [
         *([Lead("expectations")] if not all(check.holds for check in report.checks) else []),
         *([Lead("main", main)] if (main := main_features(report)) else []),
+        *([Lead("gaps")] if report.gaps else []),
         *([Lead("errors")] if faults(voice) else []),
         *([Lead("noise")] if noisy else []),
     ]

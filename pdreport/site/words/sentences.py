@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from pdreport.errors import counted
 from pdreport.findings.thresholds import HANDFUL
 from pdreport.numerals import capital, listing, percent, signed
-from pdreport.report.schema import NUMBER_LINE, Check, Effect, Estimate, Feature, Report, Subgroup
+from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Feature, Report, Segment, Subgroup
 from pdreport.site.words.rules import reaction, rule_text
 from pdreport.site.words.shapes import course, outline
-from pdreport.site.words.voice import Voice, printable
+from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
     from pdreport.report.comparison import Comparison
@@ -165,7 +165,7 @@ def thin_ends(effect: Effect) -> list[tuple[Subgroup, int]]:
     return [(group, end) for group in groups for end, rows in enumerate(group.near) if rows <= HANDFUL]
 
 
-def action(voice: Voice, feature: Feature, effect: Effect) -> str:
+def action(voice: Voice, feature: Feature, effect: Effect | Segment) -> str:
     """Such as "raising discount from 0 to 30"."""
     start, end = (feature.grid[at] for at in effect.contrast)
     rises = feature.kind in NUMBER_LINE and feature.kind != "date" and end is not None and len(feature.grid) > 2
@@ -183,16 +183,6 @@ def against(effect: Effect) -> list[Subgroup]:
         and group.change.low * group.change.high > 0
         and min(abs(group.change.value), abs(effect.change.value)) > slight
     ]
-
-
-def expectation_text(voice: Voice, check: Check) -> str:
-    name, outcome = voice.name(check.expectation.feature), voice.outcome(check.output)
-    if check.expectation.rule == "no-effect":
-        text = f"Changing {name} has no effect on the {outcome}"
-    else:
-        text = f"The {outcome} {check.expectation.rule.replace('-', ' ')} as {name} rises"
-    tolerance = check.expectation.tolerance
-    return printable(f"{text}, to within {voice.amount(check.output, tolerance)}" if tolerance else text)
 
 
 def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:

@@ -42,4 +42,7 @@ def _shown_part(report: Report, name: str, label: Label) -> Label:
     shown = {level_key(value) for value in report.by_name[name].grid} if name in report.by_name else set()
     shown |= {output.name for output in report.outputs}
     shown |= {part.level for part in (report.evaluation.slices if report.evaluation else []) if part.column == name}
+    shown |= {
+        one.parts[at] for gap in report.gaps for one in gap.levels for at, c in enumerate(gap.columns) if c == name
+    }
     return replace(label, levels={key: text for key, text in label.levels.items() if key in shown})

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from pdreport.findings.thresholds import ROUNDING, small_move
 from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
@@ -95,6 +96,20 @@ class Voice:
         digits = 15 if exact or whole else digits_to_tell_apart(feature.grid if feature else [])
         text = printable(plain_value(value, digits))
         return _with_unit(text, label.unit) if unit and isinstance(value, int | float) else text
+
+    def grouping(self, column: str) -> str:
+        """The name of a `--group-by` column, or of two that are crossed."""
+        return " and ".join(map(self.name, self._crossings.get(column, ([column], {}))[0]))
+
+    def group(self, column: str, level: str) -> str:
+        """One of its levels."""
+        columns, levels = self._crossings.get(column, ([column], {}))
+        parts = zip(columns, levels.get(level, [level]), strict=False)
+        return ", ".join(dict.fromkeys(printable(self.label(name).levels.get(part, part)) for name, part in parts))
+
+    @cached_property
+    def _crossings(self) -> dict[str, tuple[list[str], dict[str, list[str]]]]:
+        return {gap.column: (gap.columns, {one.level: one.parts for one in gap.levels}) for gap in self.report.gaps}
 
     def share(self, share: float) -> str:
         return f"{percent(share)} of rows{' by weight' if self.report.data.weights else ''}"

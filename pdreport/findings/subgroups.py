@@ -14,9 +14,10 @@ from pdreport.findings.boxes import Box, Region, Span, edge_of, holds, join, mem
 from pdreport.findings.columns import Column
 from pdreport.findings.cuts import cuts_of, tune_cuts
 from pdreport.findings.splits import Node, Split, best_split
-from pdreport.findings.statistics import group_means
+from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.thresholds import (
     AS_GOOD,
+    COMMON_LEVEL,
     DISPENSABLE,
     LEAST_ROWS,
     MOST_GROUPS,
@@ -113,17 +114,20 @@ def shorten(
         member = search.members(boxes)
         explained = search.explained(member)
         directions = group_means(curves, member, search.weights)
-        merges = []
+        shares, merges = group_shares(member, search.weights), []
         for first, second in combinations(range(len(boxes)), 2):
             if joined := join(boxes[first], boxes[second], search.columns):
                 loss = explained - search.explained(np.where(member == second, first, member))
                 alike = _cosine(directions[first], directions[second]) > SAME_WAY
-                spare = alike and loss < DISPENSABLE * explained
+                minor = loss < DISPENSABLE * explained
+                tiny = min(shares[first], shares[second]) < COMMON_LEVEL / 2
                 if (
                     loss < PRICE
                     or len(boxes) > most
+                    or (minor and tiny)
                     or (
-                        spare
+                        minor
+                        and alike
                         and (joined[1] in by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
                     )
                 ):

@@ -56,7 +56,7 @@ def fill(template: str, **values: Any) -> str:
 
 def page(template: str, title: str, **values: Any) -> str:
     """The theme writes a page's title out raw, and would unescape one taken from the heading."""
-    return front_matter({"title": as_html(title)}) + fill(template, title=title, **values)
+    return front_matter({"title": as_html(title), "hide": ["toc"]}) + fill(template, title=title, **values)
 
 
 def as_html(text: str) -> str:

@@ -83,14 +83,13 @@ _TOLD, _MEASURED = 5, 2
 
 
 def card_page(report: Report) -> str:
-    return page("card.md", "Model card", in_site=True, **_values(report, str))
+    return page("card.md", "Model card", **_values(report, str))
 
 
 def card_readme(report: Report) -> str:
     body = fill(
         "card.md",
         title=Voice(report).title,
-        in_site=False,
         **_values(report, partial(names.card_figure, report)),
     )
     return front_matter(_metadata(report)) + body

@@ -134,7 +134,9 @@ def test_a_small_group_gets_enough_curves_and_changes_nothing_else():
         "over 70",
     ]
     page = report_site(report).pages["features/000-x0.md"]
-    assert "By town, raising x0" in page and "does much the same in each group of age" in page
+    assert (
+        "**By town.** Raising x0" in page and "**By age.**" not in page and "does much the same in each group" in page
+    )
 
 
 def test_found_groups_are_described_by_a_column_that_is_no_input():

@@ -1,5 +1,7 @@
 """One feature's curves: lines along a number line, or rows of dots for levels, which have no order to join."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -44,14 +46,19 @@ _STRIP = 0.1
 _NEAR, _FAR = 0.5, 0.14
 
 
-def draw_effect(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0) -> None:
-    """`footer` is room to leave at the bottom, in points."""
+def draw_effect(
+    ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0, *, numbered: bool = False
+) -> None:
+    """`footer` is room to leave at the bottom, in points. Groups are `numbered` where letters mean other groups."""
     if kind == "observed":
         draw_observed(ax, voice, feature, effect, footer)
-    elif on_line(feature):
-        _draw_lines(ax, view_of(voice, feature, effect, kind), Ruler(voice, feature), footer)
+        return
+    view = view_of(voice, feature, effect, kind)
+    view = replace(view, marks="123456789") if numbered else view
+    if on_line(feature):
+        _draw_lines(ax, view, Ruler(voice, feature), footer)
     else:
-        _draw_levels(ax, view_of(voice, feature, effect, kind), voice, feature, footer)
+        _draw_levels(ax, view, voice, feature, footer)
 
 
 def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
@@ -147,7 +154,7 @@ def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: f
 def _summaries(view: View) -> list[tuple[str, str, Floats]]:
     """The bold curves, the average last so that it lies on top."""
     return [
-        *((group_letter(index), view.colours[index], curve) for index, curve in enumerate(view.means)),
+        *((view.marks[index], view.colours[index], curve) for index, curve in enumerate(view.means)),
         *([] if view.ale is None else [("ALE", ALE_COLOUR, view.ale)]),
         *(("Average", INK, curve) for curve in view.pd),
     ]

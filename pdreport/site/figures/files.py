@@ -12,7 +12,7 @@ from pdreport.quiet import quietly
 from pdreport.report.comparison import Comparison
 from pdreport.report.schema import Effect, Feature, Report
 from pdreport.site import names
-from pdreport.site.figures.effect import draw_effect, draw_with_key
+from pdreport.site.figures.effect import draw_with_key
 from pdreport.site.figures.groups import draw_gap, draw_segments
 from pdreport.site.figures.observed import draw_lift
 from pdreport.site.figures.overlay import draw_overlay
@@ -63,7 +63,7 @@ def load_fonts() -> None:
 def _feature_files(voice: Voice) -> Files:
     for feature in voice.report.features:
         for effect, kind in ((e, kind) for e in names.major_effects(feature) for kind in names.kinds(feature, e)):
-            drawing = partial(draw_effect, voice=voice, feature=feature, effect=effect, kind=kind)
+            drawing = partial(draw_with_key, voice=voice, feature=feature, effect=effect, kind=kind)
             yield names.effect_figure(feature, effect, kind), for_page(drawing)
         for effect in names.major_effects(feature):
             for position, (_, segments) in enumerate(by_column(effect)):

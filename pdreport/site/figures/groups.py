@@ -24,7 +24,6 @@ from pdreport.site.figures.style import (
     strokes,
 )
 from pdreport.site.figures.views import outcome_title
-from pdreport.site.words.rules import group_letter
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
 
@@ -38,9 +37,9 @@ def draw_segments(ax: Axes, voice: Voice, feature: Feature, effect: Effect, segm
     ice = [curve for one in segments for curve in one.ice]
     sample = Sample(ice, [at for at, one in enumerate(segments) for _ in one.ice], ["0" * len(feature.grid)] * len(ice))
     groups = [Subgroup([], one.rows, 0, one.curve, one.change, []) for one in segments]
-    key = [(f"{group_letter(at)}: {name}", GROUPS[at]) for at, name in enumerate(names)]
+    key = [(f"{at + 1}: {name}", GROUPS[at]) for at, name in enumerate(names)]
     grouped = replace(effect, sample=sample, subgroups=groups, contrast=segments[0].contrast)
-    draw_effect(ax, voice, feature, grouped, "centered", key_height(key))
+    draw_effect(ax, voice, feature, grouped, "centered", key_height(key), numbered=True)
     draw_key(ax, key)
 
 
@@ -88,7 +87,7 @@ def draw_gap(ax: Axes, voice: Voice, gap: Gap) -> None:
     limits = padded(float(np.nanmin(shown)), float(np.nanmax(shown)), voice.report.output(gap.output).sd, bounds)
     ax.set_xlim(limits)
     outcome_ticks(ax.xaxis, limits, probability=voice.probability)
-    top, below = voice.grouping(gap.column), f"{outcome_title(voice, gap.output)}, on average"
+    top, below = voice.grouping(gap.column), f"{outcome_title(voice, gap.output, real=bool(key))}, on average"
     frame(ax, top=top, below=below, left=left, right=20, height=height, footer=key_height(key))
     y = np.arange(len(levels), dtype=float)
     _dots(ax, predicted, y + 0.16 * bool(key), MODEL_COLOUR, "s", "Predicted")

@@ -94,5 +94,7 @@ def draw_lift(ax: Axes, voice: Voice, curve: Calibration) -> None:
         outcome_ticks(ax.yaxis, limits, probability=False),
         "Equal parts, from the lowest predictions to the highest",
     )
-    frame(ax, top=outcome_title(voice, curve.output), below=below, left=left, footer=key_height(OBSERVED_KEY))
+    frame(
+        ax, top=outcome_title(voice, curve.output, real=True), below=below, left=left, footer=key_height(OBSERVED_KEY)
+    )
     draw_key(ax, OBSERVED_KEY)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib import style
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
@@ -121,7 +121,8 @@ def outcome_ticks(axis: Axis, limits: tuple[float, float], *, probability: bool,
     """Round ticks for a prediction or a change in it. A probability is shown in per cent, or in points."""
     share = probability and not change
     low, high = (max(limits[0], 0), limits[1]) if share else limits
-    places = round_places(low, high, 6)
+    long = isinstance(axis, XAxis) and not probability and max(-low, high) >= 1e4 and high - low < 1e6
+    places = round_places(low, high, 3 if long else 6)
     digits = digits_to_tell_apart([low, high])
     labels = [
         f"{'+' * (change and place > 0)}{short(place * (100 if probability else 1), digits, high - low)}{'%' * share}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 import numpy as np
 from matplotlib.axis import Axis
@@ -34,6 +35,8 @@ class View:
     """(2, points): the lower and upper ends of the band from refits."""
     ale: Floats | None
     colours: tuple[str, ...]
+    marks: str
+    """A letter or a digit for each group."""
     title: str
     limits: tuple[float, float]
     is_change: bool
@@ -52,8 +55,9 @@ def on_line(feature: Feature) -> bool:
     return feature.kind in NUMBER_LINE and sum(value is not None for value in feature.grid) > 1
 
 
-def outcome_title(voice: Voice, output: str) -> str:
-    outcome, unit = voice.outcome(output), voice.label(output).unit
+def outcome_title(voice: Voice, output: str, *, real: bool = False) -> str:
+    """With `real`, the axis has real outcomes too."""
+    outcome, unit = voice.outcome(output).removeprefix("predicted " * real), voice.label(output).unit
     return capital(outcome) + (f" ({unit})" if unit and not voice.probability else "")
 
 
@@ -102,6 +106,7 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
         band=band,
         ale=ale,
         colours=GROUPS[: len(effect.subgroups)] if effect.has_groups else (GREY,),
+        marks=ascii_uppercase,
         title=title,
         limits=padded(float(low), float(high), least, (0, 1) if voice.probability and not is_change else None),
         is_change=is_change,

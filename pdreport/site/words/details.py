@@ -111,7 +111,7 @@ def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
             f"Rows are grouped by their own {name}. Dots are what happened, with 95% intervals, and squares the mean "
             "prediction for the same rows. The average curve (PD) sets every row to that value, so it may differ."
         ),
-    }[kind] + data
+    }[kind] + data * (kind != "observed")
 
 
 def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
@@ -218,3 +218,10 @@ def main_error(report: Report, effect: Effect) -> list[Metric]:
     """The one metric that stands beside each group of a finding, if there are labels."""
     metrics = [m for m in (report.evaluation.metrics if report.evaluation else []) if m.output in (None, effect.output)]
     return [metric for key in _MAIN_ERROR for metric in metrics if metric.key == key][:1]
+
+
+def fits_cell(effect: Effect) -> str:
+    if not (fits := effect.fits):
+        return ""
+    average = effect.is_accident and effect.verdict != "hidden" and 2 * fits.average_holds >= fits.of
+    return f"{fits.holds} of {fits.of}" + f"; the average in {fits.average_holds}" * average

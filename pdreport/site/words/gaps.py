@@ -150,20 +150,17 @@ def by_column(effect: Effect) -> list[tuple[str, list[Segment]]]:
 
 
 def segments_text(voice: Voice, feature: Feature, effect: Effect, segments: list[Segment]) -> str:
-    column, name = segments[0].column, voice.grouping(segments[0].column)
     judged = sorted((one for one in segments if one.rows >= JUDGED_ROWS), key=lambda one: one.change.value)
     if len(judged) < 2:
-        return f"The groups of {name} have too few rows to compare."
-    low, high = judged[0], judged[-1]
-    ends = [
-        f"{voice.change(effect.output, one.change.value)} for {voice.group(column, one.level)}" for one in (high, low)
-    ]
-    if segments_differ(voice, effect, segments):
-        rest = f" The other {counted(len(judged) - 2, 'group')} compared {'lie' if judged[3:] else 'lies'} between." * (
-            len(judged) > 2
-        )
-        return f"By {name}, {action(voice, feature, low)} gives {ends[0]}, but {ends[1]}.{rest}"
-    return f"{capital(action(voice, feature, low))} does much the same in each group of {name}: from {ends[1]} to {ends[0]}."
+        return "The groups have too few rows to compare."
+    act = capital(action(voice, feature, judged[0]))
+    low, high = (
+        f"{voice.change(effect.output, one.change.value)} for {voice.group(one.column, one.level)}"
+        for one in (judged[0], judged[-1])
+    )
+    if not segments_differ(voice, effect, segments):
+        return f"{act} does much the same in each group: from {low} to {high}."
+    return f"{act} gives from {low} to {high}." if judged[2:] else f"{act} gives {high}, but {low}."
 
 
 def segments_differ(voice: Voice, effect: Effect, segments: list[Segment]) -> bool:

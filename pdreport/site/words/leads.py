@@ -12,7 +12,7 @@ from pdreport.site.words.trust import noisy_features
 from pdreport.site.words.voice import Voice
 
 MOST_LEADS = 5
-_MAIN_FEATURES = 3
+_MAIN_FEATURES, _MOST_DIFFERENCES = 3, 2
 _BESIDE_FIRST = 0.25
 """A main feature moves rows by at least this share of what the first does."""
 
@@ -45,7 +45,7 @@ def choose_leads(voice: Voice) -> list[Lead]:
         if feature.lead.verdict == effect.verdict == "heterogeneous"
         and not (effect.stands_in_for or effect.is_accident or feature.name in noisy or thin_ends(effect))
     ]
-    sound.sort(key=lambda pair: (pair[1].outcomes == "contradict", -pair[1].disagreement))
+    sound.sort(key=lambda pair: (pair[1].outcomes == "contradict", -_clarity(*pair)))
     told = {(driver, f.name) for lead in hidden for f, e in lead.found for driver in e.drivers}
     others = []
     for lead in _told_together(report, sound):
@@ -54,7 +54,13 @@ def choose_leads(voice: Voice) -> list[Lead]:
         if not pairs or not pairs <= told:
             others.append(lead)
             told |= {(driver, name) for name, driver in pairs}
-    return [*hidden, *fixed, *others][:MOST_LEADS]
+    return [*hidden, *fixed, *others[:_MOST_DIFFERENCES]][:MOST_LEADS]
+
+
+def _clarity(feature: Feature, effect: Effect) -> float:
+    """The size of what can be told of a finding, and lies near real rows."""
+    told = sum(one.share for one in effect.influences) if effect.diffuse else effect.explained
+    return effect.disagreement * told * (1 - feature.extrapolated)
 
 
 def _hidden(report: Report, *, accidents: bool) -> list[tuple[Feature, Effect]]:

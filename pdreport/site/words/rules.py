@@ -64,10 +64,10 @@ def _trait_text(voice: Voice, trait: Trait) -> str:
     if trait.statistic == "median":
         inside, outside = (voice.value(trait.feature, value, unit=True) for value in (trait.inside, trait.outside))
         return f"typical {name} is {inside} against {outside}"
-    shares = " against ".join(percent(float(share or 0)) for share in (trait.inside, trait.outside))
+    inside, outside = (percent(float(share or 0)) for share in (trait.inside, trait.outside))
     if isinstance(trait.level, str) and any(gap.column == trait.feature for gap in voice.report.gaps):
-        return f"{voice.grouping(trait.feature)} is {voice.group(trait.feature, trait.level)} for {shares}"
-    return f"{name} is {voice.value(trait.feature, trait.level)} for {shares}"
+        return f"{inside} are {voice.group(trait.feature, trait.level)}, against {outside}"
+    return f"{name} is {voice.value(trait.feature, trait.level)} for {inside} against {outside}"
 
 
 def _about(voice: Voice, feature: str, conditions: list[Condition], most: int | None) -> str:

@@ -61,7 +61,13 @@ def fits_text(voice: Voice, feature: Feature, effect: Effect) -> str:
         f"This effect {fits_count(effect)}. On average, {action(voice, feature, effect)} gives "
         f"{voice.change(effect.output, effect.change.value)} in this fit, and {span} in the others."
     )
-    return f"{text} It is probably an accident of this one fit." if effect.is_accident else text
+    if not effect.is_accident:
+        return text
+    if 2 * effect.fits.average_holds < effect.fits.of or effect.verdict == "hidden":
+        return f"{text} It is probably an accident of this one fit."
+    return (
+        f"{text} The average curve as a whole holds in {effect.fits.average_holds}, so only these details are in doubt."
+    )
 
 
 def other_fits_text(report: Report) -> str:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pdreport.findings.thresholds import ROUNDING, small_move
 from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
-from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Label, Report, Value
+from pdreport.report.schema import NUMBER_LINE, POOLED, Effect, Estimate, Label, Report, Value
 
 VERDICTS = {
     "hidden": ("Hidden", "The average looks flat, but rows move in opposite directions, or a small group moves far."),
@@ -24,6 +24,7 @@ VERDICTS = {
 _NOTHING = 1e-3
 """A change under this many standard deviations is written as 0."""
 _YES = {"1", "1.0", "true", "yes", "y"}
+_BARE = re.compile(r"(?i)[^a-z\u0080-\u2000\u3000-\uffff]*|yes|no|true|false|(up to|over) .*|\(missing\)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -102,10 +103,15 @@ class Voice:
         return " and ".join(map(self.name, self._crossings.get(column, ([column], {}))[0]))
 
     def group(self, column: str, level: str) -> str:
-        """One of its levels."""
+        """One of its levels. One that says nothing alone, such as "1" or "over 50", gets its column's name."""
         columns, levels = self._crossings.get(column, ([column], {}))
-        parts = zip(columns, levels.get(level, [level]), strict=False)
-        return ", ".join(dict.fromkeys(printable(self.label(name).levels.get(part, part)) for name, part in parts))
+        parts = [
+            printable(
+                self.label(name).levels.get(part) or (f"{self.name(name)} {part}" if _BARE.fullmatch(part) else part)
+            )
+            for name, part in zip(columns, levels.get(level, [level]), strict=False)
+        ]
+        return " & ".join(parts[:1] if level == POOLED else parts)
 
     @cached_property
     def _crossings(self) -> dict[str, tuple[list[str], dict[str, list[str]]]]:
@@ -148,11 +154,13 @@ class Voice:
     def change(self, output: str, change: float) -> str:
         return signed(self.amount(output, change if abs(change) >= _NOTHING * self.report.output(output).sd else 0))
 
-    def interval(self, output: str, change: Estimate) -> str:
-        scale = 100 if self.probability else 1
-        return "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}".join(
-            map(signed, alike([scale * change.low, scale * change.high]))
-        )
+    def interval(self, output: str, change: Estimate) -> tuple[str, str]:
+        """The change and its interval, to the same decimal place, so that the one lies within the other."""
+        scale, unit = (100, "points") if self.probability else (1, self.label(output).unit)
+        least = _NOTHING * self.report.output(output).sd
+        ends = [scale * end * (abs(end) >= least) for end in (change.value, change.low, change.high)]
+        value, low, high = (signed(text) if end else "0" for end, text in zip(ends, alike(ends), strict=True))
+        return _with_unit(value, unit), f"{low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high}"
 
     def level(self, output: str, prediction: float) -> str:
         """A prediction itself."""

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pdreport.api import analyze, build, compare, ice, load, plot, render
+from pdreport.api import analyze, build, compare, ice, load, plot, render, review
 from pdreport.errors import InputError
 from pdreport.progress import Progress
 from pdreport.report.schema import Check, Condition, Effect, Feature, Report, Subgroup
@@ -32,6 +32,7 @@ __all__ = [
     "load",
     "plot",
     "render",
+    "review",
 ]
 
 # These import NumPy, which `pdreport --help` should not wait for.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import wraps
 from os import PathLike
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias, TypeVar
 from pdreport.config import CONFIG_NAME, Config, read_config
 from pdreport.errors import InputError, counted, did_you_mean
 from pdreport.numerals import listing
-from pdreport.options import Codes, Options, Scale, help_for, option_name, read_options
+from pdreport.options import PUBLISHED_OPTIONS, Codes, Options, Scale, help_for, option_name, read_options, split_names
 from pdreport.progress import Progress, logged
 from pdreport.report.schema import Report
 from pdreport.report.stored import read_report, report_folder
@@ -127,6 +127,8 @@ def analyze(
     threshold: float | None = None,
     other_fit: Any = None,
     refit: int | None = None,
+    withhold: Names | None = None,
+    publish: Names | None = None,
     id: str | None = None,
     drop: Names | None = None,
     export_rows: AnyPath | None = None,
@@ -194,6 +196,8 @@ def build(
     threshold: float | None = None,
     other_fit: Any = None,
     refit: int | None = None,
+    withhold: Names | None = None,
+    publish: Names | None = None,
     id: str | None = None,
     drop: Names | None = None,
     export_rows: AnyPath | None = None,
@@ -276,6 +280,8 @@ def render(
         if "expectations" in options.fail_on:
             raise InputError(stale)
         progress.warn(stale)
+    if unmet := _unmet(report, written.options):
+        progress.warn(f"The config sets {listing(unmet)}, which the stored report lacks. That needs `pdreport build`.")
     _check_gates(options, report.checks)
     texts = written.texts if config else report.texts
     report = apply_texts(report, replace(texts, title=options.title or texts.title), progress)
@@ -300,15 +306,32 @@ def load(path: AnyPath) -> Report:
     return read_report(Path(path))
 
 
-def compare(old: Report | AnyPath, new: Report | AnyPath, out: AnyPath | None = None) -> Comparison:
-    """What changed between two reports. With `out`, also write that as a site."""
+def compare(
+    old: Report | AnyPath,
+    new: Report | AnyPath,
+    out: AnyPath | None = None,
+    *,
+    names: str | Sequence[str] | None = None,
+) -> Comparison:
+    """What changed between two reports. With `out`, also write that as a site, where `names` labels the two."""
     from pdreport.report.comparison import compare_reports
     from pdreport.site.publish import publish_comparison
 
-    comparison = compare_reports(*(each if isinstance(each, Report) else load(each) for each in (old, new)))
+    labels = ["Old", "New"] if names is None else split_names([names], ()) if isinstance(names, str) else [*names]
+    if len(labels) != 2:
+        raise InputError(f"--names is {names!r}; expected two different names, such as champion,challenger.")
+    first, second = (each if isinstance(each, Report) else load(each) for each in (old, new))
+    comparison = compare_reports(first, second, (str(labels[0]), str(labels[1])))
     if out is not None:
         publish_comparison(comparison, Path(out))
     return comparison
+
+
+def review(report: Report | AnyPath, id: str, *, by: str, note: str, config: AnyPath = CONFIG_NAME) -> list[str]:
+    """Sign a finding off in the config file, which is made if there is none. Returns what was approved, in words."""
+    from pdreport.signing import sign_off
+
+    return sign_off(report if isinstance(report, Report) else load(report), id, by, note, Path(config))
 
 
 def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, Config]:
@@ -334,16 +357,31 @@ def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, p
     return report
 
 
+def _unmet(report: Report, given: Mapping[str, Any]) -> list[str]:
+    """The config's options that shape an analysis, and that this one was not made with."""
+    if "withhold" in given and {*given["withhold"]} - {*report.options.get("withhold", ())}:
+        raise InputError("The config withholds columns that the stored report shows. Run `pdreport build` again.")
+
+    def met(wanted: Any, stored: Any) -> bool:
+        return {*wanted} <= {*(stored or ())} if isinstance(wanted, tuple) else bool(wanted == stored)
+
+    return [name for name in PUBLISHED_OPTIONS if name in given and not met(given[name], report.options.get(name))]
+
+
 def _check_gates(options: Options, expectations: Sized) -> None:
     if "expectations" in options.fail_on and not len(expectations):
         raise InputError("--fail-on expectations has nothing to check. Add an [[expect]] section to pdreport.toml.")
 
 
 def _tell_gates(report: Report, options: Options, progress: Progress) -> None:
+    from pdreport.site.words.review import unexamined_text
+
     reasons = []
     if "hidden" in options.fail_on and report.unreviewed:
         ids = listing([str(effect.id) for _, effect in report.unreviewed])
-        reasons.append(f"no note under [reviewed] in {CONFIG_NAME} for {ids}")
+        reasons.append(f"{ids} not reviewed (see `pdreport review --help`)")
+    if "hidden" in options.fail_on and report.unexamined:
+        reasons.append(unexamined_text(report))
     if "expectations" in options.fail_on and (broken := sum(not check.holds for check in report.checks)):
         reasons.append(counted(broken, "broken expectation"))
     if reasons:

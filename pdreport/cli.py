@@ -16,6 +16,7 @@ from pdreport.config import CONFIG_NAME
 from pdreport.errors import InputError, counted
 from pdreport.options import DEFAULT_OUT, help_for
 from pdreport.site.names import BUNDLE
+from pdreport.site.words.review import unexamined_text
 from pdreport.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -79,6 +80,8 @@ def build(
     other_fit: Annotated[list[Path] | None, _option("other_fit", "FILE")] = None,
     refit: Annotated[_Whole, _option("refit", "N")] = None,
     id: Annotated[_Text, _option("id", "COL")] = None,
+    withhold: Annotated[_Texts, _option("withhold", "COL")] = None,
+    publish: Annotated[_Texts, _option("publish", "COL")] = None,
     drop: Annotated[_Texts, _option("drop", "A,B")] = None,
     export_rows: Annotated[_File, _option("export_rows", "FILE")] = None,
     fail_on: _FailOn = None,
@@ -137,7 +140,7 @@ def demo(out: _Out = None) -> None:
 
 @app.command()
 def render(
-    report: Annotated[Path, typer.Argument(help="A report's folder.")] = DEFAULT_OUT,
+    report: Annotated[_File, typer.Argument(help="A report's folder. Default: the config's out, or report.")] = None,
     out: Annotated[_File, _other("DIR", "Write here, and not over the report.", "-o", "--out")] = None,
     config: _Config = None,
     title: _Title = None,
@@ -149,6 +152,7 @@ def render(
 ) -> None:
     """Rebuild the site and card from a stored report and the config, without the model."""
     given = {**locals(), "config": _config_file(config)}
+    given["report"] = report or _usual_report(given["config"])
     with terminal.watching() as progress:
         folder = api.render(**given, progress=progress).parent
     terminal.show_report(api.load(folder), folder)
@@ -162,26 +166,48 @@ def compare(
     out: Annotated[Path, _other("DIR", "The comparison's folder. Default: comparison.", "-o", "--out")] = Path(
         "comparison"
     ),
-    fail_on: Annotated[_Text, _other("hidden", "Exit 1 on a new hidden effect that is not reviewed.")] = None,
+    fail_on: Annotated[
+        _Text, _other("hidden", "Exit 1 on a new or changed hidden effect that is not reviewed.")
+    ] = None,
+    names: Annotated[_Text, _other("A,B", "What to call the two, such as champion,challenger.")] = None,
 ) -> None:
     """Write a site of what changed between two reports. It needs no model."""
     if fail_on not in (None, "hidden"):
         raise InputError(f"--fail-on is {fail_on!r}; `compare` can fail only on 'hidden'.")
-    comparison = api.compare(old, new, out)
+    comparison = api.compare(old, new, out, names=names)
     terminal.show_comparison(comparison, out)
-    if fail_on and comparison.new_hidden:
-        _exit_if(f"--fail-on tripped: {counted(len(comparison.new_hidden), 'new hidden effect')}.")
+    count = len(comparison.new_hidden)
+    reasons = [*[counted(count, "new or changed hidden effect")] * bool(count), unexamined_text(comparison.new)]
+    if fail_on and any(reasons):
+        _exit_if(f"--fail-on tripped: {'; '.join(filter(None, reasons))}.")
+
+
+@app.command()
+def review(
+    report: Annotated[Path, typer.Argument(help="The folder of the report that you read.")],
+    id: Annotated[str, typer.Argument(help="The finding's id, which is on its page.")],
+    by: Annotated[str, _other("NAME", "Who approves it.")],
+    note: Annotated[str, _other("TEXT", "Why.")],
+    config: Annotated[
+        Path, _other("FILE", f"The config file, which is made if need be. Default: {CONFIG_NAME}.")
+    ] = Path(CONFIG_NAME),
+) -> None:
+    """Sign a finding off. That covers later reports for as long as the same rows move the same way."""
+    sentence, *_ = api.review(report, id, by=by, note=note, config=config)
+    terminal.say(f"Approved: {sentence}")
+    again = shlex.join(["pdreport", "render", str(report), "--config", str(config)])
+    print(f"Wrote {config}. To show it in the report, run: {again}")
 
 
 @app.command()
 def serve(
-    report: Annotated[Path, typer.Argument(help="A report's folder.")] = DEFAULT_OUT,
+    report: Annotated[_File, typer.Argument(help="A report's folder. Default: the config's out, or report.")] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
 ) -> None:
     """Show a report on this machine only."""
     from pdreport.site.server import open_server
 
-    with open_server(report, port) as server, suppress(KeyboardInterrupt):
+    with open_server(report or _usual_report(_config_file(None)), port) as server, suppress(KeyboardInterrupt):
         print(f"Open http://127.0.0.1:{server.server_port}/ and press Ctrl-C to stop.", flush=True)
         server.serve_forever()
 
@@ -199,6 +225,10 @@ def init(file: Annotated[Path, typer.Argument(help="Where to write it.")] = Path
 
 def _config_file(given: Path | None) -> Path | None:
     return given or (Path(CONFIG_NAME) if Path(CONFIG_NAME).is_file() else None)
+
+
+def _usual_report(config: Path | None) -> Path:
+    return api.settle(config, {})[0].out
 
 
 def _exit_if(tripped: str | None) -> None:

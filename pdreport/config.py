@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    Json,
     PlainValidator,
     StrictStr,
     ValidationError,
@@ -21,15 +22,25 @@ from pydantic import (
 
 from pdreport.errors import InputError, Problems, did_you_mean
 from pdreport.options import LevelCodes, Options, expecting, option_name, read_options
-from pdreport.report.schema import Expectation, GroupRule, Label, Measure, Rule, Texts
+from pdreport.report.schema import Claim, Expectation, GroupRule, Label, Measure, Rule, SignOff, Texts
 
 CONFIG_NAME = "pdreport.toml"
 
 _PATHS = ("out", "export_rows", "source", "summary", "imports", "prepare", "before", "other_fit")
 
 
+class _Typed(float):
+    """A number that as text is what was typed, so that version 1.10 does not become 1.1."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
 def _as_text(value: Any) -> str | None:
-    if isinstance(value, dict | bool):
+    if value is None or isinstance(value, dict | bool):
         return None
     return (", ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
 
@@ -108,6 +119,23 @@ def _expectation(given: Any) -> Expectation:
     return Expectation(**dict(_Expect.model_validate(given)))
 
 
+class _SignOff(_Section):
+    by: _Words = Field(None, validate_default=True)
+    date: _Words = Field(None, validate_default=True)
+    note: _Words = Field(None, validate_default=True)
+    approved: list[_Words] = []
+    record: Annotated[Json[Claim], expecting("the text that `pdreport review` wrote")] = Field(
+        None, validate_default=True
+    )
+
+
+def _sign_off(given: Any) -> SignOff:
+    if not isinstance(given, dict):
+        return SignOff(_as_text(given) or "")
+    checked = _SignOff.model_validate(given)
+    return SignOff(checked.note, checked.by, checked.date, checked.approved, checked.record)
+
+
 class _Sections(_Section):
     card: _Card = Field(default_factory=_Card)
     columns: dict[str, _Column] = {}
@@ -115,10 +143,7 @@ class _Sections(_Section):
         list[Annotated[Expectation, PlainValidator(_expectation)]],
         BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
     ] = []
-    reviewed: _Notes = {}
-
-
-CARD_KEYS = tuple(_Card.model_fields)
+    reviewed: dict[str, Annotated[SignOff, PlainValidator(_sign_off)]] = {}
 
 
 @dataclass(frozen=True)
@@ -132,7 +157,7 @@ class Config:
 def read_config(path: Path) -> Config:
     """Paths in the file are relative to its folder. All of its problems are raised together."""
     try:
-        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"), parse_float=_Typed)
     except OSError as error:
         raise InputError(
             f"Cannot read the config file {path}: {error.strerror}. `pdreport init` writes one."
@@ -152,7 +177,8 @@ def read_config(path: Path) -> Config:
         title=options.get("title"),
         card=_answered(dict(written.card)),
         labels={name: Label(**shown) for name, column in written.columns.items() if (shown := _shown(column))},
-        reviewed=written.reviewed,
+        reviewed={name: one.note for name, one in written.reviewed.items() if one.note and not one.claim},
+        sign_offs={name: one for name, one in written.reviewed.items() if one.claim},
     )
     codes = {name: column.codes for name, column in written.columns.items() if column.codes}
     return Config(options, texts, written.expect, codes)
@@ -185,10 +211,15 @@ def _sections(stored: dict[str, Any]) -> _Sections:
 
 def _problem(error: Mapping[str, Any]) -> str:
     section, *inner = (part for part in error["loc"] if isinstance(part, str))
-    heading = f"{section}.{inner.pop(0)}" if section == "columns" and inner else section
+    heading = f"{section}.{inner.pop(0)}" if section in ("columns", "reviewed") and inner else section
     where = "[[expect]]" if section == "expect" else f"[{heading}]"
     if error["type"] == "extra_forbidden":
-        kinds: Any = {"card": [_Card], "columns": [_Column], "expect": [_Expect, _ExpectOfGroups]}[section]
+        kinds: Any = {
+            "card": [_Card],
+            "columns": [_Column],
+            "expect": [_Expect, _ExpectOfGroups],
+            "reviewed": [_SignOff],
+        }[section]
         keys = [key for key in dict.fromkeys(key for kind in kinds for key in kind.model_fields) if key != inner[0]]
         misplaced = option_name(inner[0]) in Options.model_fields
         hint = " Options go at the top of the file, before any section." if misplaced else did_you_mean(inner[0], keys)

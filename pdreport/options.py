@@ -25,6 +25,12 @@ MIN_LEVEL_ROWS = 5
 
 DEFAULT_OUT = Path("report")
 
+PUBLISHED_OPTIONS = (
+    *("rows", "grid", "seed", "target", "classes", "features", "pairs", "weights"),
+    *("group_by", "held_out", "threshold", "refit", "withhold", "publish"),
+)
+"""Those that a report lists. The others name paths or machines, or do not change the results."""
+
 Scale = Literal["log", "log1p", "log10", "sqrt", "none"]
 
 # Python keywords cannot be argument names, so these options have a second spelling.
@@ -156,6 +162,8 @@ class Options(BaseModel):
     other_fit: _Parts = _option((), "Another fold or seed of the model, or a file of several, to test each effect in.")
     refit: _Refits | None = _option(None, "Refit the model this many times on halves of the labelled rows, likewise.")
     id: _Text | None = _option(None, "The column that names rows. It is never published.")
+    withhold: _Texts = _option((), "A column to analyse without publishing its values.")
+    publish: _Texts = _option((), "A column whose values may be published, though they look private or are many.")
     drop: _Texts = _option((), "Columns that a model without feature names does not take.")
     export_rows: _Path | None = _option(None, "Write each row's group and slope to this private CSV.")
     fail_on: _Gates = _option(

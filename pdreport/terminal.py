@@ -17,10 +17,11 @@ from pdreport.numerals import listing
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
 from pdreport.site.words.accuracy import faults
+from pdreport.site.words.comparing import comparison_headline, expectation_rows
 from pdreport.site.words.expectations import expectation_text, result_text
 from pdreport.site.words.gaps import gap_text, main_gaps
 from pdreport.site.words.leads import opening
-from pdreport.site.words.sentences import comparison_headline, headline
+from pdreport.site.words.sentences import headline
 from pdreport.site.words.voice import Voice, printable
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ def show_report(report: Report, out: Path) -> None:
         say(f"Effects that differ by group: {listing(others, most=8)}.")
     for check in report.checks:
         if not check.holds:
-            say(f"Expectation broken. {expectation_text(voice, check)}: {result_text(voice, check)}.")
+            say(f"Expectation broken. {expectation_text(voice, check)}? No: {result_text(voice, check)}.")
     for text in [*faults(voice), *(gap_text(voice, gap) for gap in main_gaps(report))]:
         say(text)
     if report.model.chain:
@@ -129,6 +130,9 @@ def show_comparison(comparison: Comparison, out: Path) -> None:
     say(comparison_headline(comparison))
     for _, effect in comparison.new_hidden[:_MOST_LINES]:
         say(f"{effect.sentence} [{effect.id}]", item=True)
+    for text, was, now in expectation_rows(comparison):
+        if now.startswith("Broken") != was.startswith("Broken"):
+            say(f"{text}. {comparison.names[0]}: {was}. {comparison.names[1]}: {now}.")
     if not comparison.same_data:
         say("The two reports were made from different data.")
     print(f"Open {out / 'index.html'}")

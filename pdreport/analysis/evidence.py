@@ -7,7 +7,8 @@ import numpy as np
 from pdreport.analysis.examination import Disagreement, Examination
 from pdreport.analysis.labels import Labels
 from pdreport.analysis.study import Study
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Ints
+from pdreport.findings.additivity import Summed
 from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
 from pdreport.findings.thresholds import HOLE_CONTEXTS
 from pdreport.report.schema import Additivity, Effect, Estimate, Feature
@@ -64,14 +65,13 @@ def _evidence(
     return error_without(part * exposure, scored, output), seen_in_labels(part, truth, weights)
 
 
-def additivity(study: Study, labels: Labels | None, summed: Floats, shares: Floats) -> list[Additivity]:
-    """`summed` is (outputs, rows): the predictions of the average curves alone. They reproduce `shares`."""
+def additivity(study: Study, labels: Labels | None, summed: Summed) -> list[Additivity]:
     found = []
     for index in study.problem.reported:
-        whole = Additivity(study.outputs[index].name, float(shares[index]))
+        whole = Additivity(study.outputs[index].name, float(summed.shares[index].clip(0, 1)), summed.on_link)
         if labels:
             known, rows = _analysed(study, labels)
-            rest = (study.predicted[:, index] - summed[index])[known] * labels.scored.sizes[rows]
+            rest = (study.predicted[:, index] - summed.predicted[index])[known] * labels.scored.sizes[rows]
             evidence = error_without(rest, labels.scored.where(rows), index)
             whole = replace(
                 whole, evidence=evidence, outcomes=outcomes_of(evidence) if study.options.held_out else None

@@ -1,4 +1,4 @@
-"""From each feature's curves to its verdicts, groups and checks."""
+"""From each feature's curves to its verdicts and groups."""
 
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -12,18 +12,16 @@ from pdreport.findings.accounts import Who
 from pdreport.findings.boxes import membership
 from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept, summarise, with_ale
-from pdreport.findings.expectations import breaches, check_expectation
 from pdreport.findings.identity import identified, slug
 from pdreport.findings.interactions import partners
 from pdreport.findings.spread import moved_alike, without_interaction
 from pdreport.findings.statistics import group_means
 from pdreport.findings.support import far_from_data
 from pdreport.findings.themes import find_themes
-from pdreport.findings.thresholds import BREAKER_SPLITTERS, small_move
-from pdreport.findings.traits import Profiler
+from pdreport.findings.thresholds import small_move
 from pdreport.findings.verdicts import Case, judge
 from pdreport.progress import Progress
-from pdreport.report.schema import Check, Dependence, Effect, Feature, Theme
+from pdreport.report.schema import Dependence, Effect, Feature, Theme
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,6 @@ class Disagreement:
 @dataclass(frozen=True)
 class Examination:
     features: list[Feature] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
-    breaches: list[tuple[Ints, Floats]] = field(default_factory=list)
-    """For each check, the table's rows that break it, and by how much."""
     disagreements: dict[tuple[str, str], Disagreement] = field(default_factory=dict)
     """By feature and output."""
     partners: dict[tuple[str, str], float] = field(default_factory=dict)
@@ -58,7 +53,7 @@ def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress)
     names = [name for name in study.columns if name in study.judged and name in sweeps.spreads]
     advance = progress.stage("Looking for groups", len(names))
     found = Examination()
-    examiner = _Examiner(study, sweeps, Profiler(list(study.columns.values())), found)
+    examiner = _Examiner(study, sweeps, found)
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
     for name in names:
         column = study.columns[name]
@@ -77,7 +72,6 @@ def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress)
 class _Examiner:
     study: Study
     sweeps: Sweeps
-    profiler: Profiler
     found: Examination
 
     def add(self, column: Column, every: Floats, page: str) -> None:
@@ -97,13 +91,12 @@ class _Examiner:
             small = small_move(swept.output.sd, study.gives_probability) / swept.output.sd
             case = Case(column, curves, residual, far, spread, others, list(relatives.close), small, same_odds)
             judgement = judge(case)
-            effect = summarise(swept, spread, judgement, study.columns, self.profiler)
+            effect = summarise(swept, spread, judgement, study.columns, study.profiler)
             if effect.disagrees:
                 self._note_disagreement(swept, effect, judgement.who, residual * swept.output.sd)
             effect = self._with_segments(swept, effect, every[index])
             effects.append(with_ale(effect, swept) if relatives.close else effect)
             self._note_partners(case)
-            self._check(swept, {other.name: each.movement for other, each in others})
         feature = Feature(
             name=column.name,
             page=page,
@@ -116,6 +109,7 @@ class _Examiner:
             extrapolated=float(np.average(far @ column.mass, weights=column.weights)),
             dependent=[Dependence(name, round(strength, 3)) for name, strength in relatives.close.items()],
             effects=effects,
+            withheld=axis.secret.reason if axis.secret else None,
         )
         self.found.features.append(feature)
 
@@ -124,7 +118,9 @@ class _Examiner:
         if effect.has_groups and (found := self.found.disagreements.get((swept.column.name, effect.output))):
             for at, group in enumerate(groups):
                 told = {*(one.feature for one in group.conditions), *(one.feature for one in group.traits)}
-                more = [one.makeup(found.member == at) for one in segmentings if one.grouping.name not in told]
+                more = [
+                    one.makeup(found.member == at) for one in segmentings if not told.issuperset(one.grouping.columns)
+                ]
                 groups[at] = replace(group, traits=[*filter(None, more), *group.traits])
         segments = [
             part for one in segmentings for part in one.segments(swept.column, swept.output, every, effect.contrast)
@@ -149,13 +145,3 @@ class _Examiner:
         for other, size in partners(case).items():
             first, second = sorted([case.column.name, other], key=list(self.study.columns).index)
             self.found.partners[first, second] = max(size, self.found.partners.get((first, second), 0))
-
-    def _check(self, swept: Swept, movements: dict[str, float]) -> None:
-        for expectation in self.study.expectations:
-            own = expectation.feature == swept.column.name and not expectation.measure
-            if own and expectation.output in (None, swept.output.name):
-                others = sorted(movements, key=lambda name: (-movements[name], name))
-                splitters = [self.study.columns[name] for name in others[:BREAKER_SPLITTERS]]
-                worst = breaches(expectation, swept)
-                self.found.checks.append(check_expectation(expectation, swept, worst, splitters, self.profiler))
-                self.found.breaches.append((self.study.rows[worst > 0], worst[worst > 0]))

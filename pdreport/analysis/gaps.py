@@ -17,8 +17,8 @@ from pdreport.features.groupings import Grouping
 from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors
 from pdreport.findings.proxies import find_proxies
-from pdreport.findings.statistics import beyond_chance, difference, estimate, proportion, ratio
-from pdreport.findings.thresholds import BY_CHANCE, JUDGED_ROWS, ROUNDING
+from pdreport.findings.statistics import beyond_chance, difference, estimate, proportion, ratio, stretched
+from pdreport.findings.thresholds import BY_CHANCE, JUDGED_ROWS, ROUNDING, of_extremes
 from pdreport.models.predictor import Failure, attempt
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.progress import Progress
@@ -64,7 +64,7 @@ class _Comparer:
                 output=output.name,
                 levels=levels,
                 pooled=grouping.pooled,
-                left_out=int((grouping.member < 0).sum()),
+                left_out=len(grouping.member) - sum(level.rows for level in levels),
                 between=[],
                 difference=None,
                 carriers=[],
@@ -79,6 +79,7 @@ class _Comparer:
 
     def _compared(self, gap: Gap, index: int, low: Level, high: Level) -> Gap:
         whole, least = difference(high.mean_prediction, low.mean_prediction), ROUNDING * self.study.outputs[index].sd
+        whole = stretched(whole, of_extremes(sum(level.judged for level in gap.levels)))
         first, second = (self.grouping.levels.index(one.level) for one in (low, high))
         amounts = {name: float(means[second, index] - means[first, index]) for name, means in self._parts.items()}
         carriers = [
@@ -105,9 +106,15 @@ class _Comparer:
         ]
 
     @cached_property
+    def _weights(self) -> Floats:
+        """A mean of rates counts each row by its exposure."""
+        exposure = self.study.problem.exposure
+        return self.study.table_weights * (1 if exposure is None else exposure)
+
+    @cached_property
     def _shuffled(self) -> Ints:
         """The rows that have any weight."""
-        return np.random.default_rng(self.study.options.seed).permutation(np.flatnonzero(self.study.table_weights))
+        return np.random.default_rng(self.study.options.seed).permutation(np.flatnonzero(self._weights))
 
     @cached_property
     def _rows(self) -> list[Ints]:
@@ -116,7 +123,7 @@ class _Comparer:
 
     def _levels(self, index: int) -> list[Level]:
         study, levels = self.study, []
-        weights, selected = study.table_weights, study.table_selected
+        weights, selected = self._weights, study.table_selected
         for level, parts, rows in zip(self.grouping.levels, self.grouping.parts, self._rows, strict=True):
             if len(rows) >= MIN_LEVEL_ROWS:
                 share, mean = (
@@ -175,7 +182,7 @@ class _Comparer:
                 parts = column.read(average, values)
             else:
                 parts = column.read(average - on_grid, values) + exact[:, code]
-            weights = study.table_weights[rows]
+            weights = self._weights[rows]
             totals = np.array([np.bincount(member, weights * part, len(each)) for part in parts]).T
             found[column.name] = totals / (np.bincount(member, weights, len(each))[:, None] + 1e-300)
         return found
@@ -213,5 +220,7 @@ def check_gap(expectation: Expectation, gap: Gap) -> Check:
     (low, lowest), (high, highest) = known[0], known[-1]
     if expectation.rule == "ratio-at-least" and low < 0:
         raise InputError(f"The groups of {gap.column!r} have negative means, which have no ratio. Use 'gap-at-most'.")
-    value = high - low if expectation.rule == "gap-at-most" else low / high if high else 1.0
+    if expectation.rule == "ratio-at-least" and high == 0:
+        return check
+    value = high - low if expectation.rule == "gap-at-most" else low / high
     return replace(check, value=value, between=[lowest, highest])

@@ -13,6 +13,7 @@ import pandas as pd
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, examine
+from pdreport.analysis.expectations import Breaches, try_expectations
 from pdreport.analysis.fits import try_fits
 from pdreport.analysis.gaps import check_gap, find_gaps
 from pdreport.analysis.labels import Labels, read_labels
@@ -29,7 +30,7 @@ from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
 from pdreport.models.posing import pose_problem
 from pdreport.models.predictor import Failure
-from pdreport.options import Options
+from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress
 from pdreport.report.schema import (
     Check,
@@ -45,12 +46,6 @@ from pdreport.report.schema import (
 )
 from pdreport.version import __version__
 
-# The other options name paths or machines, or do not change the results.
-_PUBLISHED_OPTIONS = (
-    *("rows", "grid", "seed", "target", "classes"),
-    *("features", "pairs", "weights", "group_by", "held_out", "threshold", "refit"),
-)
-
 
 @dataclass(frozen=True)
 class Analysis:
@@ -61,6 +56,7 @@ class Analysis:
     found: Examination
     engine: Engine
     labels: Labels | None
+    breaches: list[Breaches]
 
     def worst_rows(self, output: str) -> tuple[Ints, Floats]:
         """The table's few rows that make most of an output's error, and by how much their predictions are too high."""
@@ -110,15 +106,17 @@ def run_analysis(
                 progress.stage("Checking against the labels", 1)
                 features, evaluation = evaluate(study, labels, with_outcomes(study, labels, features, found))
                 report = replace(report, evaluation=evaluation)
-            wholes = additivity(study, labels, *sweeps.additive) if sweeps.additive else []
+            wholes = additivity(study, labels, sweeps.additive) if sweeps.additive else []
             gaps = find_gaps(study, engine, sweeps, labels, progress)
-            checks = [*found.checks, *_checks_of_groups(study, gaps)]
+            breaches = list(try_expectations(study, engine, sweeps))
+            checks = [*(one.check for one in breaches), *_checks_of_groups(study, gaps)]
             yield Analysis(
                 replace(report, features=features, additivity=wholes, gaps=gaps, checks=checks),
                 study,
                 found,
                 engine,
                 labels,
+                breaches,
             )
 
 
@@ -135,8 +133,10 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
     problem = study.problem
     described, predictor, chain = problem.model, problem.predictor, problem.chain
     decider = study.decider if problem.truth is not None or problem.group_by or study.options.threshold else None
+    secret = [name for axis in study.plan.axes if axis.secret for name in axis.columns]
+    telling = {note for name in secret for note in problem.column_notes.get(name, ())}
     unshown = [name for name in sweeps.spreads if name not in study.shown]
-    options = {name: getattr(study.options, name) for name in _PUBLISHED_OPTIONS}
+    options = {name: getattr(study.options, name) for name in PUBLISHED_OPTIONS}
     libraries = {"numpy": np.__version__, "pandas": pd.__version__, **described.versions}
     return Report(
         model=Model(
@@ -163,7 +163,7 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
             target=problem.target,
             weights=next(iter(problem.roles.weights), None),
             ignored=[*problem.ignored],
-            notes=[*problem.notes],
+            notes=[note for note in problem.notes if note not in telling],
             cautions=[*problem.cautions],
             mismatch=problem.mismatch,
             exposure=next(iter(problem.roles.exposure), None),
@@ -173,10 +173,10 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
         skipped=[
             *study.plan.skipped,
             *sweeps.failed,
-            *(Skipped(name, "--features leaves it out.") for name in unshown),
+            *(Skipped(name, "--features leaves it out.", may_matter=True) for name in unshown),
         ],
         pairs=[],
-        checks=found.checks,
+        checks=[],
         evaluation=None,
         engine=sweeps.engine,
         options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
@@ -189,9 +189,9 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
 
 
 def _fingerprint(study: Study) -> str:
-    """Of the analysed features alone, so that it cannot be used to test a guess at an identifier."""
+    """Of the published features alone, so that it cannot be used to test a guess at an identifier."""
     digest = hashlib.sha256()
-    for axis in sorted(study.plan.axes, key=lambda axis: axis.name):
+    for axis in sorted((axis for axis in study.plan.axes if not axis.secret), key=lambda axis: axis.name):
         digest.update(axis.name.encode(errors="replace"))
         digest.update(np.nan_to_num(axis.encode(study.problem.X), nan=-np.pi).tobytes())
     return digest.hexdigest()[:16]

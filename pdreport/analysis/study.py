@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Bools, Floats, Ints
-from pdreport.errors import InputError, did_you_mean
+from pdreport.errors import InputError, did_you_mean, quoted
 from pdreport.features.grids import Axis
-from pdreport.features.groupings import Grouping, grouping_axis, make_grouping
+from pdreport.features.groupings import Grouping, make_grouping
+from pdreport.features.onehot import find_one_hot
 from pdreport.features.plan import Plan, plan_features
-from pdreport.features.privacy import why_private
+from pdreport.features.privacy import Privacy
 from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.support import Relatives, find_relatives
 from pdreport.findings.thresholds import MOST_EXTRA_ROWS, SEGMENT_ROWS
+from pdreport.findings.traits import Profiler
 from pdreport.links import LOGIT, SOFTMAX, Link
 from pdreport.models.decisions import Decider, find_decider
 from pdreport.models.problem import Problem
@@ -78,6 +80,10 @@ class Study:
             rows: list[Ints] = [fair[own] for own in grouping.split(self.swept[fair])]
             found.append(Segmenting(grouping, rows, self.table_weights[self.swept]))
         return found
+
+    @cached_property
+    def profiler(self) -> Profiler:
+        return Profiler(list(self.columns.values()))
 
     @cached_property
     def relatives(self) -> dict[str, Relatives]:
@@ -175,11 +181,12 @@ class Study:
 
 
 def plan_study(problem: Problem, options: Options, expectations: Sequence[Expectation]) -> Study:
-    plan = plan_for(problem, options.grid, MIN_LEVEL_ROWS)
+    privacy = _privacy(problem, options)
+    plan = plan_for(problem, options.grid, privacy)
     if not plan.axes:
         reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
         raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
-    groupings = _groupings(problem, options)
+    groupings = [make_grouping(names, pd.DataFrame(problem.group_by), privacy) for names in problem.roles.crossings]
     chosen = plan.pick(options.features, "--features") or plan.axes
     pairs = [_pair(text, plan) for text in _pair_texts(options.pairs, plan)]
     names = [name for axis in plan.axes for name in (axis.name, *axis.columns)]
@@ -196,14 +203,14 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
     return Study(problem, options, plan, shown, pairs, [*expectations], rows, weights / weights.mean(), groupings)
 
 
-def plan_for(problem: Problem, size: int, least_rows: int) -> Plan:
+def plan_for(problem: Problem, size: int, privacy: Privacy | None) -> Plan:
     return plan_features(
         problem.X,
         size,
         categorical=problem.categorical,
         unread=problem.unread,
         identifier=problem.id_input,
-        least_rows=least_rows,
+        privacy=privacy,
     )
 
 
@@ -223,16 +230,30 @@ def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
         yield part, X.iloc[part].reset_index(drop=True)
 
 
-def _groupings(problem: Problem, options: Options) -> list[Grouping]:
-    for name, column in problem.group_by.items():
-        if name == spelled_as(options.id or "", problem.group_by) or why_private(
-            grouping_axis(column.rename(name)), column
-        ):
+def _privacy(problem: Problem, options: Options) -> Privacy:
+    """A name that is mistyped must not pass, since its column would be published."""
+    one_hot = (
+        [group.name for group in find_one_hot(dict(problem.X.items()), list(problem.X), MIN_LEVEL_ROWS)]
+        if options.withhold or options.publish
+        else []
+    )
+    known = [*problem.X, *problem.ignored, *one_hot]
+    lists = {
+        option: [spelled_as(name, known) for name in split_names(getattr(options, option), known)]
+        for option in ("withhold", "publish")
+    }
+    for option, names in lists.items():
+        if unknown := [name for name in names if name not in known]:
             raise InputError(
-                f"--group-by names {name!r}, which looks like an identifier or free text, and the report would "
-                "publish its values. Choose a column of a few groups."
+                f"--{option} names {unknown[0]!r}, which the table does not have.{did_you_mean(unknown[0], known)}"
             )
-    return [make_grouping(names, problem.group_by) for names in problem.roles.crossings]
+    if both := {*lists["publish"]} & {*lists["withhold"], *problem.roles.id}:
+        raise InputError(f"--publish names {quoted(sorted(both))}, and so does --withhold or --id. Take it out of one.")
+    if grouped := {*problem.roles.id} & {*problem.group_by}:
+        raise InputError(
+            f"--group-by names {quoted(grouped)}, which --id gives as the identifier. Choose a column of a few groups."
+        )
+    return Privacy(**lists)
 
 
 def _check_of_groups(expectation: Expectation, problem: Problem) -> None:

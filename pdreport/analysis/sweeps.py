@@ -14,7 +14,7 @@ from pdreport.analysis.study import Study
 from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
 from pdreport.errors import InputError
-from pdreport.findings.additivity import SumOfAverages
+from pdreport.findings.additivity import Summed, SumOfAverages
 from pdreport.findings.spread import Spread, measure, without_interaction
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
@@ -78,7 +78,7 @@ class Sweeps:
     whether or not the feature is judged, so that `--features` changes no verdict."""
     averages: dict[str, Floats]
     """PD, as (outputs, points)."""
-    additive: tuple[Floats, Floats] | None
+    additive: Summed | None
     """What `SumOfAverages` makes of the curves, if every feature has them for all rows."""
     failed: list[Skipped]
     engine: str
@@ -110,7 +110,7 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
     for name, failure in failures.items():
         progress.warn(failure.warning(name))
     whole = not failures and len(study.judged) == len(study.columns)
-    failed = [Skipped(name, failure.reason) for name, failure in failures.items()]
+    failed = [Skipped(name, failure.reason, may_matter=True) for name, failure in failures.items()]
     return Sweeps(spreads, averages, summed.result() if whole else None, failed, engine.name)
 
 
@@ -125,7 +125,7 @@ def measured(
 
 
 def _stop_if_needed(study: Study, failures: dict[str, Failure]) -> None:
-    """One failed feature is skipped, unless nothing is left or a promise about it would go unchecked."""
+    """One failed feature is skipped, unless nothing is left or an expectation of it would go unchecked."""
     needed = [
         expectation.feature
         for expectation in study.expectations

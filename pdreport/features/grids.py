@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ OTHER = -1.0
 
 _ROOM, _MOST_ROOM = 0.4, 0.025
 """How far a value may move to be round, as shares of the way to its nearer neighbour and of the whole grid."""
+_ROWS_PER_POINT, _FEW_POINTS = 3, 6
 _SHARED = 0.0005
 """A value that this share of the rows hold stays, unless a round one beside it is held by half as many."""
 _EPOCH = pd.Timestamp(EPOCH)
@@ -58,6 +59,15 @@ class Sweep:
 
 
 @dataclass(frozen=True)
+class Secret:
+    reason: str
+    real: list[Value]
+    """What each point of the published grid stands for."""
+    knots: Floats
+    """For a number line, (2, knots): real numbers, and their percentiles."""
+
+
+@dataclass(frozen=True)
 class Axis:
     """A feature and its grid."""
 
@@ -69,6 +79,8 @@ class Axis:
     sweep: Sweep
     rare_levels: int = 0
     more_levels: int = 0
+    secret: "Secret | None" = None
+    """Set if the values are withheld. The grid then holds numbered levels, or percentiles."""
 
     @property
     def columns(self) -> list[str]:
@@ -90,10 +102,16 @@ class Axis:
             return np.asarray(on_grid.get_indexer(X[self.columns].to_numpy(dtype=float) @ powers), float)
         column = X[self.name]
         if self.on_line:
-            return _numbers(column)
+            return np.interp(numbers_of(column), *self.secret.knots) if self.secret else numbers_of(column)
         codes, levels = pd.factorize(column)
-        place = {level: index for index, level in enumerate(self.grid)}
+        place = {level: index for index, level in enumerate(self.secret.real if self.secret else self.grid)}
         return np.array([*(place.get(_plain(level), OTHER) for level in levels), np.nan]).take(np.asarray(codes, int))
+
+    def round_within(self, low: Floats, high: Floats, near: Floats) -> Floats:
+        """The place on the number line that is roundest in the feature's own terms, for each range."""
+        return (
+            round_dates(low, high, near) if self.kind == "date" else roundest(low, high, near, self.kind == "integer")
+        )
 
     def decode(self, number: float) -> Value:
         """A place on the number line, in the feature's own terms."""
@@ -110,12 +128,15 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
     dtype = column.dtype
     if as_levels or dtype.kind not in "iufMm":
         return _level_axis(column, max(size, MOST_LEVELS), least_rows)
-    numbers = _numbers(column)
+    numbers = numbers_of(column)
     distinct, ends = _distinct(numbers)
     places = _spread_points(ends, size)
+    if least_rows > 1 and len(places) > max(len(numbers) // _ROWS_PER_POINT, _FEW_POINTS):
+        # With a point for nearly every row, there would be no room to round them.
+        places = _spread_points(ends, max(len(numbers) // _ROWS_PER_POINT, _FEW_POINTS))
     whole = bool((distinct == np.rint(distinct)).all())
     chosen = distinct[places]
-    rounded = _rounded(distinct, ends, places, whole) if dtype.kind in "iuf" else chosen
+    rounded = _rounded(distinct, ends, places, whole, dates=dtype.kind == "M")
     blank = np.flatnonzero(np.isnan(numbers))[:1]
     # Other types, and the sign of a zero, may not survive the trip through float64.
     if dtype == np.float64 and chosen.all():
@@ -125,8 +146,11 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
         rows = np.concatenate([_find(chosen, numbers), blank])
         values, points = array_of(column).take(rows), numbers[rows]
         if len(moved := np.flatnonzero(rounded != chosen)):
-            values[moved] = rounded[moved]
-            points[moved] = np.asarray(values[moved], dtype=float)
+            if dtype.kind in "Mm":
+                values[moved] += pd.to_timedelta(np.rint((rounded - chosen)[moved] * 86_400), unit="s").to_numpy()
+            else:
+                values[moved] = rounded[moved]
+            points = numbers_of(pd.Series(values))
     return _axis(column, values, "date" if dtype.kind == "M" else "integer" if whole else "numeric", points)
 
 
@@ -194,7 +218,7 @@ def _spread_points(ends: Ints, size: int) -> Ints:
     return candidates.take(sorted(set(np.rint(places).astype(np.intp).tolist())))
 
 
-def _rounded(distinct: Floats, ends: Ints, places: Ints, whole: bool) -> Floats:
+def _rounded(distinct: Floats, ends: Ints, places: Ints, whole: bool, *, dates: bool) -> Floats:
     """The grid's values, each moved to a round number close by, unless it is one that people have."""
     chosen = distinct[places]
     if len(places) < 2:
@@ -211,10 +235,21 @@ def _rounded(distinct: Floats, ends: Ints, places: Ints, whole: bool) -> Floats:
         ]
         low[[0, -1]] = edges[::2].clip(low[[0, -1]], chosen[[0, -1]])
         high[[0, -1]] = edges[1::2].clip(chosen[[0, -1]], high[[0, -1]])
-    rounded = roundest(low, high, chosen, finest=whole)
+    rounded = (round_dates if dates else partial(roundest, finest=whole))(low, high, chosen)
     there = before[np.searchsorted(distinct, rounded, "right")] - before[np.searchsorted(distinct, rounded)]
     shared = counts >= max(MIN_LEVEL_ROWS, _SHARED * total)
     return np.where(shared & (2 * there < counts), chosen, rounded)
+
+
+def round_dates(low: Floats, high: Floats, near: Floats) -> Floats:
+    """In days: the start of a year, or else of a month, a day, an hour or a minute, in each range."""
+    found, second = near, np.timedelta64(1, "s")
+    for unit in ("m", "h", "D", "M", "Y"):
+        start = np.rint(near * 86_400).astype("datetime64[s]").astype(f"datetime64[{unit}]")
+        for edge in (start + 1, start):
+            days = (edge - np.datetime64(0, "s")) / second / 86_400
+            found = np.where((low <= days) & (days <= high), days, found)
+    return found
 
 
 def _find(chosen: Floats, numbers: Floats) -> Ints:
@@ -227,7 +262,7 @@ def _find(chosen: Floats, numbers: Floats) -> Ints:
     return rows
 
 
-def _numbers(column: pd.Series) -> Floats:
+def numbers_of(column: pd.Series) -> Floats:
     if column.dtype.kind == "M":
         column = column.dt.tz_localize(None) - _EPOCH
     if column.dtype.kind == "m":

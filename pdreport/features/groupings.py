@@ -1,6 +1,6 @@
 """The groups that `--group-by` asks for: a column's levels or bands, or those of two columns crossed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,27 +8,32 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints, roundest
-from pdreport.errors import InputError
-from pdreport.features.grids import MOST_LEVELS, Axis, make_axis
+from pdreport.arrays import Floats, Ints
+from pdreport.errors import InputError, counted
+from pdreport.features.grids import Axis, make_axis
+from pdreport.features.privacy import FREE_TEXT, IDENTIFIER, Privacy, withheld
 from pdreport.numerals import MISSING, plain_value
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import POOLED
 
-_MOST_VALUES, _BANDS = 12, 4
+_MOST_VALUES, _BANDS, _MOST_GROUPS = 12, 4, 120
 _LEEWAY = 0.03
 """The share of the rows that a band's end may pass to be round."""
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    columns: tuple[str, ...]
+    axes: list[Axis]
     parts: list[tuple[str, ...]]
     """For each group, its level of each column."""
     member: Ints
     """(table rows,): -1 for the rows of rare levels, if even together they are too few to show."""
     pooled: int
     """How many levels are too rare or too many to name."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [axis.name for axis in self.axes]
 
     @property
     def name(self) -> str:
@@ -45,8 +50,9 @@ class Grouping:
         return [*np.split(order, np.searchsorted(member[order], np.arange(len(self.parts))))[1:]]
 
 
-def make_grouping(names: Sequence[str], table: Mapping[str, pd.Series]) -> Grouping:
-    each = [_levels(table[name].rename(name)) for name in names]
+def make_grouping(names: Sequence[str], table: pd.DataFrame, privacy: Privacy) -> Grouping:
+    axes = [_axis(table[[name]], privacy) for name in names]
+    each = [_levels(axis, table) for axis in axes]
     codes = np.ravel_multi_index([codes for _, codes, _ in each], [len(levels) for levels, _, _ in each])
     counts = np.bincount(codes)
     parts = [
@@ -61,10 +67,10 @@ def make_grouping(names: Sequence[str], table: Mapping[str, pd.Series]) -> Group
         for code in np.argsort(-counts, kind="stable")
         if counts[code] >= MIN_LEVEL_ROWS and POOLED not in parts[code]
     ]
-    named = sorted(named[:MOST_LEVELS])
+    named = sorted(named[:_MOST_GROUPS])
     if len(named) < 2:
         raise InputError(
-            f"--group-by {':'.join(names)} gives {len(named)} groups of {MIN_LEVEL_ROWS} rows or more; expected at "
+            f"--group-by {':'.join(names)} gives {counted(len(named), 'group')} of {MIN_LEVEL_ROWS} rows or more; expected at "
             "least two. Choose a column whose values many rows share."
         )
     pool = counts.sum() - counts[named].sum() >= MIN_LEVEL_ROWS
@@ -72,21 +78,29 @@ def make_grouping(names: Sequence[str], table: Mapping[str, pd.Series]) -> Group
     group[named] = np.arange(len(named))
     pooled = sum(count > 0 and POOLED not in parts[code] for code, count in enumerate(counts)) - len(named)
     kept = [*(parts[code] for code in named), *[(POOLED,) * len(names)] * bool(pool)]
-    return Grouping(tuple(names), kept, group[codes], int(pooled) + sum(off for _, _, off in each))
+    return Grouping(axes, kept, group[codes], int(pooled) + sum(off for _, _, off in each))
 
 
-def grouping_axis(column: pd.Series) -> Axis:
-    return make_axis(column, _MOST_VALUES, as_levels=column.nunique() <= _MOST_VALUES, least_rows=MIN_LEVEL_ROWS)
+def _axis(table: pd.DataFrame, privacy: Privacy) -> Axis:
+    ((name, column),) = table.items()
+    axis = make_axis(column, _MOST_GROUPS, as_levels=column.nunique() <= _MOST_VALUES, least_rows=MIN_LEVEL_ROWS)
+    reason = privacy.reason(axis, table)
+    if reason in (IDENTIFIER, FREE_TEXT):
+        raise InputError(
+            f"--group-by names {name!r}, which looks like an identifier or free text. Choose a column of a few groups, "
+            "or add it to --withhold for numbered groups, or to --publish for its values."
+        )
+    return withheld(axis, table, reason) if reason and axis.grid else axis
 
 
-def _levels(column: pd.Series) -> tuple[list[str], Ints, int]:
+def _levels(axis: Axis, table: pd.DataFrame) -> tuple[list[str], Ints, int]:
     """Their names, each row's, and how many are off the grid. A column of many numbers is cut near its quartiles."""
-    axis = grouping_axis(column)
-    values = axis.encode(column.to_frame())
+    values = axis.encode(table)
     if axis.on_line:
-        cuts = _round_quartiles(values[~np.isnan(values)], whole=axis.kind != "numeric")
-        texts = [plain_value(axis.decode(cut)) for cut in cuts]
-        names = [f"up to {texts[0]}", *(f"over {a}, up to {b}" for a, b in pairwise(texts)), f"over {texts[-1]}"]
+        cuts = _round_quartiles(axis, values[~np.isnan(values)])
+        texts = ["percentile " * bool(axis.secret) + plain_value(axis.decode(cut)) for cut in cuts]
+        over, first = "after" if axis.kind == "date" else "over", "up to " * bool(np.nanmin(values) < cuts[0])
+        names = [first + texts[0], *(f"{over} {a}, up to {b}" for a, b in pairwise(texts)), f"{over} {texts[-1]}"]
         codes = np.searchsorted(cuts, values)
     else:
         names = [*(plain_value(level) for level in axis.grid if level is not None), POOLED]
@@ -94,10 +108,10 @@ def _levels(column: pd.Series) -> tuple[list[str], Ints, int]:
     return [*names, MISSING], np.where(np.isnan(values), len(names), codes), axis.rare_levels + axis.more_levels
 
 
-def _round_quartiles(values: Floats, *, whole: bool) -> Floats:
+def _round_quartiles(axis: Axis, values: Floats) -> Floats:
     shares = np.arange(1, _BANDS) / _BANDS + np.array([[-_LEEWAY], [_LEEWAY], [0]])
     low, high, near = np.quantile(values, shares, method="lower")
     # Up to the next value, so that a cut need not be any row's own.
     above = np.array([values[values > end].min(initial=np.inf) for end in high])
     high = np.where(np.isfinite(above), np.nextafter(above, -np.inf), high)
-    return np.unique(roundest(low, high, near, finest=whole))
+    return np.unique(axis.round_within(low, high, near))

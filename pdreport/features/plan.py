@@ -8,12 +8,13 @@ import pandas as pd
 from pdreport.errors import InputError, did_you_mean
 from pdreport.features.grids import Axis, make_axis
 from pdreport.features.onehot import OneHot, find_one_hot, one_hot_axis
-from pdreport.features.privacy import IDENTIFIER, names_rows, why_private
+from pdreport.features.privacy import IDENTIFIER, RARE, Privacy, identifies, withheld
 from pdreport.options import MIN_LEVEL_ROWS, split_names
 from pdreport.report.schema import Skipped, Value
 from pdreport.tables.spelling import spelled_as
 
 _UNREAD = "The model does not read it."
+_BLANK, _CONSTANT = "It is blank in every row.", "It has the same value in every row."
 
 
 @dataclass(frozen=True)
@@ -45,28 +46,38 @@ def plan_features(
     categorical: Collection[str],
     unread: Collection[str],
     identifier: str | None,
-    least_rows: int,
+    privacy: Privacy | None,
 ) -> Plan:
-    """Give each input a grid or a reason. Levels with fewer than `least_rows` rows are left off grids."""
-    columns = dict(X.items())
+    """Give each input a grid or a reason. Without `privacy` nothing is published, and identifiers are left out."""
+    columns, least_rows = dict(X.items()), MIN_LEVEL_ROWS if privacy else 1
     one_hot = find_one_hot(columns, [name for name in columns if name not in unread], least_rows)
     group_of = {column: group for group in one_hot for column in group.levels}
+
+    def axis_of(name: str, least_rows: int) -> Axis:
+        if name in group_of:
+            return one_hot_axis(group_of[name], X, size, least_rows)
+        return make_axis(columns[name], size, as_levels=name in categorical, least_rows=least_rows)
+
     plan = Plan([], [])
-    for name, column in columns.items():
+    for name in columns:
         group = group_of.get(name)
-        if group is None:
-            axis = make_axis(column, size, as_levels=name in categorical, least_rows=least_rows)
-            reason = IDENTIFIER if name == identifier else _UNREAD if name in unread else why_private(axis, column)
-        elif name == next(iter(group.levels)):
-            axis = one_hot_axis(group, X, size, least_rows)
-            reason = IDENTIFIER if names_rows(axis, len(X)) else None
-            plan.skipped.extend(_members(group, [] if reason else axis.grid))
-        else:
+        if name in unread:
+            plan.skipped.append(Skipped(name, _UNREAD))
+        if name in unread or (group and name != next(iter(group.levels))):
             continue
-        if reason := reason or _why_flat(axis):
-            plan.skipped.append(Skipped(axis.name, reason))
+        axis = axis_of(name, least_rows)
+        reason = IDENTIFIER if name == identifier else privacy.reason(axis, X) if privacy else identifies(axis, X)
+        if axis.rare_levels and len(axis.grid) - (None in axis.grid and bool(reason)) < 2:
+            # Such levels cannot be named, but they can still move predictions.
+            axis, reason = axis_of(name, 1), reason or RARE
+        if group:
+            plan.skipped.extend(_members(group, [] if reason else axis.grid))
+        if len(axis.grid) < 2:
+            plan.skipped.append(Skipped(axis.name, _BLANK if axis.grid == [None] else _CONSTANT))
+        elif reason and not privacy:
+            plan.skipped.append(Skipped(axis.name, f"{reason}."))
         else:
-            plan.axes.append(axis)
+            plan.axes.append(withheld(axis, X, reason) if reason else axis)
     return plan
 
 
@@ -75,14 +86,6 @@ def _members(group: OneHot, shown: list[Value]) -> list[Skipped]:
     named = [column for column, level in group.levels.items() if level in shown]
     entries = [Skipped(column, f"It is swept as one level of the feature {group.name}.") for column in named]
     if unnamed := len(group.levels) - len(named):
-        reason = "They stand for levels that are too rare or too many to show. The model still receives them."
+        reason = "They stand for levels that are private, too rare or too many to show. The model still receives them."
         entries.append(Skipped(f"{group.name} ({unnamed} unnamed one-hot columns)", reason))
     return entries
-
-
-def _why_flat(axis: Axis) -> str | None:
-    if len(axis.grid) > 1:
-        return None
-    if axis.rare_levels:
-        return f"It has fewer than two levels with {MIN_LEVEL_ROWS} or more rows, and rarer levels are not named."
-    return "It is blank in every row." if axis.grid == [None] else "It has the same value in every row."

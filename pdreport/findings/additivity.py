@@ -1,6 +1,7 @@
 """The model as its average curves alone would have it: one effect for each feature, added up."""
 
 import logging
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from pdreport.quiet import quietly
 _log = logging.getLogger(__name__)
 _SURE = 1e-12
 """A chance nearer than this to 0 or 1 has no log-odds to speak of."""
+
+
+@dataclass(frozen=True)
+class Summed:
+    predicted: Floats
+    """(outputs, rows)."""
+    shares: Floats
+    """Of each output's variance, what they reproduce."""
+    on_link: bool
 
 
 class SumOfAverages:
@@ -38,8 +48,7 @@ class SumOfAverages:
             parts[:, off] += self._own[link][:, off] - start
             total += parts
 
-    def result(self) -> tuple[Floats, Floats]:
-        """The (outputs, rows) predictions, and the share of each output's variance that they reproduce."""
+    def result(self) -> Summed:
         found = []
         for link, total in self._sums.items():
             sums = total + ((self._own[link] - total) @ self._shares)[:, None]
@@ -48,9 +57,8 @@ class SumOfAverages:
             centre = self._predicted - (self._predicted @ self._shares)[:, None]
             with np.errstate(all="ignore"):
                 left = (made - self._predicted) ** 2 @ self._shares / (centre**2 @ self._shares + 1e-300)
-            found.append((made, np.nan_to_num(1 - left, nan=-1e300)))
-        made, shares = max(found, key=lambda pair: pair[1].sum())
-        return made, shares.clip(0, 1)
+            found.append(Summed(made, np.nan_to_num(1 - left, nan=-1e300), link.name != "identity"))
+        return max(found, key=lambda one: one.shares.sum())
 
     def _on_scale(self, link: Link, values: Floats) -> Floats:
         if link.name == "identity":

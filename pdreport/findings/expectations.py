@@ -2,44 +2,33 @@
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
-from pdreport.findings.effects import Swept
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
-from pdreport.findings.thresholds import BREAKERS_EXPLAIN, ROUNDING, SHORT_RULE
-from pdreport.findings.traits import Profiler
-from pdreport.report.schema import Breakers, Check, Expectation
+from pdreport.findings.thresholds import BREAKERS_EXPLAIN, SHORT_RULE
+from pdreport.report.schema import Breakers
 
 
-def breaches(expectation: Expectation, swept: Swept) -> Floats:
-    """(rows,): the largest move that each row's curve makes against the rule, or 0 if it is within tolerance."""
-    if expectation.rule == "no-effect":
-        worst = np.ptp(swept.ice, axis=1)
-    else:
-        line = swept.ice[:, : swept.column.present] * (1 if expectation.rule == "never-falls" else -1)
-        worst = (np.maximum.accumulate(line, axis=1) - line).max(axis=1)
-    return np.where(worst > expectation.tolerance + ROUNDING * swept.output.sd, worst, 0.0)
+def worst_stretches(rule: str, ice: Floats) -> tuple[Floats, Ints, Ints]:
+    """For (rows, points) curves: each one's largest move against the rule, and the points that it is from and to."""
+    rows, at = np.arange(len(ice)), np.arange(ice.shape[1])
+    if rule == "no-effect":
+        ends = np.sort([ice.argmax(axis=1), ice.argmin(axis=1)], axis=0)
+        return np.ptp(ice, axis=1), ends[0], ends[1]
+    line = ice * (1 if rule == "never-falls" else -1)
+    peaks = np.maximum.accumulate(line, axis=1)
+    bottom = (peaks - line).argmax(axis=1)
+    worst = (peaks - line)[rows, bottom]
+    # The last point at the peak and the first at the bottom, so that a level stretch is not counted in.
+    slack = 1e-9 * worst[:, None]
+    start = (((line >= peaks[rows, bottom][:, None] - slack) & (at <= bottom[:, None])) * at).max(axis=1)
+    end = ((line <= line[rows, bottom][:, None] + slack) & (at >= start[:, None])).argmax(axis=1)
+    return worst, start, end
 
 
-def check_expectation(
-    expectation: Expectation, swept: Swept, worst: Floats, splitters: list[Column], profiler: Profiler
-) -> Check:
-    """Sum up the rows' breaches, and say who they are."""
-    broken, weights = worst > 0, swept.column.weights
-    return Check(
-        expectation=expectation,
-        output=swept.output.name,
-        rows=int(broken.sum()),
-        share=float(np.average(broken, weights=weights)),
-        worst=float(worst.max()),
-        where=_where(broken, weights, splitters) if splitters and 0 < broken.mean() < 1 else [],
-        traits=profiler.traits(broken, {swept.column.name}),
-    )
-
-
-def _where(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Breakers]:
+def breaker_groups(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Breakers]:
     """The groups in which the rule breaks more often than elsewhere, if a short rule finds them."""
     overall = np.average(broken, weights=weights)
     search = Search((broken - overall)[:, None], weights, splitters)

@@ -35,12 +35,24 @@ class Errors:
     @cached_property
     def usual(self) -> Floats:
         """(rows,): the square that each gap has among rows with a like prediction."""
-        predicted, weights = self.scored.predicted[:, self.output], self.scored.weights
-        count = int(np.clip(len(weights) // 100, 1, CALIBRATION_BINS))
+        scored, count = self.scored, int(np.clip(len(self.gaps) // 100, 1, CALIBRATION_BINS))
+        predicted, truth, squares = scored.predicted[:, self.output], scored.truth[:, self.output], scored.weights**2
         bins = np.searchsorted(
-            np.quantile(predicted[:: len(weights) // 20_000 + 1], np.arange(1, count) / count), predicted
+            np.quantile(predicted[:: len(truth) // 20_000 + 1], np.arange(1, count) / count), predicted
         )
-        usual: Floats = weights**2 * (np.bincount(bins, self.gaps**2) / (np.bincount(bins, weights**2) + 1e-300))[bins]
+        mass = np.bincount(bins, squares) + 1e-300
+        seen = (np.bincount(bins, self.gaps**2) / mass)[bins]
+        # An event that is rare there may not have happened at all, but the model itself says how often it should.
+        floor: Floats | float = 0.0
+        if scored.task != "regression":
+            floor = predicted * (1 - predicted)
+        elif self._never_negative and truth.any():
+            floor = (
+                predicted
+                * (truth @ truth / truth.sum())
+                * (np.bincount(bins, squares * (truth == 0)) / mass)[bins] ** 4
+            )
+        usual: Floats = squares * np.maximum(seen, floor)
         return usual
 
     @cached_property

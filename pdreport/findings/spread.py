@@ -94,7 +94,11 @@ def moved_alike(ice: Floats, parallel: Floats, link: Link, weights: Floats) -> b
     strays = np.stack([np.ptp(np.log(own.clip(1e-12) / fit.clip(1e-12)), axis=2) for own, fit in sides])
     # Odds are between two classes, which may stray in opposite ways.
     worst = np.sort(strays[0], axis=0)[-2:].sum(axis=0) if link.name == "softmax" else strays.sum(axis=0).max(axis=0)
-    return bool(quantiles(worst, weights, [0.9])[0] <= np.log(SAME_MULTIPLIER) / 2)
+    allowed = np.log(SAME_MULTIPLIER)
+    if link.name == "log":
+        # Percentages are read more closely than odds: 5% and 90% are not about the same.
+        allowed = min(allowed, np.ptp(np.log((weights @ ice).clip(1e-12)), axis=1).max())
+    return bool(quantiles(worst, weights, [0.9])[0] <= allowed / 2)
 
 
 def _proportional(ice: Floats, mass: Floats, weights: Floats) -> Floats:

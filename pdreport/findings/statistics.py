@@ -83,3 +83,7 @@ def ratio(first: Estimate, second: Estimate) -> Estimate:
         return Estimate(first.value / second.value, 0, first.high / (second.low if second.low > 0 else second.value))
     logs = difference(*(Estimate(log(one.value), log(one.low), log(one.high)) for one in (first, second)))
     return Estimate(first.value / second.value, exp(logs.low), exp(logs.high))
+
+
+def stretched(figure: Estimate, factor: float) -> Estimate:
+    return Estimate(figure.value, *(figure.value + factor * (end - figure.value) for end in (figure.low, figure.high)))

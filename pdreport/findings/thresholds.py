@@ -1,5 +1,7 @@
 """Every threshold behind a finding, with its reason. A size is in standard deviations of the prediction."""
 
+from statistics import NormalDist
+
 ROUNDING = 1e-6
 """A smaller move is arithmetic, not behaviour."""
 
@@ -178,3 +180,8 @@ TELLS_APART = 0.55
 def small_move(sd: float, probability: bool) -> float:
     """In the output's units."""
     return min(SMALL * sd, SMALL_POINTS) if probability else SMALL * sd
+
+
+def of_extremes(groups: int) -> float:
+    """How many times as wide a 95% interval must be for the gap between the highest and lowest of so many groups."""
+    return NormalDist().inv_cdf(1 - 0.05 / max(groups * (groups - 1), 2)) / NormalDist().inv_cdf(0.975)

@@ -61,5 +61,9 @@ def _medians(column: Column, inside: Bools) -> list[float] | None:
     sides = [side & np.isfinite(column.values) for side in (inside, ~inside)]
     if min(side.sum() for side in sides) < MIN_LEVEL_ROWS:
         return None
-    medians = [float(quantiles(column.values[side], column.weights[side], [0.5])[0]) for side in sides]
+    # A median is one row's own value, so a round number close to it takes its place.
+    low, high, near = np.array(
+        [quantiles(column.values[side], column.weights[side], [0.45, 0.55, 0.5]) for side in sides]
+    ).T
+    medians: list[float] = column.axis.round_within(low, high, near).tolist()
     return medians if medians[0] != medians[1] else None

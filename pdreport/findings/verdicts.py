@@ -149,7 +149,11 @@ def _hides(case: Case, account: Account) -> bool:
     if account.explained < PATTERN or account.smooth * account.explained < DIFFUSE:
         return False
     # A smooth model's noise has a pattern too, but neither a clean one nor one that cancels so well.
-    return _cancelled(case.coarse, account.bands, column) > (CANCELLED if account.explained > CLEAN else WHOLLY)
+    by_chance = 1 / np.sqrt(len(column.values) * account.explained)
+    return bool(
+        _cancelled(case.coarse, account.bands, column)
+        > (CANCELLED if account.explained > CLEAN else WHOLLY - by_chance)
+    )
 
 
 def _is_plain(account: Account, excess: float) -> bool:

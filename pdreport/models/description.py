@@ -22,10 +22,9 @@ _CHOICES = frozenset(
 )
 _CHOICE = re.compile(r"[A-Za-z][\w:=.;+-]{0,39}")
 
-# Numbers that come from the data, identify someone, or describe the machine and not the model.
+# Numbers that come from the data, or describe the machine and not the model.
 _PRIVATE = re.compile(
-    r"key|token|secret|passw|auth|credential|account|user|(^|_)(id|pin|port)$|^_"
-    r"|^(constant|missing|base_score|n_jobs|nthread|num_threads|thread_count|verbose|verbosity|silent)$|label"
+    r"^(constant|missing|base_score|n_jobs|nthread|num_threads|thread_count|verbose|verbosity|silent)$|label"
 )
 
 
@@ -78,7 +77,7 @@ def describe(model: Any) -> ModelDescription:
     *wrappers, final = layers(model)
     library = library_of(final)
     given = library.parameters(final)
-    shown = {name: _shown(name, given[name], library.name is not None) for name in sorted(given)}
+    shown = {name: _shown(name, given[name]) for name in sorted(given)}
     used = {library_of(part).name for part in parts(model)}
     return ModelDescription(
         name=library.display_name(final),
@@ -94,13 +93,11 @@ def describe(model: Any) -> ModelDescription:
     )
 
 
-def _shown(name: str, value: Any, known_library: bool) -> str | None:
+def _shown(name: str, value: Any) -> str | None:
     if _PRIVATE.search(name.lower()):
         return None
     if isinstance(value, bool | np.bool_ | Real):
         return str(value)
-    if not known_library:
-        return None
     if isinstance(value, str):
         return value if name in _CHOICES and _CHOICE.fullmatch(value) else None
     if name == "hidden_layer_sizes":

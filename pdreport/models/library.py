@@ -153,18 +153,22 @@ class Library:
         own = inspect.signature(type(model).__init__).parameters
         # What a base class takes is the user's to set only if the class passes keywords on.
         settable = defaults if "kwargs" in own else own
+        # Anyone's own parameter may be a secret, whatever it is called.
+        declared = constructor_defaults(model, self.name or "")
         return {
             name: value
             for name, value in given.items()
-            if (name in settable or name not in vars(model))
+            if name in settable
+            and name in declared
             and not (np.isscalar(value) and value == defaults.get(name))
             and not (isinstance(value, tuple) and value == defaults.get(name))
         }
 
 
-def constructor_defaults(model: Any) -> dict[str, Any]:
-    """Every named parameter of the model's class and its bases."""
-    constructors = [vars(cls)["__init__"] for cls in type(model).__mro__[-2::-1] if "__init__" in vars(cls)]
+def constructor_defaults(model: Any, package: str | None = None) -> dict[str, Any]:
+    """Every named parameter of the model's class and its bases, or of those among them that are in a package."""
+    classes = [cls for cls in type(model).__mro__[-2::-1] if package in (None, package_of(cls))]
+    constructors = [vars(cls)["__init__"] for cls in classes if "__init__" in vars(cls)]
     return {name: one.default for each in constructors for name, one in inspect.signature(each).parameters.items()}
 
 

@@ -179,6 +179,7 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         data_origin=Origin(None, None),
         positions=inputs.positions,
         roles=inputs.roles,
+        column_notes={name: column.notes for name, column in columns.items()},
     )
 
 

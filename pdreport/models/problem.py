@@ -1,6 +1,7 @@
 """A model and a table, matched to each other: all that later stages know of them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -62,6 +63,8 @@ class Problem:
     """Why the table would have been refused, but for `--allow-mismatch`."""
     positions: Ints | None = None
     """(rows,): each row's position in the table, if some rows were left out."""
+    column_notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Those of the notes that may name a value of a column."""
     other_fits: tuple[Predictor, ...] = ()
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What changed between two stored reports."""
+"""What changed in the model between two stored reports."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -7,14 +7,17 @@ import numpy as np
 
 from pdreport.arrays import Floats, centred, size
 from pdreport.errors import InputError
-from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Metric, Report, urgency
+from pdreport.report.likeness import RESIZED, claim_of, departure, height, overlap
+from pdreport.report.mirror import is_other_class, mirrored
+from pdreport.report.schema import NUMBER_LINE, Difference, Effect, Feature, Gap, Metric, Output, Report, urgency
 
 Found: TypeAlias = tuple[Feature, Effect]
 
 _DRAWN = 60
 _NOTABLE = 0.1
-_RESIZED, _REGROUPED = 0.3, 0.1
-"""A finding has changed if a group's curve moves by this share of the effect, or its share of rows by this much."""
+"""A smaller size of difference, in standard deviations of the prediction, is what another seed may give."""
+_SOME_ROWS = 0.01
+"""The share of the rows whose move is worth quoting."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +25,11 @@ class Change:
     status: Literal["new", "changed", "gone", "same"]
     old: Found | None
     new: Found | None
-    reversed: bool = False
+    how: Difference | None = None
 
     @property
     def latest(self) -> Found:
-        """The finding as it last stood."""
+        """The effect as it last stood."""
         found = self.old if self.status == "gone" else self.new
         assert found is not None
         return found
@@ -34,10 +37,19 @@ class Change:
 
 @dataclass(frozen=True)
 class Shift:
+    """How far one feature's curves moved, in the output's units."""
+
     old: Found
     new: Found
-    size: float | None
-    """How far PD's shape and the rows' disagreement moved, in the output's units. None if the grids do not meet."""
+    level: float
+    """The rise of PD as a whole."""
+    shape: float | None
+    """The most by which the change between two values differs, for PD or a group. None if the grids do not meet."""
+    notable: bool
+
+    @property
+    def size(self) -> float | None:
+        return None if self.shape is None else max(self.shape, abs(self.level))
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,10 +57,15 @@ class Comparison:
     """What changed between two reports."""
 
     old: Report
+    """If it was of the other of two classes, its numbers are turned round to be of the new one's."""
     new: Report
     changes: list[Change]
+    """For each finding of either report, and each other effect that has changed."""
     shifts: list[Shift]
     """The largest first."""
+    names: tuple[str, str] = ("Old", "New")
+    old_class: str | None = None
+    """Set if the old report was turned round."""
 
     @property
     def drawn(self) -> list[Shift]:
@@ -56,11 +73,21 @@ class Comparison:
 
     @property
     def added(self) -> list[str]:
-        return [name for name in self.new.by_name if name not in self.old.by_name]
+        return _only_in(self.new, self.old)
 
     @property
     def removed(self) -> list[str]:
-        return [name for name in self.old.by_name if name not in self.new.by_name]
+        return _only_in(self.old, self.new)
+
+    @property
+    def not_compared(self) -> list[str]:
+        """Inputs of both models that only one report has curves for."""
+        alone = {*self.added, *self.removed}
+        return [
+            name
+            for name in self.old.by_name | self.new.by_name
+            if name not in alone and (name in self.old.by_name) != (name in self.new.by_name)
+        ]
 
     @property
     def same_data(self) -> bool:
@@ -69,15 +96,30 @@ class Comparison:
 
     @property
     def new_hidden(self) -> list[Found]:
-        """Hidden effects that are new or newly explained, and not signed off; and any that has been reversed."""
-        known = {change.old[1].id for change in self.changes if change.old}
-        turned = [change.latest for change in self.changes if change.reversed and change.latest[1].verdict == "hidden"]
-        return [*(found for found in self.new.unreviewed if found[1].id not in known), *turned]
+        """Hidden effects that are new or changed, and that no sign-off covers. A bare note covers no change."""
+        texts = self.new.texts
+        covered = {name for name, one in texts.sign_offs.items() if one.lapsed is None}
+        return [
+            change.latest
+            for change in self.changes
+            if change.status in ("new", "changed")
+            and change.latest[1].verdict == "hidden"
+            and change.latest[1].id not in (texts.reviewed if change.status == "new" else covered)
+        ]
 
     @property
     def moved(self) -> list[Shift]:
-        """The shifts that are large enough to mention."""
-        return [s for s in self.shifts if s.size and s.size > _NOTABLE * self.new.output(s.new[1].output).sd]
+        """The shifts in shape that are large enough to mention."""
+        return [shift for shift in self.shifts if shift.notable]
+
+    @property
+    def levels(self) -> list[tuple[Output, Output]]:
+        """The outputs whose mean prediction moved enough to mention."""
+        pairs = {
+            shift.new[1].output: (self.old.output(shift.old[1].output), self.new.output(shift.new[1].output))
+            for shift in self.shifts
+        }
+        return [(old, new) for old, new in pairs.values() if abs(new.mean - old.mean) > _NOTABLE * max(old.sd, new.sd)]
 
     @property
     def metrics(self) -> list[tuple[Metric | None, Metric | None]]:
@@ -85,6 +127,16 @@ class Comparison:
             {(m.key, m.output): m for m in r.evaluation.metrics} if r.evaluation else {} for r in (self.old, self.new)
         )
         return [(old.get(key), new.get(key)) for key in {**new, **old}]
+
+    @property
+    def gaps(self) -> list[tuple[Gap, Gap]]:
+        lone = len(self.old.outputs) == len(self.new.outputs) == 1
+        return [
+            (a, b)
+            for b in self.new.gaps
+            for a in self.old.gaps
+            if a.column == b.column and (lone or a.output == b.output)
+        ]
 
     def __repr__(self) -> str:
         lines = [f"{change.status}: {change.latest[1].sentence}" for change in self.changes]
@@ -94,88 +146,104 @@ class Comparison:
         return [change for change in self.changes if change.status == status]
 
 
-def compare_reports(old: Report, new: Report) -> Comparison:
-    lone = _same_lone_output(old, new)
+def compare_reports(old: Report, new: Report, names: tuple[str, str] = ("Old", "New")) -> Comparison:
+    lone = len(old.outputs) == len(new.outputs) == 1 and old.model.task == new.model.task != "multiclass"
+    old_class = old.outputs[0].name if lone and is_other_class(old, new) else None
+    old = old if old_class is None else mirrored(old, new.outputs[0].name)
     before, after = ({(f.name, None if lone else e.output): (f, e) for f, e in r.effects()} for r in (old, new))
     if not before.keys() & after.keys():
-        names = [", ".join(output.name for output in report.outputs[:5]) for report in (old, new)]
+        outputs = [", ".join(output.name for output in report.outputs[:5]) for report in (old, new)]
         raise InputError(
-            f"The reports have no feature in common for the same output (the old one predicts {names[0]}, the new "
-            f"one {names[1]}). Compare two reports of the same task, with the same class labels and --class."
+            f"The reports have no feature in common for the same output (the old one predicts {outputs[0]}, the new "
+            f"one {outputs[1]}). Compare two reports of the same task, with the same class labels and --class."
         )
-    changes = [change for key in {**after, **before} if (change := _change(new, before.get(key), after.get(key)))]
-    shifts = [_shift(old, new, before[key], after[key]) for key in after if key in before]
-    shifts.sort(key=lambda shift: -np.inf if shift.size is None else -shift.size / _unit(new, shift.new[1]))
-    return Comparison(old, new, sorted(changes, key=lambda change: urgency(change.latest[1])), shifts)
-
-
-def _same_lone_output(old: Report, new: Report) -> bool:
-    """A lone output may be named otherwise in each: "Yes" and "1", or with and without `--target`."""
-    kinds = {(len(report.outputs), report.model.task) for report in (old, new)}
-    picked = any(report.options.get("classes") for report in (old, new))
-    return len(kinds) == 1 and len(old.outputs) == 1 and not picked
-
-
-def _change(new: Report, before: Found | None, after: Found | None) -> Change | None:
-    if not (before and before[1].is_finding):
-        return Change("new", before, after) if after and after[1].is_finding else None
-    if not (after and after[1].is_finding):
-        return Change("gone", before, after)
-    if after[1].verdict == "hidden" != before[1].verdict:
-        return Change("new", before, after)
-    if before[1].id == after[1].id and _is_reversed(before, after):
-        return Change("changed", before, after, reversed=True)
-    was, now = before[1].subgroups, after[1].subgroups
-    if before[1].id != after[1].id or len(was) != len(now):
-        return Change("changed", before, after)
-    enough = _RESIZED * after[1].movement * new.output(after[1].output).sd
-    for first, second in zip(was, now, strict=True):
-        gap = _gap(before[0], first.curve, after[0], second.curve)
-        if gap is None or gap > enough or abs(first.share - second.share) > _REGROUPED:
-            return Change("changed", before, after)
-    return Change("same", before, after)
-
-
-def _is_reversed(before: Found, after: Found) -> bool:
-    """Whether the first and the last group have clearly swapped their ways."""
-    was, now = (np.subtract(e.subgroups[-1].curve, e.subgroups[0].curve) for _, e in (before, after))
-    kept, swapped = (_gap(before[0], (sign * was).tolist(), after[0], now.tolist()) for sign in (1, -1))
-    groups_match = len(before[1].subgroups) == len(after[1].subgroups) <= 4
-    return groups_match and kept is not None and swapped is not None and swapped < 0.9 * kept
-
-
-def _shift(old: Report, new: Report, before: Found, after: Found) -> Shift:
-    gap = _gap(before[0], before[1].pd, after[0], after[1].pd)
-    spreads = [
-        effect.disagreement * report.output(effect.output).sd for report, (_, effect) in ((old, before), (new, after))
+    both = [_compared(old, new, before[key], after[key]) for key in after if key in before]
+    removed = _only_in(old, new)
+    changes = [
+        *(change for change, _ in both if change),
+        *(Change("new", None, found) for key, found in after.items() if key not in before and found[1].is_finding),
+        *(Change("gone", found, None) for found in before.values() if found[0].name in removed and found[1].is_finding),
     ]
-    return Shift(
-        before, after, None if gap is None else _beyond_rounding(new, after[1], np.hypot(gap, spreads[1] - spreads[0]))
+    shifts = sorted(
+        (shift for _, shift in both), key=lambda s: -np.inf if s.shape is None else -s.shape / _unit(new, s.new[1])
     )
+    return Comparison(old, new, sorted(changes, key=lambda change: urgency(change.latest[1])), shifts, names, old_class)
 
 
-def _beyond_rounding(report: Report, effect: Effect, distance: float) -> float:
-    return float(distance) if distance > 1e-9 * report.output(effect.output).sd else 0.0
+def _only_in(report: Report, other: Report) -> list[str]:
+    return [name for name in report.by_name if name not in other.by_name and name not in other.unexamined]
+
+
+def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Change | None, Shift]:
+    """Verdicts and rules have thresholds, which another seed can cross. So the curves decide what has changed."""
+    was, now, sd = before[1], after[1], new.output(after[1].output).sd
+    curves, mass = _on_new_grid(before, after)
+    if mass is None:
+        return Change("changed", before, after, "other shape"), Shift(before, after, 0, None, False)
+    first, second = curves[0][0], curves[1][0]
+    apart, shape = size(centred(second - first, mass), mass), float(np.ptp(second - first))
+    spreads = was.disagreement * old.output(was.output).sd, now.disagreement * sd
+    regrouped = max(spreads) > RESIZED * min(spreads) and abs(spreads[1] - spreads[0]) > _NOTABLE * sd / 2
+    claims = claim_of(old, *before), claim_of(new, *after)
+    how = (
+        departure(claims[0], new, *after)
+        if was.disagrees and now.disagrees and (was.is_finding or now.is_finding)
+        else None
+    )
+    clear = [one.by_rule or effect.verdict == "hidden" for one, effect in zip(claims, (was, now), strict=True)]
+    if how == "other rows" and not any(clear) and min(was.explained, now.explained) < 1 / 2:
+        # Weak patterns in faint differences come and go with the seed.
+        how = None
+    if how and all(one.by_rule for one in claims):
+        cells = overlap(new, claims[0].groups, claims[1].groups)
+        shape = max(
+            shape, float(np.ptp(curves[1][1:] - curves[0][1:, None], axis=2)[cells > _SOME_ROWS].max(initial=0))
+        )
+    elif regrouped:
+        shape = max(
+            shape,
+            abs(now.moves.typical - was.moves.typical),
+            *np.ptp(curves[1][1:] - first, axis=1) * (not was.has_groups),
+        )
+    how = how or (_of_average(centred(first, mass), centred(second, mass), mass) if apart > _NOTABLE * sd else None)
+    level = float((second - first) @ mass)
+    level, shape = (each if abs(each) > 1e-9 * sd else 0.0 for each in (level, shape))
+    shift = Shift(before, after, level, shape, bool(how or regrouped or apart > _NOTABLE * sd))
+    if was.is_finding != now.is_finding and (how or regrouped):
+        return Change("new" if now.is_finding else "gone", before, after, how), shift
+    if how or (regrouped and now.is_finding):
+        status: Literal["new", "changed"] = "new" if now.verdict == "hidden" != was.verdict else "changed"
+        return Change(status, before, after, how or ("larger" if spreads[1] > spreads[0] else "smaller")), shift
+    return (Change("same", before, after) if was.is_finding or now.is_finding else None), shift
+
+
+def _of_average(first: Floats, second: Floats, mass: Floats) -> Difference | None:
+    """For two centred curves."""
+    sizes = size(first, mass), size(second, mass)
+    alike = (first * second) @ mass / (sizes[0] * sizes[1] + 1e-300)
+    if alike < -1 / 2:
+        return "reversed"
+    if max(sizes) > RESIZED * min(sizes):
+        return "larger" if sizes[1] > sizes[0] else "smaller"
+    return "other shape" if alike < 1 / RESIZED else None
+
+
+def _on_new_grid(before: Found, after: Found) -> tuple[list[Floats], Floats | None]:
+    """For each report, PD and then its groups' curves, on the part of the new grid that the old one covers."""
+    (old, was), (new, now) = before, after
+    shared = [at for at, value in enumerate(new.grid) if np.isfinite(height(old, was.pd, value))]
+    if old.kind in NUMBER_LINE and new.kind in NUMBER_LINE:
+        line, places = [place for place in old.places() if place is not None], new.places()
+        shared = [at for at in shared if (place := places[at]) is None or line[0] <= place <= line[-1]]
+    if len(shared) < 2:
+        return [], None
+    first = np.array(
+        [[height(old, curve, new.grid[at]) for at in shared] for curve in (was.pd, *(g.curve for g in was.subgroups))]
+    )
+    second, mass = np.array([now.pd, *(g.curve for g in now.subgroups)])[:, shared], np.array(new.mass)[shared] + 1e-9
+    return [first, second], mass / mass.sum()
 
 
 def _unit(report: Report, effect: Effect) -> float:
     """Probabilities compare as they are. Other outputs may each have their own units."""
     return 1.0 if report.model.gives_probability else report.output(effect.output).sd
-
-
-def _gap(old: Feature, old_curve: list[float], new: Feature, new_curve: list[float]) -> float | None:
-    """The size of the difference in shape, over the part of the new grid that the old one covers."""
-    known = dict(zip(old.grid, old_curve, strict=True))
-    there = np.array([known.get(value, np.nan) for value in new.grid])
-    if old.kind in NUMBER_LINE and new.kind in NUMBER_LINE and (old.kind == "date") == (new.kind == "date"):
-        was, now = _line(old), _line(new)
-        there[: len(now)] = np.interp(now, was, old_curve[: len(was)], left=np.nan, right=np.nan)
-    shared = np.isfinite(there)
-    if shared.sum() < 2:
-        return None
-    mass = np.array(new.mass)[shared] + 1e-9
-    return size(centred((np.array(new_curve) - there)[shared], mass / mass.sum()), mass / mass.sum())
-
-
-def _line(feature: Feature) -> Floats:
-    return np.array([place for place in feature.places() if place is not None])

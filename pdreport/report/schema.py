@@ -25,6 +25,7 @@ Verdict: TypeAlias = Literal["hidden", "heterogeneous", "uniform", "erratic", "i
 Outcomes: TypeAlias = Literal["confirm", "contradict", "unclear"]
 Place: TypeAlias = Literal["high", "low", "middle", "ends", "missing"] | list[Value]
 """A part of a feature's range, or some of its levels."""
+Difference: TypeAlias = Literal["reversed", "larger", "smaller", "other rows", "other shape"]
 Rule: TypeAlias = Literal["never-falls", "never-rises", "no-effect"]
 GroupRule: TypeAlias = Literal["ratio-at-least", "gap-at-most"]
 Measure: TypeAlias = Literal["mean_prediction", "selection_rate", "true_positive_rate", "false_positive_rate"]
@@ -307,6 +308,8 @@ class Feature:
     """The share of all curves that is far from any real row."""
     dependent: list[Dependence]
     effects: list[Effect]
+    withheld: str | None = None
+    """Why its values are not published. The grid and conditions then hold numbered levels, or percentiles."""
 
     @property
     def lead(self) -> Effect:
@@ -348,6 +351,8 @@ class Additivity:
     output: str
     share: Share
     """Of the variance of the predictions."""
+    on_link: bool
+    """The curves were added on the scale of the model's link, and not on that shown."""
     evidence: Estimate | None = None
     """The relative rise in squared error on labelled rows when that sum takes the model's place."""
     outcomes: Outcomes | None = None
@@ -357,6 +362,8 @@ class Additivity:
 class Skipped:
     name: str
     reason: str
+    may_matter: bool = False
+    """It can move predictions, so the report does not show all that the model does."""
 
 
 @dataclass(frozen=True)
@@ -458,6 +465,12 @@ class Check:
     """For a rule on groups, the ratio or the gap. None if fewer than two groups are large enough to judge."""
     between: list[str] = field(default_factory=list)
     """The lowest and the highest group."""
+    tried: list[Value] = field(default_factory=list)
+    """On a number line, the values that were tried, rounded. They span all real ones."""
+    curve: list[Number] = field(default_factory=list)
+    """Over those, the mean curve of the rows that break the rule, or of all rows if those are too few to publish."""
+    stretch: list[Value] = field(default_factory=list)
+    """The two values between which it typically breaks. None stands for a blank, or a level too rare to name."""
 
     @property
     def holds(self) -> bool:
@@ -526,10 +539,11 @@ class Gap:
     pooled: Count
     """How many levels are too rare or too many to name."""
     left_out: Count
-    """Their rows, if even together they are too few to show."""
+    """The rows that are in no group shown: those without weight, and a pool that is itself too small."""
     between: list[str]
     """The groups with the lowest and the highest mean prediction. Empty if fewer than two can be judged."""
     difference: Estimate | None
+    """Its interval allows for their being picked from all the groups."""
     carriers: list[Carrier]
     """The largest first. With the remainder, their shares add up to 1."""
     remainder: Number
@@ -613,6 +627,43 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Reaction:
+    conditions: list[Condition]
+    share: Share
+    change: Number
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a finding says, in a form that can be held against a later report."""
+
+    feature: str
+    output: str
+    ends: Annotated[list[Value], Field(min_length=2, max_length=2)]
+    groups: Annotated[list[Reaction], Field(min_length=1)]
+    """Each with its change between the ends."""
+    by_rule: bool
+    """The groups tell most of it. Otherwise the drivers do."""
+    influences: list[Influence]
+    rise: Share
+    size: Size
+    """That of the rows' curves, in the output's units."""
+
+
+@dataclass(frozen=True)
+class SignOff:
+    note: str
+    by: str = ""
+    date: str = ""
+    approved: list[str] = field(default_factory=list)
+    """The finding's sentence and its groups, as they were read."""
+    claim: Claim | None = None
+    """None for a bare note, which does not say what it approves."""
+    lapsed: Difference | Literal["bare"] | None = None
+    """Why it does not cover the finding that it stands beside."""
+
+
+@dataclass(frozen=True)
 class Texts:
     """What people wrote in the config file."""
 
@@ -620,7 +671,9 @@ class Texts:
     card: dict[str, str] = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     reviewed: dict[str, str] = field(default_factory=dict)
-    """Sign-off notes, by finding id."""
+    """In a report, the notes of the findings that are signed off, by id. In a config, its bare notes."""
+    sign_offs: dict[str, SignOff] = field(default_factory=dict)
+    """By finding id, whether or not they still hold."""
 
 
 @with_config(ConfigDict(allow_inf_nan=False))
@@ -666,8 +719,13 @@ class Report:
 
     @property
     def unreviewed(self) -> list[tuple[Feature, Effect]]:
-        """The hidden effects that have no sign-off note."""
+        """The hidden effects that no sign-off covers."""
         return [(f, e) for f, e in self.findings if e.verdict == "hidden" and e.id not in self.texts.reviewed]
+
+    @property
+    def unexamined(self) -> list[str]:
+        """The inputs that can move predictions and have no curves. No gate on hidden effects passes with any."""
+        return [skip.name for skip in self.skipped if skip.may_matter]
 
     def effects(self) -> Iterator[tuple[Feature, Effect]]:
         return ((feature, effect) for feature in self.features for effect in feature.effects)

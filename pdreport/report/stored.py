@@ -29,6 +29,8 @@ from pdreport.report.schema import (
 REPORT_NAME = "report.json"
 
 _log = logging.getLogger(__name__)
+_MAY_MATTER = ("It looks like", "It has fewer than two levels", "--features", "The model raised", "The model answered")
+"""How the reasons begin in a report that was stored without `may_matter`."""
 _MOST_FAULTS = 3
 
 
@@ -68,7 +70,9 @@ def read_report(path: Path) -> Report:
         raise InputError(
             f"{file} is damaged: {'; '.join(faults[:_MOST_FAULTS])}{more}. Restore the file, or build the report again."
         )
-    return replace(report, features=[replace(f, effects=[*map(_with_moves, f.effects)]) for f in report.features])
+    features = [replace(feature, effects=[*map(_with_moves, feature.effects)]) for feature in report.features]
+    skipped = [replace(one, may_matter=one.may_matter or one.reason.startswith(_MAY_MATTER)) for one in report.skipped]
+    return replace(report, features=features, skipped=skipped)
 
 
 def _with_moves(effect: Effect) -> Effect:
@@ -97,6 +101,11 @@ def _faults(report: Report) -> Iterator[str]:
     outputs = [output.name for output in report.outputs]
     if not len(report.by_name) == len({feature.page for feature in report.features}) == len(report.features):
         yield "two features have the same name or page"
+    if not all(
+        isinstance(report.options.get(name, []), list)
+        for name in ("target", "classes", "features", "pairs", "group_by", "withhold", "publish")
+    ):
+        yield "options has a single value where a list belongs"
     for at, feature in enumerate(report.features):
         yield from (f"features[{at}] {fault}" for fault in _feature_faults(feature, outputs))
     for at, pair in enumerate(report.pairs):
@@ -107,6 +116,15 @@ def _faults(report: Report) -> Iterator[str]:
             yield f"checks[{at}] has a rule and figures that do not go together"
         if check.output not in outputs or not (on_groups or check.expectation.feature in report.by_name):
             yield f"checks[{at}] names a feature or an output that the report lacks"
+        line = check.expectation.feature in report.by_name and _is_grid(
+            report.by_name[check.expectation.feature], check.tried
+        )
+        if (
+            len(check.tried) != len(check.curve)
+            or len(check.stretch) not in (0, 2)
+            or (check.tried and not (line and check.tried[1:]))
+        ):
+            yield f"checks[{at}] has a curve that does not suit its feature"
         faults = _group_faults([one for part in check.where for one in part.conditions], check.traits)
         yield from (f"checks[{at}] {fault}" for fault in faults)
     for at, gap in enumerate(report.gaps):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pdreport.analysis.stages import Analysis
 from pdreport.arrays import Ints
+from pdreport.numerals import MISSING
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
 from pdreport.site.folder import write_whole
@@ -19,8 +20,8 @@ _COLUMNS = ["row", "id", "finding", "feature", "output", "group", "rule", "from"
 
 def write_rows(path: Path, analysis: Analysis, report: Report, progress: Progress) -> None:
     write_whole(path, _csv(analysis, report))
-    outliers = report.evaluation and report.evaluation.outliers
-    if not report.findings and not any(check.rows for check in report.checks) and not outliers:
+    others = (report.evaluation and report.evaluation.outliers) or _key(analysis)
+    if not report.findings and not any(check.rows for check in report.checks) and not others:
         progress.warn(f"{path} has only its header, because no groups of rows were found.")
 
 
@@ -36,6 +37,25 @@ def _csv(analysis: Analysis, report: Report) -> Iterator[str]:
         if ids is not None:
             table["id"] = ids.iloc[rows].map(_inert, na_action="ignore").to_numpy()
         yield table.reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
+    if key := _key(analysis):
+        yield pd.DataFrame(key).reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
+
+
+def _key(analysis: Analysis) -> list[dict[str, object]]:
+    """What each numbered level, or percentile, of a withheld column stands for."""
+    study = analysis.study
+    axes = {axis.name: axis for axis in (*(axis for one in study.groupings for axis in one.axes), *study.plan.axes)}
+    return [
+        {"finding": "withheld", "feature": _inert(axis.name), "group": shown, "rule": _inert(real)}
+        for axis in axes.values()
+        if axis.secret
+        for shown, real in zip(axis.grid, axis.secret.real, strict=True)
+        if shown is not None
+    ]
+
+
+def _values(values: list[object]) -> object:
+    return np.array([MISSING if pd.isna(value) else _inert(value) for value in values], dtype=object)
 
 
 def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str, object]]]:
@@ -43,7 +63,7 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
     for feature, effect in report.findings:
         axis = analysis.study.columns[feature.name].axis
         member = analysis.members(feature, effect)
-        start, end = effect.contrast
+        (start, end), grid = effect.contrast, axis.secret.real if axis.secret else axis.grid
         changes = analysis.changes(feature, effect)
         rules = [_inert(rule_text(voice, group.conditions, whole=True)) for group in effect.subgroups]
         cells = {
@@ -52,23 +72,16 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
             "output": effect.output,
             "group": np.array([group_letter(index) for index in range(len(rules))], dtype=object)[member],
             "rule": np.array(rules, dtype=object)[member],
-            "from": "(missing)" if axis.grid[start] is None else axis.grid[start],
-            "to": "(missing)" if axis.grid[end] is None else axis.grid[end],
+            "from": MISSING if grid[start] is None else grid[start],
+            "to": MISSING if grid[end] is None else grid[end],
             "change": changes,
-            "slope": changes / (axis.points[end] - axis.points[start]) if axis.on_line else None,
+            "slope": changes / (axis.points[end] - axis.points[start]) if axis.on_line and not axis.secret else None,
         }
         yield np.arange(len(member)), cells
-    for check, (rows, worst) in zip(analysis.found.checks, analysis.found.breaches, strict=True):
-        expectation = check.expectation
-        yield (
-            rows,
-            {
-                "finding": f"breaks {expectation.rule}",
-                "feature": expectation.feature,
-                "output": check.output,
-                "change": worst,
-            },
-        )
+    for one in analysis.breaches:
+        expectation, (first, last) = one.check.expectation, map(_values, one.ends)
+        about = {"finding": f"breaks {expectation.rule}", "feature": expectation.feature, "output": one.check.output}
+        yield one.rows, {**about, "from": first, "to": last, "change": one.moves}
     for few in report.evaluation.outliers if report.evaluation else ():
         rows, errors = analysis.worst_rows(few.output)
         yield rows, {"finding": "large error", "output": few.output, "change": errors}

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import yaml
@@ -13,7 +14,19 @@ from pdreport import numerals
 from pdreport.errors import counted
 from pdreport.site import names
 from pdreport.site.names import BUNDLE
-from pdreport.site.words import accuracy, details, expectations, gaps, leads, rules, sentences, shapes, trust
+from pdreport.site.words import (
+    accuracy,
+    comparing,
+    details,
+    expectations,
+    gaps,
+    leads,
+    review,
+    rules,
+    sentences,
+    shapes,
+    trust,
+)
 from pdreport.site.words.voice import VERDICTS, printable
 
 # Signs that are harmless where they stand are left as they are, so that the Markdown itself stays readable.
@@ -41,12 +54,21 @@ def paragraphs(text: str) -> Markup:
     """What a person wrote, with its paragraphs, line breaks and dashed lists, and no other markup."""
     blocks = []
     for block in re.split(r"\n\s*\n", text.strip()):
-        lines = [line.strip() for line in block.splitlines()]
-        if all(line.startswith(("- ", "* ")) for line in lines):
-            blocks.append("\n".join(f"- {inert(line[2:])}" for line in lines))
-        else:
-            blocks.append("<br>".join(map(inert, lines)))
+        for listed, lines in groupby(map(str.strip, block.splitlines()), lambda line: line.startswith(("- ", "* "))):
+            shown = [f"- {inert(line[2:])}" if listed else inert(line) for line in lines]
+            blocks.append(("\n" if listed else "<br>").join(shown))
     return Markup("\n\n".join(blocks))
+
+
+def as_commonmark(markdown: str) -> str:
+    """For GitHub and the Hub, where people read the source too. There a backslash escapes any sign."""
+
+    def escaped(match: re.Match[str]) -> str:
+        sign, before, after = chr(int(match[1])), markdown[match.start() - 1], markdown[match.end() : match.end() + 1]
+        alone = before == after == " " and sign in "<>&" and markdown[match.start() - 2] not in "-.>\n"
+        return sign if sign == '"' or alone else f"\\{sign}"
+
+    return re.sub(r"&#(\d+);", escaped, markdown)
 
 
 def fill(template: str, **values: Any) -> str:
@@ -78,6 +100,8 @@ def environment() -> Environment:
     )
     templates.globals.update(
         accuracy=accuracy,
+        comparing=comparing,
+        review=review,
         expectations=expectations,
         gaps=gaps,
         names=names,

@@ -13,11 +13,15 @@ BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
 
 MAP = "figures/map.svg"
 CALIBRATION = "figures/calibration.svg"
+DOCUMENT = "document.html"
+DARK_FIGURES = "@media screen and (prefers-color-scheme:dark){svg{color:#e2e5ea;--paper:#1e2129}}"
+"""The rule in each figure that makes it follow a dark page."""
 CARD_FOLDER = "model-card"
 
 _FEW_OUTPUTS, _FEW_FINDINGS = 3, 2
 _SMALL_CURVES = 24
 _CARD_FINDINGS = 3
+_DOCUMENT_FEATURES, _DOCUMENT_HIDDEN = 5, 20
 # Past Latin, Greek, Cyrillic and common signs, matplotlib's own font has no letters.
 _BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
 
@@ -64,6 +68,10 @@ def segment_kind(position: int) -> str:
     return f"by-{position}"
 
 
+def check_figure(position: int) -> str:
+    return f"figures/expectation-{position}.svg"
+
+
 def pair_figure(position: int) -> str:
     return f"figures/pair-{position}.svg"
 
@@ -83,6 +91,19 @@ def card_findings(report: Report) -> list[tuple[Feature, Effect]]:
     """The findings that the model card draws: the hidden ones, or else the strongest other."""
     hidden = [pair for pair in report.findings if pair[1].verdict == "hidden"]
     return hidden[:_CARD_FINDINGS] or report.findings[:1]
+
+
+def document_effects(
+    report: Report,
+) -> tuple[list[tuple[Feature, Effect]], list[tuple[Feature, Effect]], list[Feature]]:
+    """What the document draws, as findings and as main features, and the other features, hidden ones first."""
+    drawn = [(f, e) for f, e in report.findings if e.verdict == "hidden" or (e is f.lead and not e.is_accident)]
+    count = min(max(sum(effect.verdict == "hidden" for _, effect in drawn), _DOCUMENT_FEATURES), _DOCUMENT_HIDDEN)
+    told = {feature.name for feature, _ in drawn[:count]}
+    main = [feature for feature in listed_features(report)[:_DOCUMENT_FEATURES] if feature.name not in told]
+    told |= {feature.name for feature in main}
+    rest = sorted((one for one in report.ranked if one.name not in told), key=lambda one: one.lead.verdict != "hidden")
+    return drawn[:count], [(feature, feature.lead) for feature in main], rest
 
 
 def card_figure(report: Report, figure: str) -> str:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pdreport.report.schema import Report, urgency
 from pdreport.site import names
-from pdreport.site.markdown import as_html, fill, front_matter, page
-from pdreport.site.words.details import metric_name
+from pdreport.site.document import document_html
+from pdreport.site.hub import hub_metadata
+from pdreport.site.markdown import as_commonmark, as_html, fill, front_matter, page
 from pdreport.site.words.gaps import main_gaps
 from pdreport.site.words.trust import NOTABLE_EXTRAPOLATION
 from pdreport.site.words.voice import Voice
@@ -68,7 +71,7 @@ def comparison_site(comparison: Comparison) -> Site:
 
 def summary(report: Report) -> str:
     """A few lines for a pull request or a CI job."""
-    return fill("summary.md", report=report, voice=Voice(report))
+    return as_commonmark(fill("summary.md", report=report, voice=Voice(report)))
 
 
 # What only a person can say, by its key in the config's [card] section.
@@ -86,13 +89,23 @@ def card_page(report: Report) -> str:
     return page("card.md", "Model card", **_values(report, str))
 
 
+def document(report: Report) -> str:
+    """Its own sections tell the findings, so the card in it leaves them out."""
+    voice = Voice(report)
+    card = fill("card.md", title=None, **_values(report, str) | {"measured": []})
+    card = re.sub(r"(?m)^#", "##", card)
+    return document_html(
+        as_html(voice.title), fill("document.md", report=report, voice=voice, card=card, today=date.today())
+    )
+
+
 def card_readme(report: Report) -> str:
     body = fill(
         "card.md",
         title=Voice(report).title,
         **_values(report, partial(names.card_figure, report)),
     )
-    return front_matter(_metadata(report)) + body
+    return front_matter(hub_metadata(report)) + as_commonmark(body)
 
 
 def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
@@ -109,26 +122,3 @@ def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
         "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
         "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),
     }
-
-
-def _metadata(report: Report) -> dict[str, Any]:
-    """What is not known is left out."""
-    card, model, voice = report.texts.card, report.model, Voice(report)
-    task = "tabular-classification" if model.gives_probability else "tabular-regression"
-    known_task = task if model.task != "score" else None
-    own_tags = [tag.strip() for tag in card.get("tags", "").split(",")]
-    metadata: dict[str, Any] = {
-        "license": card.get("license"),
-        "library_name": model.library,
-        "pipeline_tag": known_task,
-        "tags": list(dict.fromkeys(filter(None, [model.library, "tabular", "partial-dependence", *own_tags]))),
-    }
-    if report.evaluation and report.evaluation.metrics and known_task:
-        dataset = card.get("dataset") or report.data.file or "evaluation data"
-        metrics = [
-            {"type": metric.key, "name": metric_name(voice, metric), "value": round(metric.estimate.value, 6)}
-            for metric in report.evaluation.metrics
-        ]
-        result = {"task": {"type": task}, "dataset": {"name": dataset, "type": card.get("dataset", "custom")}}
-        metadata["model-index"] = [{"name": voice.title, "results": [{**result, "metrics": metrics}]}]
-    return {key: value for key, value in metadata.items() if value}

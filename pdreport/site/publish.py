@@ -21,6 +21,7 @@ from pdreport.progress import Progress
 from pdreport.report.schema import Report
 from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
+from pdreport.site.document import embed_figures
 from pdreport.site.folder import replacing, write_whole
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
             advance(1)
         for folder in made.iterdir():
             folder.rename(out / folder.name)
+        embed_figures(out / names.DOCUMENT)
         (out / REPORT_NAME).write_text(report_json(report), encoding="utf-8", errors="backslashreplace")
         if options.source:
             with replacing(options.source, "site source") as (kept, _):
@@ -103,10 +105,13 @@ def _load_libraries() -> Callable[[Job], Mapping[str, bytes]]:
 
 def _report_pages(report: Report, source: Path, out: Path) -> dict[str, bytes]:
     from pdreport.site.builder import build_site
-    from pdreport.site.pages import card_readme, report_site
+    from pdreport.site.pages import card_readme, document, report_site
 
     build_site(report_site(report), source, out)
-    return {f"{names.CARD_FOLDER}/README.md": card_readme(report).encode()}
+    return {
+        f"{names.CARD_FOLDER}/README.md": card_readme(report).encode(),
+        names.DOCUMENT: document(report).encode(errors="replace"),
+    }
 
 
 def _figures(batch: str, report: Report) -> dict[str, bytes]:

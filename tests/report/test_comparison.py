@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
-from pdreport.site.words.sentences import comparison_headline
+from pdreport.site.words.comparing import comparison_headline
 from tests.support import churn_model, churn_table, uniform_table
 
 

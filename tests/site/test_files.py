@@ -70,7 +70,7 @@ def test_each_shipped_curve_is_the_reports(churn_report, churn_site, name, kind)
     for line, curves in expected.items():
         curves = np.array(curves) - (np.array(curves)[:, [effect.contrast[0]]] if kind == "centered" else 0)
         np.testing.assert_allclose(chart.curves(line, feature.grid), curves, atol=0.25)
-    assert chart.strokes("data") and bool(chart.strokes("band")) == (kind != "centered")
+    assert chart.strokes("data") and not chart.strokes("band")
 
 
 def test_shipped_slopes_and_levels_are_the_models(churn_report, churn_site):

@@ -15,10 +15,10 @@ from tests.support import effect_of, uniform_table
         (lambda x: (x - 40) ** 2, "falls to a low at 40, then rises. Raising"),
         (lambda x: -np.abs(x - 60), "rises to a peak at 60, then falls. Raising"),
         (lambda x: np.minimum(x, 50), "rises, then levels off from 50. Raising"),
-        (lambda x: -np.maximum(x, 50), "is flat up to 50, then falls. Raising"),
+        (lambda x: -np.maximum(x, 50), "is nearly flat up to 50, then falls. Raising"),
         (lambda x: x + 90 * (x > 62), "rises. It jumps by 95 between 60 and 65. Raising"),
         (lambda x: x + 300 * (x == 50), "rises. It spikes at 50. Raising"),
-        (lambda x: 1.0 * (abs(x - 50) < 22), "is flat up to 25, rises, stays level from 30 to 70, falls, then levels"),
+        (lambda x: 1.0 * (abs(x - 50) < 22), "is nearly flat up to 25, rises, stays level from 30 to 70, falls"),
         (lambda x: np.sin(x / 5), "rises and falls several times: it is highest at"),
     ],
 )
@@ -26,6 +26,11 @@ def test_turns_plateaus_jumps_and_spikes_are_named(shape, words):
     X = uniform_table(630, 2).assign(x0=np.resize(np.arange(0, 101, 5), 630))
     report = pdreport.analyze(lambda t: shape(t.x0.to_numpy()) * 1.0, X)
     assert effect_of(report, "x0").sentence.startswith(f"As x0 grows, the prediction {words}")
+
+
+def test_a_smooth_curve_has_no_jump_where_the_grid_is_wide():
+    X = uniform_table(3000, 1).assign(x1=np.random.default_rng(1).normal(size=3000))
+    assert "jumps" not in effect_of(pdreport.analyze(lambda t: np.exp(t.x1.to_numpy()), X), "x1").sentence
 
 
 def test_a_plain_rise_needs_no_more_than_its_contrast():

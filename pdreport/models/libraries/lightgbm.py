@@ -138,8 +138,10 @@ class LightGBM(Library):
     def parameters(self, model: Any) -> dict[str, Any]:
         if is_a(model, "Booster"):
             return {"objective": _objective(_header(model)), "num_iterations": model.current_iteration()}
-        own = constructor_defaults(model)
-        keywords = {name: value for name, value in model.get_params().items() if name not in own}
+        known = (_settings(_first_tree(_booster(model))).keys() | _TRAINING_ALIASES) - constructor_defaults(
+            model
+        ).keys()
+        keywords = {name: value for name, value in model.get_params().items() if name in known}
         return {**super().parameters(model), **keywords}
 
 

@@ -12,6 +12,7 @@ from pdreport.quiet import quietly
 from pdreport.report.comparison import Comparison
 from pdreport.report.schema import Effect, Feature, Report
 from pdreport.site import names
+from pdreport.site.figures.breach import draw_breach
 from pdreport.site.figures.effect import draw_with_key
 from pdreport.site.figures.groups import draw_gap, draw_segments
 from pdreport.site.figures.observed import draw_lift
@@ -25,7 +26,7 @@ from pdreport.site.words.voice import Voice
 # One file serves light and dark pages. The type shrinks where the image is shown large.
 _THEME = (
     f"svg{{color:{INK};--paper:#fff}}"
-    "@media screen and (prefers-color-scheme:dark){svg{color:#e2e5ea;--paper:#1e2129}}"
+    f"{names.DARK_FIGURES}"
     "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif!important;white-space:pre}"
     f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
 )
@@ -48,7 +49,9 @@ def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
     voice = Voice(comparison.new)
     with house_style():
         return {
-            names.overlay_figure(index): for_page(partial(draw_overlay, voice=voice, old=shift.old, new=shift.new))
+            names.overlay_figure(index): for_page(
+                partial(draw_overlay, voice=voice, old=shift.old, new=shift.new, names=comparison.names)
+            )
             for index, shift in enumerate(comparison.drawn)
         }
 
@@ -75,6 +78,9 @@ def _feature_files(voice: Voice) -> Files:
 def _overview_files(voice: Voice) -> Files:
     for name, drawing in _shared_with_card(voice).items():
         yield name, for_page(drawing)
+    for position, check in enumerate(voice.report.checks):
+        if check.rows and check.curve:
+            yield names.check_figure(position), for_page(partial(draw_breach, voice=voice, check=check))
     for position, gap in enumerate(voice.report.gaps):
         yield names.gap_figure(position), for_page(partial(draw_gap, voice=voice, gap=gap))
     for position, pair in enumerate(voice.report.pairs):

@@ -38,7 +38,7 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
     limits = padded(min(shown.min(), reach[0]), max(shown.max(), reach[1]), sd, (0, 1) if voice.probability else None)
     key, title = (
         [*OBSERVED_KEY, (f"{'—' if on_line(feature) else '◆'} Average (PD)", INK)],
-        outcome_title(voice, effect.output),
+        outcome_title(voice, effect.output, real=True),
     )
     footer += key_height(key)
     if on_line(feature):

@@ -19,7 +19,7 @@ def observed_text(voice: Voice, effect: Effect) -> str:
     bands = effect.observed
     off = sorted((band for band in bands if band.off), key=lambda b: -b.rows * (b.predicted - b.observed.value) ** 2)
     if not off:
-        return f"In all {counted(len(bands), 'band')}, predictions match real outcomes to within chance."
+        return "Along the whole feature, predictions match real outcomes to within chance."
     ways = {band.predicted > band.observed.value for band in off}
     how = "off" if len(ways) > 1 else "too high" if ways.pop() else "too low"
     worst = [f"where {rule_text(voice, band.conditions)}, it {versus(voice, band)}" for band in off[:_NAMED_BANDS]]
@@ -34,7 +34,9 @@ def band_name(voice: Voice, feature: Feature, band: Band) -> str:
         return rule_text(voice, band.conditions)
     if first.op == "not in":
         named = [voice.value(feature.name, level) for level in feature.grid if level not in (None, *first.value)]
-        return listing([*named, "rarer levels"]) if feature.kind not in NUMBER_LINE else "not missing"
+        return (
+            listing([*named * (len(named) < 3), "rarer levels"]) if feature.kind not in NUMBER_LINE else "not missing"
+        )
     return listing([voice.value(feature.name, level) for level in first.value] or ["missing"], "or")
 
 

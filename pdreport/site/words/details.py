@@ -218,10 +218,3 @@ def main_error(report: Report, effect: Effect) -> list[Metric]:
     """The one metric that stands beside each group of a finding, if there are labels."""
     metrics = [m for m in (report.evaluation.metrics if report.evaluation else []) if m.output in (None, effect.output)]
     return [metric for key in _MAIN_ERROR for metric in metrics if metric.key == key][:1]
-
-
-def fits_cell(effect: Effect) -> str:
-    if not (fits := effect.fits):
-        return ""
-    average = effect.is_accident and effect.verdict != "hidden" and 2 * fits.average_holds >= fits.of
-    return f"{fits.holds} of {fits.of}" + f"; the average in {fits.average_holds}" * average

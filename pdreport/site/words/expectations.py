@@ -31,13 +31,31 @@ def result_text(voice: Voice, check: Check) -> str:
     """Such as "broken for 12% of rows"."""
     expectation = check.expectation
     if not expectation.measure:
-        allowed = f", and up to {percent(expectation.allow)} may" * bool(expectation.allow)
-        return f"{voice.share(check.share)} break it{allowed}" if check.rows else "no row breaks it"
+        if not check.rows:
+            return "no row breaks it"
+        allowed = f", where up to {percent(expectation.allow)} may" * bool(expectation.allow)
+        return f"it breaks for {voice.share(check.share)}{allowed}"
     if check.value is None:
-        return "fewer than two groups have enough rows to judge, so it cannot be shown to hold"
+        return "it cannot be shown to hold, since too few groups can be judged or all their figures are 0"
     low, high = (voice.group(expectation.feature, level) for level in check.between)
     figure = _figure(voice, check, check.value)
     return f"it is {figure}, for {low} against {high}"
+
+
+def detail_text(voice: Voice, check: Check) -> str:
+    """Where on the curve it breaks, and what was tried."""
+    name, parts = check.expectation.feature, []
+    if check.stretch:
+        start, end = (
+            "a blank or a rare level" if one is None else voice.value(name, one, exact=True, unit=True)
+            for one in check.stretch
+        )
+        where = f"near {start}" if start == end else f"between {start} and {end}"
+        parts.append(f"That is typically {where}, and by up to {voice.amount(check.output, check.worst)}.")
+    if check.tried:
+        low, high = (voice.value(name, check.tried[at], exact=True, unit=True) for at in (0, -1))
+        parts.append(f"It was tried over the whole range of real values, from about {low} to {high}.")
+    return " ".join(parts)
 
 
 def _figure(voice: Voice, check: Check, value: float) -> str:
@@ -46,5 +64,5 @@ def _figure(voice: Voice, check: Check, value: float) -> str:
     return (
         voice.amount(check.output, value)
         if check.expectation.measure == "mean_prediction"
-        else f"{number(100 * value)} points"
+        else f"{number(100 * value)} point{'s' * (number(100 * value) != '1')}"
     )

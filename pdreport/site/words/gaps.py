@@ -1,9 +1,10 @@
 """Differences between the groups that the reader chose. They are measurements, and no verdict on anyone."""
 
 from itertools import groupby
+from math import hypot
 
 from pdreport.errors import counted
-from pdreport.findings.thresholds import JUDGED_ROWS
+from pdreport.findings.thresholds import JUDGED_ROWS, of_extremes
 from pdreport.numerals import capital, listing, percent
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.schema import Carrier, Effect, Estimate, Feature, Gap, Level, Metric, Report, Segment
@@ -43,6 +44,14 @@ def gap_text(voice: Voice, gap: Gap) -> str:
     return f"{text} The share selected is {most} and {least}."
 
 
+def _apart(figures: list[Estimate]) -> bool:
+    """Whether the highest and the lowest differ by more than chance gives among so many."""
+    if len(figures) < 2:
+        return False
+    low, high = (pick(figures, key=lambda figure: figure.value) for pick in (min, max))
+    return high.value - low.value > of_extremes(len(figures)) * hypot(high.value - high.low, low.high - low.value)
+
+
 def errors_text(voice: Voice, gap: Gap) -> str:
     """Where the groups' rates of error, or their calibration, differ by more than chance."""
     parts = []
@@ -51,7 +60,7 @@ def errors_text(voice: Voice, gap: Gap) -> str:
             (getattr(one, pick), one.level) for one in gap.levels if one.judged and getattr(one, pick)
         ]
         rates.sort(key=lambda rate: rate[0].value)
-        if rates and rates[0][0].high < rates[-1][0].low:
+        if _apart([rate for rate, _ in rates]):
             low, high = (
                 f"{percent(rate.value)} for {voice.group(gap.column, level)}" for rate, level in (rates[0], rates[-1])
             )
@@ -60,7 +69,10 @@ def errors_text(voice: Voice, gap: Gap) -> str:
         off = [
             one
             for one in gap.levels
-            if one.outcome and one.outcome.off and (one.outcome.predicted > one.outcome.observed.value) == over
+            if one.judged
+            and one.outcome
+            and one.outcome.off
+            and (one.outcome.predicted > one.outcome.observed.value) == over
         ]
         names = listing([voice.group(gap.column, one.level) for one in off], most=5)
         parts += [f"Predictions are too {how} by more than chance for {names}."] * bool(off)
@@ -88,7 +100,7 @@ def carrier_text(voice: Voice, gap: Gap) -> str:
 def proxy_text(voice: Voice, gap: Gap) -> str:
     name, other = voice.grouping(gap.column), "other " * bool(gap.direct)
     if gap.recovery is None:
-        return f"The model's {other}inputs do not reveal {name} any better than chance."
+        return f"None was found: on held-out rows, the model's {other}inputs did not reveal {name} clearly better than chance."
     how = (
         "all but give away"
         if gap.recovery >= 0.9
@@ -100,19 +112,18 @@ def proxy_text(voice: Voice, gap: Gap) -> str:
     text = f"The model's {other}inputs {how} {name}: {score}."
     best = listing([f"{voice.name(proxy.feature)} ({proxy.auc:.2f})" for proxy in gap.proxies[:3]])
     return (
-        f"{text} Alone, {best} {'reveal' if gap.proxies[1:] else 'reveals'} most."
+        f"{text} The strongest {'proxies are' if gap.proxies[1:] else 'proxy is'} {best}."
         if best
         else f"{text} No one input does alone."
     )
 
 
 def direct_text(voice: Voice, gap: Gap) -> str:
-    name = voice.grouping(gap.column)
     if gap.difference is None or gap.direct is None:
         return ""
     low, high = (voice.group(gap.column, level) for level in gap.between)
     change, flips = gap.direct.change.value, gap.direct.flips
-    text = f"Changing only {name} from {low} to {high} gives {voice.change(gap.output, change)} on average"
+    text = f"Changing a row from {low} to {high}, and nothing else, gives {voice.change(gap.output, change)} on average"
     text += "." if flips is None else f", and flips the decision for {voice.share(flips)}."
     if gap.difference.low > 0 and change < gap.difference.value / 2:
         apart = voice.amount(gap.output, gap.difference.value)
@@ -126,7 +137,7 @@ def pooling_text(gap: Gap) -> str:
     )
     if gap.left_out:
         parts.append(
-            f"Not shown: {counted(gap.left_out, 'row')} in groups of under {MIN_LEVEL_ROWS}, too few to publish."
+            f"Not shown: {counted(gap.left_out, 'row')} without weight, or in groups of under {MIN_LEVEL_ROWS}."
         )
     elif gap.pooled:
         parts.append(f"Pooled as other levels: {counted(gap.pooled, 'group')} too small or too many to name.")
@@ -166,8 +177,9 @@ def segments_text(voice: Voice, feature: Feature, effect: Effect, segments: list
 def segments_differ(voice: Voice, effect: Effect, segments: list[Segment]) -> bool:
     changes = [one.change for one in segments if one.rows >= JUDGED_ROWS]
     values = [change.value for change in changes]
-    apart = len(changes) > 1 and max(change.low for change in changes) > min(change.high for change in changes)
-    return apart and max(values) - min(values) >= max(voice.small(effect.output) / 2, 0.2 * max(map(abs, values)))
+    return _apart(changes) and max(values) - min(values) >= max(
+        voice.small(effect.output) / 2, 0.2 * max(map(abs, values))
+    )
 
 
 def differing(voice: Voice, column: str) -> list[tuple[Feature, Effect, list[Segment]]]:

@@ -13,6 +13,8 @@ from pdreport.site.words.voice import Voice
 
 MOST_LEADS = 5
 _MAIN_FEATURES, _MOST_DIFFERENCES = 3, 2
+_WORTH_LEADING = 0.2
+"""A finding leads only if what it tells, near real rows, is this share of the disagreement."""
 _BESIDE_FIRST = 0.25
 """A main feature moves rows by at least this share of what the first does."""
 
@@ -43,6 +45,7 @@ def choose_leads(voice: Voice) -> list[Lead]:
         (feature, effect)
         for feature, effect in report.findings
         if feature.lead.verdict == effect.verdict == "heterogeneous"
+        and _told(effect) * (1 - feature.extrapolated) >= _WORTH_LEADING
         and not (effect.stands_in_for or effect.is_accident or feature.name in noisy or thin_ends(effect))
     ]
     sound.sort(key=lambda pair: (pair[1].outcomes == "contradict", -_clarity(*pair)))
@@ -59,8 +62,11 @@ def choose_leads(voice: Voice) -> list[Lead]:
 
 def _clarity(feature: Feature, effect: Effect) -> float:
     """The size of what can be told of a finding, and lies near real rows."""
-    told = sum(one.share for one in effect.influences) if effect.diffuse else effect.explained
-    return effect.disagreement * told * (1 - feature.extrapolated)
+    return effect.disagreement * _told(effect) * (1 - feature.extrapolated)
+
+
+def _told(effect: Effect) -> float:
+    return sum(one.share for one in effect.influences) if effect.diffuse else effect.explained
 
 
 def _hidden(report: Report, *, accidents: bool) -> list[tuple[Feature, Effect]]:

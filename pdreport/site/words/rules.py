@@ -7,6 +7,8 @@ from pdreport.report.schema import Condition, Effect, Place, Trait, Value
 from pdreport.site.words.voice import Voice
 
 _MOST_LEVELS = 6
+_WORTH_SAYING = 0.2
+"""A sentence names the drivers with this share of the first one's. The page has all."""
 _FEW_BLANKS = 0.01
 """Where a smaller share of rows is blank, a rule does not say which side they are on. `report.json` does."""
 
@@ -40,14 +42,16 @@ def reaction(voice: Voice, effect: Effect) -> str:
     low, high = effect.change_range
     opposed = effect.verdict == "hidden" or effect.stands_in_for
     falls = not opposed and effect.change.value < 0
-    places: dict[str, list[str]] = {}
-    unplaced: list[str] = []
-    order = {name: at for at, name in enumerate(voice.report.by_name)}
-    for one in sorted(effect.influences, key=lambda one: order.get(one.feature, len(order))):
+    places: dict[str | None, list[str]] = {}
+    for one in (one for one in effect.influences if one.share >= _WORTH_SAYING * effect.influences[0].share):
         place = one.lower if falls else one.higher
-        names = unplaced if place is None else places.setdefault(place_text(voice, one.feature, place), [])
-        names.append(voice.name(one.feature))
-    parts = [f"{listing(names)} {'are' if names[1:] else 'is'} {place}" for place, names in places.items()]
+        places.setdefault(None if place is None else place_text(voice, one.feature, place), []).append(one.feature)
+    order = {name: at for at, name in enumerate(voice.report.by_name)}
+    named = {
+        place: [*map(voice.name, sorted(names, key=lambda name: order.get(name, 0)))] for place, names in places.items()
+    }
+    unplaced = named.pop(None, [])
+    parts = [f"{listing(names)} {'are' if names[1:] else 'is'} {place}" for place, names in named.items()]
     verb = "rises" if opposed and low < 0 < high else "falls most" if falls else "rises most"
     where = ", and ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
     if not parts:
@@ -105,6 +109,8 @@ def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
             return f"{name} is {show(high)}" if high == low + 1 else f"{name} is {show(low + 1, False)} to {show(high)}"
         if {value for value in known.grid if value is not None} == {0, 1} and 0 in (low, high):
             return f"{name} is {show(int(high is None))}"
+    if low == high:
+        return f"{name} is {show(high)}"
     if high is None:
         return f"{name} {'≥' if from_edge else '>'} {show(low)}"
     below = f"{name} {'<' if to_edge else '≤'} {show(high)}"

@@ -1,7 +1,6 @@
 """Findings in plain sentences, in the data's own units."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from pdreport.errors import counted
 from pdreport.findings.thresholds import HANDFUL
@@ -10,9 +9,6 @@ from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Feature, Repor
 from pdreport.site.words.rules import reaction, rule_text
 from pdreport.site.words.shapes import course, outline
 from pdreport.site.words.voice import Voice
-
-if TYPE_CHECKING:
-    from pdreport.report.comparison import Comparison
 
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
 _SLIGHT = 0.1
@@ -33,15 +29,6 @@ def headline(report: Report) -> str:
     verb = "has" if len(hidden) == 1 else "have"
     found = f"{len(hidden)} of {counted(len(report.features), 'feature')} {verb} a hidden effect"
     return f"{found}: {names}." if len(names) < _HEADLINE_NAMES else f"{found}."
-
-
-def comparison_headline(comparison: "Comparison") -> str:
-    new, changed, gone = (len(comparison.with_status(status)) for status in ("new", "changed", "gone"))
-    hidden = sum(change.latest[1].verdict == "hidden" for change in comparison.with_status("new"))
-    text = f"{counted(new, 'new finding')}{f' ({hidden} hidden)' if new else ''}, {changed} changed, {gone} gone."
-    text = text if new + changed + gone else "No finding is new, changed or gone."
-    moved = list(dict.fromkeys(Voice(comparison.new).name(shift.new[0].name) for shift in comparison.moved))
-    return f"{text} The curves moved for {listing(moved, most=4)}." if moved else text
 
 
 def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -212,6 +199,9 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = Fal
             moves = _moves(voice, effect, change, f"the {voice.outcome(effect.output)}")
             clauses.append(f"{where} {action(voice, feature, effect)} {moves}")
     unnamed = 1 - sum(group.share for group in groups)
+    thin = {effect.contrast[end] for group, end in thin_ends(effect) if group in groups and effect.verdict != "hidden"}
+    ends = listing([voice.value(feature.name, feature.grid[at], unit=True) for at in sorted(thin)], "or")
+    clauses[-1] += f", though some of these groups have few real rows near {ends}" * bool(thin)
     return f"W{'; '.join(clauses)[1:]}." + f" The other groups ({voice.share(unnamed)}) lie between." * (unnamed > 1e-6)
 
 

@@ -12,7 +12,7 @@ from pdreport.site.words.voice import Voice
 _TURN = 0.25
 """A curve turns when it comes back by this much."""
 _SUDDEN = 0.35
-"""A step this large is a jump, if it dwarfs its neighbours and the whole slope. Two opposite ones are a spike."""
+"""A step this large is a jump, if far steeper than its neighbours and the whole. Two opposite ones are a spike."""
 _LEVEL, _WIDE, _FILLED = 0.05, 0.2, 0.1
 """A plateau stays within the first, over the second share of the feature's range and the third of the rows."""
 _TREND = 0.7
@@ -49,13 +49,15 @@ class Shape:
     @cached_property
     def jumps(self) -> list[int]:
         """Where each starts."""
-        steps, width = [0, *(abs(b - a) for a, b in pairwise(self.steady)), 0], self.x[-1] - self.x[0]
-        found = [
-            at
-            for at, (start, end) in enumerate(pairwise(self.x))
-            if steps[at + 1]
-            > max(self.span * max(_SUDDEN, 3 * (end - start) / width), 2 * steps[at], 2 * steps[at + 2])
+        steps = [abs(b - a) for a, b in pairwise(self.steady)]
+        slopes = [
+            0,
+            *(step / (end - start or 1) for step, (start, end) in zip(steps, pairwise(self.x), strict=True)),
+            0,
         ]
+        whole = self.span / (self.x[-1] - self.x[0])
+        steep = [at for at in range(len(steps)) if slopes[at + 1] > 3 * max(whole, slopes[at], slopes[at + 2])]
+        found = [at for at in steep if steps[at] > _SUDDEN * self.span]
         return found if len(found) <= 2 and len(self.x) >= _ENOUGH_POINTS else []
 
     @cached_property
@@ -125,7 +127,7 @@ def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = Fal
         )
         parts = [f"{way}: it is highest at {at(high)} and lowest at {at(low)}"]
     else:
-        parts = [f"is flat up to {at(flat[1])}"] if legs and (flat := shape.plateau(0)) else []
+        parts = [f"is nearly flat up to {at(flat[1])}"] if legs and (flat := shape.plateau(0)) else []
         for index, (rises, end) in enumerate(legs):
             verb, extreme = ("rises", "peak") if rises else ("falls", "low")
             if index + 1 == len(legs):

@@ -22,7 +22,7 @@ def trust_line(voice: Voice, feature: Feature, effect: Effect) -> str:
         parts = [f"These groups explain {percent(effect.explained)} of the disagreement between rows."]
     if feature.extrapolated >= NOTABLE_EXTRAPOLATION:
         parts.append(f"Of the combinations tried, {percent(feature.extrapolated)} are unlike any real row.")
-    parts += [f"It {fits_count(effect)}."] * bool(effect.fits)
+    parts += [fits_count(effect)] * bool(effect.fits)
     if thin_ends(effect):
         parts.append("Some groups have few real rows at the values compared.")
     evaluation, rise = voice.report.evaluation, effect.evidence
@@ -49,7 +49,26 @@ def borne_out(voice: Voice, found: list[tuple[Feature, Effect]]) -> str:
 
 
 def fits_count(effect: Effect) -> str:
-    return f"holds in {effect.fits.holds} of {counted(effect.fits.of, 'other fit')}" if effect.fits else ""
+    if not effect.fits:
+        return ""
+    count = f"in {effect.fits.holds} of {counted(effect.fits.of, 'other fit')}"
+    if not average_holds(effect):
+        return f"It holds {count}."
+    details = "This step of the curve holds" if effect.verdict == "uniform" else "The differences between rows hold"
+    return f"{details} {count}, and the average curve as a whole in {effect.fits.average_holds}."
+
+
+def average_holds(effect: Effect) -> bool:
+    """Whether other fits lack only the details of an effect."""
+    fits = effect.fits
+    return bool(fits and effect.is_accident and effect.verdict != "hidden" and 2 * fits.average_holds >= fits.of)
+
+
+def fits_cell(effect: Effect) -> str:
+    fits = effect.fits
+    return (
+        f"{fits.holds} of {fits.of}" + f"; the average in {fits.average_holds}" * average_holds(effect) if fits else ""
+    )
 
 
 def fits_text(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -58,16 +77,12 @@ def fits_text(voice: Voice, feature: Feature, effect: Effect) -> str:
     low, high = (voice.change(effect.output, end(effect.fits.changes)) for end in (min, max))
     span = low if low == high else f"from {low} to {high}"
     text = (
-        f"This effect {fits_count(effect)}. On average, {action(voice, feature, effect)} gives "
+        f"{fits_count(effect)} On average, {action(voice, feature, effect)} gives "
         f"{voice.change(effect.output, effect.change.value)} in this fit, and {span} in the others."
     )
-    if not effect.is_accident:
-        return text
-    if 2 * effect.fits.average_holds < effect.fits.of or effect.verdict == "hidden":
+    if effect.is_accident and not average_holds(effect):
         return f"{text} It is probably an accident of this one fit."
-    return (
-        f"{text} The average curve as a whole holds in {effect.fits.average_holds}, so only these details are in doubt."
-    )
+    return text
 
 
 def other_fits_text(report: Report) -> str:
@@ -100,7 +115,7 @@ def evidence_text(voice: Voice, effect: Effect) -> str:
     if rise.high < 0:
         return f"The labels speak against it: {without} falls by {_figures(rise)}."
     if rise.low <= 0:
-        return f"The labels neither support nor contradict it: {without} changes by {_figures(rise)}."
+        return f"The labels neither support nor contradict it: {without} changes by {'−' if rise.value < 0 else '+'}{_figures(rise)}."
     if effect.outcomes == "unclear":
         return f"The labels do not show it by themselves, although {without} rises by {_figures(rise)}."
     if evaluation.held_out:
@@ -124,10 +139,12 @@ def whole_text(voice: Voice) -> str:
     if not report.additivity:
         return ""
     shares = [whole.share for whole in report.additivity]
+    scale = {"log": "multiplied together", "transformed": "added up on the model's own scale"}
+    combined = scale.get(report.model.link, "combined as odds") if report.additivity[0].on_link else "added up"
     if min(shares) > _ALL_BUT_ADDITIVE:
-        return "The average curves, added up, reproduce the model's predictions: its features work independently."
+        return f"The average curves, {combined}, reproduce the model's predictions: its features work independently."
     span = " to ".join(dict.fromkeys(map(percent, (min(shares), max(shares)))))
-    text = f"The average curves alone reproduce {span} of the variation in predictions."
+    text = f"The average curves alone, {combined}, reproduce {span} of the variation in predictions."
     text += " The rest depends on combinations of features"
     if not (report.evaluation and report.evaluation.held_out):
         return f"{text}, and only held-out outcomes can tell whether that is real."

@@ -1,7 +1,7 @@
 """What one report calls its features, values and outputs."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pdreport.findings.thresholds import ROUNDING, small_move
@@ -24,7 +24,7 @@ VERDICTS = {
 _NOTHING = 1e-3
 """A change under this many standard deviations is written as 0."""
 _YES = {"1", "1.0", "true", "yes", "y"}
-_BARE = re.compile(r"(?i)[^a-z\u0080-\u2000\u3000-\uffff]*|yes|no|true|false|(up to|over) .*|\(missing\)")
+_BARE = re.compile(r"(?i)[^a-z\u0080-\u2000\u3000-\uffff]*|yes|no|true|false|(up to|over|after) .*|\(missing\)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -71,7 +71,10 @@ class Voice:
             target = self.label(report.data.target) if report.data.target else Label()
             name = target.name and f"{str(column).partition(' of ')[0]} of {target.name}"
             return Label(name, target.unit)
-        return labels.get(column or "", Label())
+        label, feature = labels.get(column or "", Label()), report.by_name.get(column or "")
+        return (
+            replace(label, unit="percentile") if feature and feature.withheld and feature.kind == "numeric" else label
+        )
 
     @property
     def per_unit(self) -> str:
@@ -189,4 +192,6 @@ class Voice:
 
 
 def _with_unit(text: str, unit: str | None) -> str:
+    if unit == "percentile":
+        return f"percentile {text}"
     return text if not unit else f"{text}%" if unit == "%" else f"{text} {printable(unit)}"

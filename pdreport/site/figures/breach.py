@@ -1,0 +1,34 @@
+"""Where on its curve an expectation breaks."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from pdreport.options import MIN_LEVEL_ROWS
+from pdreport.report.schema import Check
+from pdreport.site.figures.ruler import Ruler
+from pdreport.site.figures.style import GROUPS, INK, draw_key, frame, key_height, outcome_ticks, padded, shade
+from pdreport.site.figures.views import outcome_title, places_of
+from pdreport.site.words.voice import Voice
+
+
+def draw_breach(ax: Axes, voice: Voice, check: Check) -> None:
+    feature = replace(voice.report.by_name[check.expectation.feature], grid=check.tried)
+    ruler, curve = Ruler(voice, feature), np.array(check.curve)
+    ruler.scale(ax)
+    ruler.tick(ax)
+    # A small breach still breaks the rule, so the axis is as short as it needs to show.
+    limits = padded(curve.min(), curve.max(), 2 * check.worst or 1, (0, 1) if voice.probability else None)
+    ax.set_ylim(limits)
+    ax.yaxis.grid(True)
+    whose = "the rows that break it" if check.rows >= MIN_LEVEL_ROWS else "all rows"
+    key = [(f"— Average of {whose}", INK), ("▌Where it typically breaks", GROUPS[1])]
+    left = outcome_ticks(ax.yaxis, limits, probability=voice.probability)
+    frame(ax, top=outcome_title(voice, check.output), below=ruler.name, left=left, footer=key_height(key))
+    ax.plot(ruler.line, curve[: len(ruler.line)], color=INK, lw=2.2, gid="Average")
+    if check.stretch and all(end in check.tried for end in check.stretch):
+        x = np.repeat(places_of(feature, check.stretch), 2)
+        shade(ax, x, [0, 1, 1, 0], color=GROUPS[1], alpha=0.2, transform=ax.get_xaxis_transform(), gid="stretch")
+        ax.plot(x, [*limits, *limits[::-1]], color=GROUPS[1], lw=0.8)
+    draw_key(ax, key)

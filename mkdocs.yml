@@ -8,7 +8,7 @@ theme:
   font: false
   icon:
     logo: material/chart-bell-curve-cumulative
-  features: [content.tabs.link, navigation.sections, search.highlight]
+  features: [navigation.sections]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default

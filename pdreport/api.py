@@ -29,6 +29,8 @@ AnyPath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | int | Iterable[str | int]
 """One name or several. Text may also list them, as "A,B"."""
 
+Plotted: TypeAlias = str | int | tuple[str | int, str | int]
+
 _Keywords = ParamSpec("_Keywords")
 _Result = TypeVar("_Result")
 
@@ -291,14 +293,25 @@ def render(
     return options.out / "index.html"
 
 
-def plot(report: Report, feature: str, kind: str = "both", *, output: Any = None) -> Figure:
-    """One feature's figure: "both", "average", "individual", "centered" or "slopes".
+def plot(
+    report: Report,
+    feature: Plotted | Iterable[Plotted],
+    kind: str = "both",
+    *,
+    output: Any = None,
+    ax: Any = None,
+    lines: int | None = None,
+    color_by: Any = None,
+) -> Figure:
+    """The figure of a feature, of a pair given as a tuple, or of a list of those. A number is a column's position.
 
-    Where there are several outputs, the default is the one with the most urgent finding.
+    `kind` is "both", "average", "individual", "centered", "slopes" or "observed". Where there are several outputs,
+    the default is the one with the most urgent finding. `ax` has one Axes for each. `lines` draws so many single
+    rows, and `color_by` colours them by a column, or by a value for each row of the table.
     """
-    from pdreport.site.figures.effect import feature_figure
+    from pdreport.site.figures.notebook import plot_figure
 
-    return feature_figure(report, str(feature), kind, None if output is None else str(output))
+    return plot_figure(report, feature, kind, output, ax, lines, color_by)
 
 
 def load(path: AnyPath) -> Report:
@@ -346,6 +359,7 @@ def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, C
 
 def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress) -> Report:
     _check_gates(options, written.expectations)
+    from pdreport.analysis.source import Live
     from pdreport.analysis.stages import run_analysis
     from pdreport.site.export import write_rows
     from pdreport.site.words.texts import apply_texts
@@ -354,6 +368,7 @@ def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, p
         report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress)
         if options.export_rows:
             write_rows(options.export_rows, analysis, report, progress)
+    report.keep_live(Live(analysis.study, analysis.found, data))
     return report
 
 

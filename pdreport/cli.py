@@ -121,7 +121,7 @@ def build(
 @app.command()
 def demo(out: _Out = None) -> None:
     """Build the report of a made-up model, and leave its files beside it."""
-    from pdreport.demo import TARGET, write_demo
+    from pdreport.demo import GROUP, TARGET, write_demo
     from pdreport.site.folder import check_replaceable, replacing
 
     out = out or DEFAULT_OUT
@@ -132,8 +132,9 @@ def demo(out: _Out = None) -> None:
         with replacing(inputs, "demo") as (folder, _):
             names = [path.name for path in write_demo(folder)]
         model, data = (inputs / name for name in names)
-        report = api.build(model, data, out, target=TARGET, held_out=True, progress=progress)
-    again = ["pdreport", "build", str(model), str(data), "--target", TARGET, "--held-out", "-o", str(out)]
+        report = api.build(model, data, out, target=TARGET, held_out=True, group_by=GROUP, refit=5, progress=progress)
+    again = ["pdreport", "build", str(model), str(data), "--target", TARGET, "--held-out"]
+    again += ["--group-by", GROUP, "--refit", "5", "-o", str(out)]
     print(f"To build it again: {shlex.join(again)}\n")
     terminal.show_report(report, out)
 

@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-TARGET = "churn"
+TARGET, GROUP = "churn", "age"
 
 
 def write_demo(folder: Path, rows: int = 6000) -> tuple[Path, Path]:
     """Write a model and a table that it was not trained on, and return their paths.
 
     `discount` is hidden: it keeps new customers and unsettles the rest. `support_calls` weighs more on a
-    monthly contract, which is a plain interaction. `newsletter_opens` does nothing.
+    monthly contract, which is a plain interaction. `newsletter_opens` does nothing. `age` is no input, but goes
+    with the contract.
     """
     import joblib
     import numpy as np
@@ -28,6 +29,7 @@ def write_demo(folder: Path, rows: int = 6000) -> tuple[Path, Path]:
             "newsletter_opens": rng.poisson(4, size),
         }
     )
+    young = rng.random(size) < np.where(table.contract == "monthly", 0.6, 0.15)
     new, monthly = table.tenure <= 12, table.contract == "monthly"
     odds = (
         -2.2
@@ -46,7 +48,7 @@ def write_demo(folder: Path, rows: int = 6000) -> tuple[Path, Path]:
         random_state=0,
     )
     model.fit(table[rows:], churn[rows:])
-    shown = table[:rows].assign(**{TARGET: churn[:rows]})
+    shown = table[:rows].assign(age=np.where(young, "under 35", "35 or over")[:rows], **{TARGET: churn[:rows]})
     shown.insert(0, "customer_id", [f"C{number:05d}" for number in range(rows)])
     paths = folder / "model.pkl", folder / "customers.csv"
     joblib.dump(model, paths[0])

@@ -38,8 +38,7 @@ def test_sign_off_opens_the_gate_and_survives_retraining(command, tmp_path):
     finding = pdreport.load(tmp_path / "report").unreviewed[0][1].id
     assert finding in done.stderr and finding in (tmp_path / "pr.md").read_text(encoding="utf-8")
     command("init")
-    with (tmp_path / "pdreport.toml").open("a") as config:
-        config.write(f'{finding} = "Intended."\n')
+    command("review", "report", finding, "--by", "A reviewer", "--note", "Intended.")
     (tmp_path / "model.pkl").unlink()
     command("render", "report", "--fail-on", "hidden")
     assert "Intended." in (tmp_path / "report/index.html").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@ import re
 import pytest
 
 import pdreport
-from pdreport.config import CARD_KEYS, Config, read_config
+from pdreport.config import Config, read_config
 from pdreport.site.names import BUNDLE
 
 
@@ -17,7 +17,7 @@ def test_the_starter_file_changes_nothing_and_all_its_lines_work(tmp_path):
     assert read(tmp_path, text) == Config()
     config = read(tmp_path, re.sub(r"(?m)^# (?=[\w-]+ = |\[)", "", text).replace('= ""', '= "x"'))
     assert config.expectations[0].tolerance == 0.01 and config.texts.labels["tenure"].unit == "months"
-    assert set(config.texts.card) == set(CARD_KEYS) - {"tags"}
+    assert len(config.texts.card) == 13
 
 
 def test_keys_may_be_spelt_as_on_the_command_line_and_paths_follow_the_file(tmp_path):

@@ -101,7 +101,7 @@ class _Examiner:
             name=column.name,
             page=page,
             kind=axis.kind,
-            one_hot=len(axis.columns) > 1,
+            one_hot=axis.one_hot,
             grid=axis.grid,
             mass=column.share.tolist(),
             rare_levels=axis.rare_levels,

@@ -99,7 +99,7 @@ def _tried(
         check = replace(check, tried=[*curve], curve=[*curve.values()])
     real = (
         values.iloc[:, 0].tolist()
-        if len(axis.columns) == 1
+        if not axis.one_hot
         else values.astype(float).idxmax(axis=1).where(values.any(axis=1)).tolist()
     )
     return Breaches(

@@ -1,5 +1,7 @@
 """Two-way PD for the pairs that were asked for and for those that the ICE curves point to."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,15 @@ from pdreport.analysis.study import Study
 from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Sweep
-from pdreport.findings.interactions import Side, Surface, friedman_h, positions, side
+from pdreport.findings.interactions import Side, Surface, friedman_h, positions, side, unheld_cells
 from pdreport.findings.support import empty_cells
 from pdreport.findings.thresholds import MOST_PAIRS, VISIBLE
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
 from pdreport.report.schema import Pair
 
-_ROWS = 200
+_ROWS, _FEWEST_ROWS, _PREDICTIONS = 200, 50, 150_000
+_COUNTED_ROWS = 100_000
 
 
 def examine_pairs(
@@ -27,40 +30,59 @@ def examine_pairs(
     names = [*asked.values(), *sorted(likely, key=lambda pair: -estimates[pair])[:MOST_PAIRS]]
     if not names:
         return []
-    advance = progress.stage("Trying pairs", 1)
-    rows = study.subset(_ROWS)
-    sides = [(side(study.columns[first]), side(study.columns[second])) for first, second in names]
-    surfaces = _two_way(engine, study.X.take(rows).reset_index(drop=True), sides, study.weights[rows])
-    found = []
-    for pair, (down, across), surface in zip(names, sides, surfaces, strict=True):
-        if isinstance(surface, Failure):
-            progress.warn(surface.warning(f"the pair {pair[0]} and {pair[1]}"))
+    spread = {output.name: output.sd for output in study.outputs}
+    advance, found = progress.stage("Trying pairs", 1), []
+    for pair, made in zip(names, two_way(study, engine, names), strict=True):
+        if isinstance(made, Failure):
+            progress.warn(made.warning(f"the pair {pair[0]} and {pair[1]}"))
             continue
-        first, second = study.columns[pair[0]], study.columns[pair[1]]
-        h = friedman_h(surface, positions(first, down), positions(second, across), study.weights)
-        sizes = h / np.array([output.sd for output in study.outputs])
-        index = max(study.problem.reported, key=lambda output: sizes[output])
-        if frozenset(pair) in asked or sizes[index] >= VISIBLE:
-            found.append(
-                Pair(
-                    features=[*pair],
-                    output=study.outputs[index].name,
-                    grids=[[each.axis.grid[at] for at in each.points] for each in (down, across)],
-                    pd=surface.joint[index].tolist(),
-                    empty=empty_cells(first, second, down.points, across.points).tolist(),
-                    h=float(h[index]),
-                    rows=len(rows),
-                    requested=frozenset(pair) in asked,
-                )
-            )
+        strongest = max(made, key=lambda one: one.h / spread[one.output])
+        if frozenset(pair) in asked or strongest.h >= VISIBLE * spread[strongest.output]:
+            found.append(replace(strongest, requested=frozenset(pair) in asked))
     advance(1)
     # Outputs with different units can only be compared through their spreads.
-    spread = {output.name: output.sd for output in study.outputs}
     comparable = study.problem.predictor.task != "regression"
     return sorted(found, key=lambda pair: -pair.h / (1 if comparable else spread[pair.output]))
 
 
-def _two_way(
+def two_way(study: Study, engine: Engine, names: list[tuple[str, str]]) -> list[list[Pair] | Failure]:
+    """For each pair, one for each reported output. Fewer rows are used where a pair has very many cells."""
+    sides = [(side(study.columns[first]), side(study.columns[second])) for first, second in names]
+    cells = max(len(down.points) * len(across.points) for down, across in sides)
+    rows = study.subset(min(_ROWS, max(_PREDICTIONS // cells, _FEWEST_ROWS)))
+    surfaces = _surfaces(engine, study.X.take(rows).reset_index(drop=True), sides, study.weights[rows])
+    table = study.problem.X.iloc[:: len(study.problem.X) // _COUNTED_ROWS + 1]
+    return [
+        surface if isinstance(surface, Failure) else _pairs(study, both, surface, table, len(rows))
+        for both, surface in zip(sides, surfaces, strict=True)
+    ]
+
+
+def _pairs(study: Study, sides: tuple[Side, Side], surface: Surface, table: pd.DataFrame, rows: int) -> list[Pair]:
+    first, second = columns = [study.columns[one.axis.name] for one in sides]
+    both = list(zip(columns, sides, strict=True))
+    down, across = (positions(column, one, column.values) for column, one in both)
+    h = friedman_h(surface, down, across, study.weights)
+    down, across = (positions(column, one, column.axis.encode(table)) for column, one in both)
+    exact = all(not column.axis.on_line or len(column.axis.grid) == len(one.points) for column, one in both)
+    empty = unheld_cells(down, across, empty_cells(first, second, sides[0].points, sides[1].points), exact).tolist()
+    grids = [[one.axis.grid[at] for at in one.points] for one in sides]
+    return [
+        Pair(
+            [first.name, second.name],
+            study.outputs[at].name,
+            grids,
+            surface.joint[at].tolist(),
+            empty,
+            float(h[at]),
+            rows,
+            True,
+        )
+        for at in study.problem.reported
+    ]
+
+
+def _surfaces(
     engine: Engine, X: pd.DataFrame, pairs: list[tuple[Side, Side]], weights: Floats
 ) -> list[Surface | Failure]:
     sweeps = []

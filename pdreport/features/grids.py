@@ -87,6 +87,10 @@ class Axis:
         return list(self.sweep.arrays)
 
     @property
+    def one_hot(self) -> bool:
+        return self.columns != [self.name]
+
+    @property
     def level_count(self) -> int:
         return len(self.grid) + self.rare_levels + self.more_levels
 
@@ -96,7 +100,7 @@ class Axis:
 
     def encode(self, X: pd.DataFrame) -> Floats:
         """(rows,): numbers as they are, dates in days, levels as grid positions or OTHER, blanks as NaN."""
-        if len(self.columns) > 1:
+        if self.one_hot:
             powers = np.arange(1, len(self.columns) + 1)
             on_grid = pd.Index(self.sweep.values.to_numpy(dtype=float) @ powers)
             return np.asarray(on_grid.get_indexer(X[self.columns].to_numpy(dtype=float) @ powers), float)

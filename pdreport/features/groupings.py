@@ -70,8 +70,8 @@ def make_grouping(names: Sequence[str], table: pd.DataFrame, privacy: Privacy) -
     named = sorted(named[:_MOST_GROUPS])
     if len(named) < 2:
         raise InputError(
-            f"--group-by {':'.join(names)} gives {counted(len(named), 'group')} of {MIN_LEVEL_ROWS} rows or more; expected at "
-            "least two. Choose a column whose values many rows share."
+            f"--group-by {':'.join(names)} gives {counted(len(named), 'group')} of {MIN_LEVEL_ROWS} rows or more; "
+            "expected at least two. Choose a column whose values many rows share."
         )
     pool = counts.sum() - counts[named].sum() >= MIN_LEVEL_ROWS
     group = np.full(len(counts), len(named) if pool else -1)

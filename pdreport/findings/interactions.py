@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.features.grids import Axis
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import explained_alone
-from pdreport.findings.thresholds import PAIR_FEW_VALUES, PAIR_POINTS, VISIBLE
+from pdreport.findings.thresholds import HANDFUL, PAIR_FEW_VALUES, PAIR_POINTS, VISIBLE
 from pdreport.findings.verdicts import Case
 
 
@@ -43,12 +43,10 @@ def partners(case: Case) -> dict[str, float]:
 
 
 def side(column: Column) -> Side:
-    """A coarser grid for a pair: evenly spaced grid points, or the commonest levels."""
+    """A coarser grid for a pair: evenly spaced points of a long number line, or all levels."""
     line = np.arange(column.present)
     if len(line) > PAIR_FEW_VALUES and column.axis.on_line:
         line = np.linspace(0, len(line) - 1, PAIR_POINTS).round().astype(int)
-    elif len(line) > PAIR_POINTS and not column.axis.on_line:
-        line = np.sort(np.argsort(-column.share[line], kind="stable")[:PAIR_POINTS])
     return Side(column.axis, np.append(line, column.present) if column.has_blanks else line)
 
 
@@ -66,10 +64,22 @@ def friedman_h(surface: Surface, first: Ints, second: Ints, weights: Floats) -> 
     return h
 
 
-def positions(column: Column, coarse: Side) -> Ints:
-    """(rows,): the point of the coarse grid that stands for each row, or -1."""
+def positions(column: Column, coarse: Side, values: Floats) -> Ints:
+    """(rows,): the point of the coarse grid that stands for each of these values, or -1."""
     distance = np.abs(np.arange(len(column.axis.grid))[:, None] - coarse.points).astype(float)
     distance[: column.present, coarse.points == column.present] = np.inf
     nearest = np.where((distance.min(axis=1) == 0) | column.axis.on_line, distance.argmin(axis=1), -1)
-    found: Ints = np.append(nearest, -1)[column.nearest(column.values)]
+    found: Ints = np.append(nearest, -1)[column.nearest(values)]
     return found
+
+
+def unheld_cells(first: Ints, second: Ints, holes: Bools, exact: bool) -> Bools:
+    """The cells of a pair that no row has, from each row's positions. `exact` says that every value is on a grid.
+
+    Otherwise a cell is a window, which counts only if it should have held rows, or lies in one of the `holes`.
+    """
+    known = (first >= 0) & (second >= 0)
+    counts = np.bincount(first[known] * holes.shape[1] + second[known], minlength=holes.size).reshape(holes.shape)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
+    empty: Bools = (counts == 0) & (exact | holes | (expected >= HANDFUL))
+    return empty

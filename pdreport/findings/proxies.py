@@ -21,7 +21,7 @@ _CROSSED = 2
 def find_proxies(columns: list[Column], member: Ints) -> tuple[float | None, list[Proxy]]:
     """The ROC AUC of all the inputs together, and each that is beyond chance alone. The rows are in random order."""
     counts = np.bincount(member)
-    groups = np.intersect1d(*(member[half] for half in _HALVES))
+    groups = np.intersect1d(member[_HALVES[0]], member[_HALVES[1]])
     if not (columns and len(groups) > 1):
         return None, []
     real = member[:, None] == groups

@@ -141,7 +141,9 @@ class Library:
         raise Unreadable(f"{self.display_name(model)} has no reader")
 
     def display_name(self, model: Any) -> str:
-        return str(model.__name__ if inspect.isroutine(model) else type(model).__name__)
+        return str(
+            model.__name__.replace("<lambda>", "a function") if inspect.isroutine(model) else type(model).__name__
+        )
 
     def parameters(self, model: Any) -> dict[str, Any]:
         """The hyperparameters that differ from their defaults."""

@@ -727,6 +727,18 @@ class Report:
         """The inputs that can move predictions and have no curves. No gate on hidden effects passes with any."""
         return [skip.name for skip in self.skipped if skip.may_matter]
 
+    @property
+    def live(self) -> Any:
+        """What `plot` can still ask of the model, if this is the very report that an analysis returned."""
+        return vars(self).get("_live")
+
+    def keep_live(self, live: Any) -> None:
+        vars(self)["_live"] = live
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, or a pickle, holds neither the model nor the table."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
     def effects(self) -> Iterator[tuple[Feature, Effect]]:
         return ((feature, effect) for feature in self.features for effect in feature.effects)
 

@@ -1,9 +1,7 @@
 """Writing a site's source, and building it with MkDocs Material."""
 
-import json
 import shutil
 import threading
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,8 @@ from pdreport.site.markdown import as_html, environment
 from pdreport.site.names import BUNDLE
 from pdreport.site.pages import Site
 
-_WORKER_SHIM = "assets/iframe-worker.js"
+_SEARCH = "assets/search-iframe-worker.js"
+"""Unless a script has such a name, the theme fetches one from the internet."""
 _BUILDING = threading.Lock()
 """MkDocs and its plugins keep state for the whole process."""
 
@@ -28,7 +27,6 @@ def _write_source(site: Site, folder: Path) -> None:
     shutil.copytree(BUNDLE / "site_src" / "assets", docs / "assets", copy_function=shutil.copyfile, dirs_exist_ok=True)
     (docs / "assets").chmod(0o755)
     shutil.copyfile(BUNDLE / "site_src" / "guide.md", docs / "guide.md")
-    (docs / _WORKER_SHIM).write_text(_worker_shim(), encoding="utf-8")
     for name, markdown in site.pages.items():
         (docs / name).parent.mkdir(exist_ok=True)
         (docs / name).write_text(markdown, encoding="utf-8")
@@ -40,7 +38,7 @@ def _write_source(site: Site, folder: Path) -> None:
         "not_in_nav": "/features/",
     }
     settings["plugins"].append("offline")
-    settings["extra"]["polyfills"] = [_WORKER_SHIM]
+    settings["extra"]["polyfills"] = [_SEARCH]
     (folder / "mkdocs.yml").write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), encoding="utf-8")
 
 
@@ -66,19 +64,3 @@ def load_page_parts() -> None:
     Markdown(extensions=config.markdown_extensions, extension_configs=config.mdx_configs).convert("*a*")
     for name in environment().list_templates(extensions=["md"]):
         environment().get_template(name)
-
-
-def _worker_shim() -> str:
-    """A page opened from a file may not start a worker from another file, but it may start one from text."""
-    workers = files("material") / "templates/assets/javascripts/workers"
-    worker = next(file for file in workers.iterdir() if file.name.endswith(".min.js"))
-    code = worker.read_text(encoding="utf-8").partition("//# sourceMappingURL")[0]
-    return (
-        'if (location.protocol === "file:") window.Worker = class extends Worker {\n'
-        "  constructor(url, options) {\n"
-        f"    const code = {json.dumps(code)};\n"
-        f"    const ours = String(url).endsWith({json.dumps(worker.name)});\n"
-        "    super(ours ? URL.createObjectURL(new Blob([code])) : url, options);\n"
-        "  }\n"
-        "};\n"
-    )

@@ -23,7 +23,9 @@ from pdreport.options import Options
 
 MANIFEST = ".pdreport"
 """Marks a folder as pdreport's own, and lists the files that the next build may replace."""
-_FIGURE = re.compile(r"(model-card/)?figures/(map|calibration|pair-\d+|\d{3,}[\w-]*-\d+-[a-z]+)\.(svg|png)")
+_FIGURE = re.compile(
+    r"(model-card/)?figures/(map|calibration|[a-z]+-\d+|\d{3,}[\w-]*-(\d+|all)-[a-z]+(-\d+)?)\.(svg|png)"
+)
 WORK = ".pdreport-work"
 """Inside the folder, while a build writes."""
 

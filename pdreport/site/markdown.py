@@ -25,6 +25,7 @@ from pdreport.site.words import (
     rules,
     sentences,
     shapes,
+    tables,
     trust,
 )
 from pdreport.site.words.voice import VERDICTS, printable
@@ -100,6 +101,7 @@ def environment() -> Environment:
     )
     templates.globals.update(
         accuracy=accuracy,
+        tables=tables,
         comparing=comparing,
         review=review,
         expectations=expectations,

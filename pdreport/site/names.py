@@ -4,8 +4,9 @@ import re
 from pathlib import Path, PurePosixPath
 
 from pdreport.findings.thresholds import MOST_GROUPS
-from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Report, urgency
+from pdreport.report.schema import Effect, Feature, Report, urgency
 from pdreport.site.words.leads import listed_features
+from pdreport.site.words.voice import Voice
 
 _INSTALLED = Path(__file__).parents[1] / "_bundled"
 BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
@@ -14,7 +15,15 @@ BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
 MAP = "figures/map.svg"
 CALIBRATION = "figures/calibration.svg"
 DOCUMENT = "document.html"
-DARK_FIGURES = "@media screen and (prefers-color-scheme:dark){svg{color:#e2e5ea;--paper:#1e2129}}"
+INK, PAPER = "#1c2128", "#fffffe"
+"""Of text and the average, and of the background and the halo that lifts a line off the curves behind it."""
+DARK_FIGURES = "@media screen and (prefers-color-scheme:dark){{{}}}".format(
+    "".join(
+        f"[style*='{part}: {light}']{{{part}:{dark}!important}}"
+        for light, dark in ((INK, "#e2e5ea"), (PAPER, "#1e2129"))
+        for part in ("fill", "stroke")
+    )
+)
 """The rule in each figure that makes it follow a dark page."""
 CARD_FOLDER = "model-card"
 
@@ -40,9 +49,9 @@ def major_effects(feature: Feature) -> list[Effect]:
     return sorted((effect for effect in feature.effects if effect.output not in minor), key=urgency)
 
 
-def kinds(feature: Feature, effect: Effect) -> list[str]:
+def kinds(voice: Voice, feature: Feature, effect: Effect) -> list[str]:
     """The figures of a major effect, in the order of their tabs. Slopes need a line of several points."""
-    slopes = feature.kind in NUMBER_LINE and len(feature.grid) > 2
+    slopes = voice.on_line(feature) and len(feature.grid) > 2
     return ["centered", "average", "both", *["slopes"] * slopes, *["observed"] * bool(effect.observed)]
 
 

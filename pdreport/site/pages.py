@@ -117,7 +117,9 @@ def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
         "card": card,
         "figure": figure,
         "told": [pair for at, pair in enumerate(report.findings) if at < _TOLD or pair[1].verdict == "hidden"],
-        "measured": [(f, e) for f, e in report.findings if any(group.metrics for group in e.subgroups)][:_MEASURED],
+        "measured": [
+            (f, e) for f, e in report.findings if report.evaluation and any(group.metrics for group in e.subgroups)
+        ][:_MEASURED],
         "drawn": [effect.id for _, effect in names.card_findings(report)],
         "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
         "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),

@@ -23,6 +23,7 @@ from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
 from pdreport.site.document import embed_figures
 from pdreport.site.folder import replacing, write_whole
+from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
     from pdreport.report.comparison import Comparison
@@ -47,7 +48,8 @@ def site_executor(cores: int) -> Iterator[SiteExecutor]:
 
 
 def publish_report(report: Report, options: Options, executor: SiteExecutor, progress: Progress) -> None:
-    figures = sum(len(names.kinds(f, effect)) for f in report.features for effect in names.major_effects(f))
+    voice = Voice(report)
+    figures = sum(len(names.kinds(voice, f, effect)) for f in report.features for effect in names.major_effects(f))
     if (more := min(options.cores, figures // _FIGURES_PER_WORKER) - executor.lanes) > 0:
         executor.crews += processes(_load_libraries, more)
     # Nothing may still be writing once the folder is swapped in or cleared away.

@@ -7,10 +7,14 @@ for (const block of document.querySelectorAll(".sortable")) {
   const filter = document.createElement("input");
   filter.type = "search";
   filter.placeholder = filter.ariaLabel = "Filter by name or verdict";
-  filter.addEventListener("input", () => {
+  const apply = () => {
     const wanted = filter.value.trim().toLowerCase();
-    for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
-  });
+    const words = (row) => [row.cells[0], ...row.querySelectorAll(".verdict")].map((part) => part.textContent).join(" ");
+    for (const row of rows) row.hidden = !words(row).toLowerCase().includes(wanted);
+  };
+  filter.addEventListener("input", apply);
+  // After Back, the browser puts the old text back without an event.
+  addEventListener("pageshow", () => setTimeout(apply));
   block.prepend(filter);
 
   headers.forEach((header, column) => {

@@ -2,14 +2,11 @@ import pickle
 
 import numpy as np
 import pytest
-from catboost import CatBoostRegressor
-from lightgbm import LGBMClassifier
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
-from xgboost import XGBRegressor
 
 import pdreport
 from pdreport.site.pages import report_site
@@ -94,7 +91,9 @@ def test_what_is_no_other_fit_is_refused():
 def test_refits_leave_the_model_alone_repeat_exactly_and_say_which_rows_they_used(capfd):
     data = customers()
     X = data.drop(columns=["spend", "churn"])
-    model = practical_pipeline(LGBMClassifier(n_estimators=20, subsample=0.8, subsample_freq=1)).fit(X, data.churn)
+    model = practical_pipeline(
+        pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=20, subsample=0.8, subsample_freq=1)
+    ).fit(X, data.churn)
     before, _ = pickle.dumps(model), capfd.readouterr()
     report = pdreport.analyze(model, X, data.churn, refit=4, classes="no")
     assert pickle.dumps(model) == before and capfd.readouterr().out == ""
@@ -118,11 +117,17 @@ def test_a_refit_is_taught_as_the_model_was(kind, tmp_path, monkeypatch):
         years, options = rng.uniform(0.1, 0.5, 2000), {"exposure": "years"}
         model, X, y = PoissonRegressor().fit(X, y, sample_weight=years), X.assign(years=years), y * years
     elif kind == "early stop":
-        model = XGBRegressor(early_stopping_rounds=3).fit(
-            X[:1500], y[:1500], eval_set=[(X[1500:], y[1500:])], verbose=0
+        model = (
+            pytest.importorskip("xgboost")
+            .XGBRegressor(early_stopping_rounds=3)
+            .fit(X[:1500], y[:1500], eval_set=[(X[1500:], y[1500:])], verbose=0)
         )
     else:
-        model = CatBoostRegressor(iterations=40, verbose=0, allow_writing_files=False).fit(X, y)
+        model = (
+            pytest.importorskip("catboost")
+            .CatBoostRegressor(iterations=40, verbose=0, allow_writing_files=False)
+            .fit(X, y)
+        )
     effect = effect_of(pdreport.analyze(model, X, y, refit=3, rows=200, **options), "x0")
     assert effect.fits.changes == pytest.approx([effect.change.value] * 3, rel=0.15)
     assert not list(tmp_path.iterdir())

@@ -144,13 +144,13 @@ def test_found_groups_are_described_by_a_column_that_is_no_input():
     report = pdreport.analyze(
         lambda t: (t.skill * np.where(t.role == "field", 1, -1)).to_numpy(),
         table[[*INPUTS, "sex"]],
-        group_by="sex:role",
+        group_by="sex",
     )
     (trait, *_) = effect_of(report, "skill").subgroups[0].traits
     field = table.iloc[report.rows].query("role == 'field'")
     assert (trait.feature, trait.level, trait.inside) == (
-        "sex:role",
-        "Male and field",
+        "sex",
+        "Male",
         pytest.approx(np.mean(field.sex == "Male"), abs=1e-4),
     )
 

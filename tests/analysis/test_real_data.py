@@ -38,7 +38,7 @@ def test_pipelines_with_text_and_blanks_match_a_plain_loop(tmp_path, name, targe
     model = practical_pipeline(RandomForestClassifier(20, random_state=0))
     report = built(tmp_path, name, table, target, model)
     assert {*report.by_name, *(skip.name for skip in report.skipped)} == set(table.columns) - {target}
-    for feature in report.features:
+    for feature in (feature for feature in report.features if not feature.withheld):
         loop = plain_loop(model.predict_proba, table.drop(columns=target), feature.name, feature.grid[-3:]).mean(axis=0)
         pd_tail = np.array([effect.pd[-3:] for effect in feature.effects]).T
         np.testing.assert_allclose(pd_tail, loop[:, -len(feature.effects) :], atol=1e-9)
@@ -55,7 +55,7 @@ def test_no_customer_id_is_published_though_the_model_takes_it(tmp_path):
     report = built(
         tmp_path, "Telco-Customer-Churn.csv", table[:1500], "Churn", practical_pipeline(LogisticRegression())
     )
-    assert "identifier" in report.skipped[0].reason
+    assert "identifier" in report.by_name["customerID"].withheld
     assert not re.search(r"\d{4}(-|&#45;)[A-Z]{5}", published_text(tmp_path / "report"))
 
 

@@ -137,11 +137,15 @@ def test_a_duration_is_a_number_of_days():
     [
         ("customerid", np.arange(200) + 5000, True),
         ("고객번호", np.arange(200), True),
+        ("c7", np.random.default_rng(0).choice(900_000, 200, replace=False) + 100_000, True),
+        ("c8", np.resize(np.random.default_rng(0).integers(2 * 10**9 + 10**9, 9 * 10**9, 20), 200), True),
+        ("days_since_last_email", np.arange(200) % 90, False),
+        ("sale", np.random.default_rng(0).lognormal(12.5, 0.3, 200).round(), False),
         ("amount_paid", np.arange(200) * 13, False),
         ("created", 1_700_000_000 + 60 * np.arange(200), False),
         ("store_id", np.arange(200) % 8, False),
     ],
 )
-def test_numbers_that_name_people_get_no_curves(name, values, private):
+def test_numbers_that_name_people_are_withheld(name, values, private):
     report = pdreport.analyze(lambda t: t.x.to_numpy(), pd.DataFrame({"x": np.linspace(0, 1, 200), name: values}))
-    assert (name not in report.by_name) == private
+    assert bool(report.by_name[name].withheld) == private

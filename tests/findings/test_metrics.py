@@ -1,13 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lightgbm import LGBMRegressor
 from sklearn import metrics
 from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import GammaRegressor, LogisticRegression, PoissonRegressor
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier
-from xgboost import XGBRegressor
 
 import pdreport
 from pdreport.arrays import roundest
@@ -141,10 +139,15 @@ def test_an_interval_that_rests_on_few_rows_is_not_shown():
 @pytest.mark.parametrize(
     ("model", "power"),
     [
-        (PoissonRegressor(alpha=0), 1),
-        (GammaRegressor(alpha=0), 2),
-        (LGBMRegressor(objective="tweedie", tweedie_variance_power=1.3, n_estimators=20, verbose=-1), 1.3),
-        (XGBRegressor(objective="reg:gamma", n_estimators=10), 2),
+        (lambda: PoissonRegressor(alpha=0), 1),
+        (lambda: GammaRegressor(alpha=0), 2),
+        (
+            lambda: pytest.importorskip("lightgbm").LGBMRegressor(
+                objective="tweedie", tweedie_variance_power=1.3, n_estimators=20, verbose=-1
+            ),
+            1.3,
+        ),
+        (lambda: pytest.importorskip("xgboost").XGBRegressor(objective="reg:gamma", n_estimators=10), 2),
     ],
 )
 def test_a_model_of_counts_or_amounts_gets_deviance_lift_and_ratios(model, power):
@@ -152,6 +155,7 @@ def test_a_model_of_counts_or_amounts_gets_deviance_lift_and_ratios(model, power
     X = uniform_table(1000, 2).assign(x1=lambda t: (t.x1 > 0) * 1)
     years = pd.Series(rng.uniform(0.2, 1, 1000))
     y = years * rng.gamma(4, np.exp(X.x0 + 0.7 * X.x1) / 4)
+    model = model()
     rates = model.fit(X, y / years, sample_weight=years).predict(X)
     report = pdreport.analyze(model, X.assign(years=years), y, exposure="years")
     given = {"sample_weight": years, "power": power}

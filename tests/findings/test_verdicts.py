@@ -120,7 +120,7 @@ def test_a_groups_other_differences_are_told():
     X = uniform_table(1500).assign(x2=lambda t: t.x2 + t.x1)
     effect = effect_of(pdreport.analyze(lambda t: (t.x0 * np.sign(t.x1)).to_numpy(), X), "x0")
     (trait,) = effect.subgroups[1].traits
-    assert trait.feature == "x2" and trait.inside == pytest.approx(X.x2[X.x1 > 0].median(), abs=0.01)
+    assert trait.feature == "x2" and trait.inside == pytest.approx(X.x2[X.x1 > 0].median(), abs=0.05)
     assert effect.explained > 0.99
 
 

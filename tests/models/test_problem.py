@@ -298,7 +298,7 @@ class Remote(BaseEstimator):
 
 def test_the_description_holds_no_secret_path_or_level(run, numbers):
     X, y = numbers
-    assert run(Remote("hunter2", "/home/me", 3, 77), X).model.parameters == {"depth": "3"}
+    assert run(Remote("hunter2", "/home/me", 3, 77), X).model.parameters == {}
     tree = DecisionTreeClassifier(
         criterion="entropy", max_depth=2, class_weight={"rare": 2}, random_state=np.random.RandomState(0)
     )

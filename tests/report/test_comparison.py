@@ -18,7 +18,7 @@ def statuses(comparison):
 def test_a_finding_keeps_its_id_on_other_rows_and_another_grid(churn_report):
     comparison = pdreport.compare(churn_report, analyzed(table=churn_table(seed=5), grid=12))
     assert statuses(comparison)["discount"] == "same" and not comparison.new_hidden and not comparison.same_data
-    assert max(shift.size for shift in comparison.shifts) < 0.15 * churn_report.outputs[0].sd
+    assert not comparison.moved
 
 
 def test_new_and_gone_findings_and_features(churn_report):
@@ -65,3 +65,61 @@ def test_relabelled_binary_classes_still_compare_and_unrelated_reports_do_not(ch
 def test_a_changed_average_is_in_the_headline(churn_report):
     comparison = pdreport.compare(churn_report, analyzed(lambda t: churn_model(t) + 9 * t.opens.to_numpy()))
     assert comparison_headline(comparison).endswith("The curves moved for opens.")
+
+
+def by_region(south=1.0, size=1.0, level=0.0, bill=1.0):
+    def model(t):
+        slopes = t.region.map({"east": -1, "north": 1, "south": south, "west": -south})
+        return (level + size * t.x0 * slopes + bill * t.x1).to_numpy()
+
+    return pdreport.analyze(
+        model, uniform_table(2000, 2).assign(region=np.resize(["east", "north", "south", "west"], 2000))
+    )
+
+
+@pytest.mark.parametrize(
+    ("later", "how"), [({"south": -1}, "other rows"), ({"size": 10}, "larger"), ({"size": -1}, "reversed")]
+)
+def test_groups_are_paired_by_their_rows_and_any_real_change_trips_the_gate(later, how):
+    comparison = pdreport.compare(by_region(), by_region(**later))
+    (change,) = (one for one in comparison.changes if one.latest[0].name == "x0")
+    assert (change.status, change.how) == ("changed", how) and change.latest in comparison.new_hidden
+    (shift,) = (one for one in comparison.shifts if one.new[0].name == "x0")
+    assert shift.size == pytest.approx(np.ptp(shift.new[0].grid) * (9 if how == "larger" else 2))
+
+
+def test_a_new_level_and_a_doubled_effect_are_changes():
+    raised = pdreport.compare(by_region(level=100), by_region(level=150))
+    assert "went from 100 to 150" in comparison_headline(raised) and not raised.moved
+    assert [shift.size for shift in raised.shifts] == pytest.approx([50] * 3)
+    doubled = pdreport.compare(by_region(), by_region(bill=2))
+    assert [(one.latest[0].name, one.how) for one in doubled.with_status("changed")] == [("x1", "larger")]
+
+
+def test_a_renamed_positive_class_is_no_reversal_but_a_reversed_model_is():
+    X = uniform_table(600, 2)
+    gone = X.x0 + X.x1 > 0.3
+    old, renamed, turned = (
+        pdreport.analyze(LogisticRegression().fit(X, np.where(gone, *names)), X)
+        for names in (("yes", "no"), ("left", "stayed"), ("no", "yes"))
+    )
+    assert comparison_headline(pdreport.compare(old, renamed)) == "No finding is new, changed or gone."
+    assert {change.how for change in pdreport.compare(old, turned).changes} == {"reversed"}
+
+
+def test_a_subset_of_features_removes_none(churn_report):
+    comparison = pdreport.compare(churn_report, analyzed(features="opens"))
+    assert (comparison.removed, comparison.changes, len(comparison.not_compared)) == ([], [], 4)
+
+
+def test_the_site_names_the_two_the_expectations_and_how_gaps_moved(tmp_path):
+    (tmp_path / "c.toml").write_text('[[expect]]\nfeature = "opens"\nrule = "no-effect"')
+    options = {"config": tmp_path / "c.toml", "group_by": "plan"}
+    challenger = analyzed(lambda t: churn_model(t) + t.opens.to_numpy() + 20 * (t.plan == "pro").to_numpy(), **options)
+    pdreport.compare(analyzed(**options), challenger, tmp_path / "c", names="champion,challenger")
+    page = (tmp_path / "c/index.html").read_text(encoding="utf-8")
+    assert all(
+        part in page
+        for part in ("<th>champion</th>", "Changing opens has no effect", "Broken", "Mean prediction: pro less")
+    )
+    assert "challenger" in (tmp_path / "c/figures/change-0.svg").read_text(encoding="utf-8")

@@ -114,3 +114,51 @@ def test_axe_finds_nothing_wrong_with_our_content(browser, site, scheme):
             page.add_script_tag(path=script)
             found = page.evaluate("axe.run('.md-content', {preload: false})")["violations"]
             assert [(file.name, each["id"], each["nodes"][0]["html"]) for each in found] == []
+
+
+@pytest.fixture(scope="module")
+def sensors(tmp_path_factory):
+    names = ["sensor_17", "sensor_1", "MonthlyCharges", "age<18", "평균등록금(원)"]
+    X = uniform_table(200, 5).set_axis(names, axis=1)
+    folder = tmp_path_factory.mktemp("sensors") / "r"
+    pdreport.build(lambda t: t.to_numpy() @ np.array([5, 4, 3, 2, 1]), X, folder, jobs=1)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [("sensor_1", "sensor_1"), ("charges", "MonthlyCharges"), ("age<18", "age<18"), ("등록", "평균등록금(원)")],
+)
+def test_search_puts_first_the_feature_of_which_any_part_was_typed(browser, sensors, words, name):
+    with watched(browser, sensors.as_uri()) as page:
+        page.goto((sensors / "index.html").as_uri())
+        page.locator(".md-search__input").click()
+        page.locator(".md-search-result__meta", has_text="Type to start").wait_for()
+        page.keyboard.insert_text(words)
+        page.keyboard.press("End")
+        first = page.locator(".md-search-result__link").first
+        assert first.locator("h1").inner_text() == name and first.locator("h1 mark").inner_text().lower() == words
+        first.click()
+        assert page.inner_text("article h1") == name
+
+
+def test_a_page_opens_on_its_first_tab_and_the_filter_survives_back(browser, sensors):
+    with watched(browser, sensors.as_uri()) as page:
+        page.goto((sensors / "index.html").as_uri())
+        shown = page.locator(".sortable tbody tr:visible")
+        page.fill(".sortable input", ".")
+        assert shown.count() == 0
+        page.fill(".sortable input", "sensor")
+        shown.first.locator("a").click()
+        page.get_by_text("Average (PD)").click()
+        assert page.locator(".tabbed-block:visible a[download]").get_attribute("href").endswith("average.svg")
+        page.go_back()
+        page.wait_for_timeout(200)
+        assert shown.count() == (2 if page.input_value(".sortable input") else 5)
+        page.goto((sensors / "features/001-sensor-1.html").as_uri())
+        assert page.locator(".tabbed-block:visible img").get_attribute("src").endswith("centered.svg")
+        page.get_by_text("The numbers").click()
+        cells = page.locator(".numbers tbody tr:first-child td").all_inner_texts()
+        assert float(cells[2].replace("−", "-")) == pytest.approx(
+            pdreport.load(sensors).by_name["sensor_1"].lead.pd[0], abs=0.01
+        )

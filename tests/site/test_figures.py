@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import pdreport
-from pdreport.site.figures.effect import KINDS
+from pdreport.site.figures.notebook import KINDS
 from tests.support import effect_of, uniform_table
 
 
@@ -81,3 +81,56 @@ def test_awkward_columns_make_valid_figures(tmp_path):
     texts = {file.name: "".join(ElementTree.parse(file).getroot().itertext()) for file in tmp_path.glob("r/figures/*")}
     assert "skewed $a_$" in texts["001-skewed-a-0-both.svg"] and "7.0001" in texts["002-narrow-0-both.svg"]
     assert "2020-" in texts["000-since-0-both.svg"] and "missing" in texts["000-since-0-both.svg"]
+
+
+def test_a_pair_keeps_every_level_and_its_true_strength():
+    states = [f"state {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"]
+    X = uniform_table(2000, 1).assign(state=np.random.default_rng(0).choice(states, 2000, p=[0.06] * 15 + [0.02] * 5))
+    reacts = X.state.isin(states[15:])
+    report = pdreport.analyze(lambda t: (t.x0 * t.state.isin(states[15:])).to_numpy(), X)
+    assert report.pairs[0].h == pytest.approx(np.std((X.x0 - X.x0.mean()) * (reacts - reacts.mean())), rel=0.15)
+    assert [label.get_text() for label in pdreport.plot(report, ("x0", "state")).axes[0].get_yticklabels()] == states
+
+
+def test_a_cell_that_no_row_has_is_empty():
+    X = pd.DataFrame({"a": [0] * 200 + [1] * 30 + [2] * 6, "b": [0, 1] * 115 + [2] * 6})
+    (pair,) = pdreport.analyze(lambda t: t.sum(axis=1).to_numpy() * 1.0, X, pairs="a:b").pairs
+    assert pair.empty == (pd.crosstab(X.a, X.b) == 0).to_numpy().tolist()
+
+
+def test_long_levels_stay_distinct_and_named_numbers_are_on_the_axis(save):
+    plans = [f"Residential fibre {months} month contract with a free router" for months in range(6, 66, 6)]
+    X = pd.DataFrame({"plan": np.resize(plans, 400), "season": np.resize([1, 2, 3, 4, 4, 1, 2], 400)})
+    config = save(
+        '[columns.season]\nlevels = {1 = "Deep winter", 2 = "Early spring", 3 = "High summer", 4 = "Late autumn"}',
+        "c.toml",
+    )
+    report = pdreport.analyze(lambda t: (t.plan.str.len() * t.season).to_numpy(), X, config=config)
+    for wanted in ("plan", ("plan", "season")):
+        ax = pdreport.plot(report, wanted).axes[0]
+        labels = {label.get_text().replace("\n", " ") for label in (*ax.get_yticklabels(), *ax.get_xticklabels())}
+        assert all(sum(f"fibre {months} " in label for label in labels) == 1 for months in range(6, 66, 6))
+    assert pdreport.plot(report, "season").axes[0].get_yticklabels()[0].get_text().startswith("Deep winter")
+
+
+@pytest.mark.parametrize("values", [24, 500])
+def test_slopes_keep_the_steepest_step(values):
+    X = pd.DataFrame({"hour": np.resize(np.arange(values), 2400)})
+    report = pdreport.analyze(lambda t: 100.0 * (t.hour > values // 3).to_numpy(), X)
+    feature = report.by_name["hour"]
+    steepest = (np.diff(feature.lead.pd) / np.diff(feature.grid)).max()
+    assert lines(pdreport.plot(report, "hour", "slopes"))["Average"].get_ydata().max() == pytest.approx(steepest)
+
+
+def test_a_far_value_makes_only_its_own_half_of_a_step_faint():
+    X = uniform_table(1000, 1).assign(flag=lambda t: (t.x0 > 0) * 1)
+    (ax,) = pdreport.plot(pdreport.analyze(lambda t: (t.x0 + t.flag).to_numpy(), X), "flag", "individual").axes
+    plain = max(ax.lines, key=lambda line: line.get_alpha())
+    assert np.nansum(np.diff(np.where(np.isnan(plain.get_ydata()), np.nan, plain.get_xdata()))) == pytest.approx(25)
+
+
+def test_the_map_names_all_of_twelve_crowded_features(tmp_path):
+    X = uniform_table(200, 12).add_prefix("measurement_")
+    pdreport.build(lambda t: t.to_numpy() @ np.array([9, *[1] * 11]), X, tmp_path, jobs=1, grid=3)
+    texts = set(ElementTree.parse(tmp_path / "figures/map.svg").getroot().itertext())
+    assert set(X) <= texts

@@ -1,6 +1,6 @@
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMRegressor
+import pytest
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
@@ -43,7 +43,7 @@ def test_the_overview_leads_with_at_most_five_things_and_names_every_hidden_effe
 def test_many_erratic_features_become_one_sentence():
     X = uniform_table(1900, 12)
     y = X.x0 + np.random.default_rng(1).normal(0, 2, 1900)
-    model = LGBMRegressor(verbose=-1, n_jobs=1).fit(X[:400], y[:400])
+    model = pytest.importorskip("lightgbm").LGBMRegressor(verbose=-1, n_jobs=1).fit(X[:400], y[:400])
     report = pdreport.analyze(model, X[400:], y[400:], held_out=True)
     assert "**This model has learnt noise.**" in overview(report)
     assert {effect.outcomes for _, effect in report.effects()} <= {"contradict", "unclear"}

@@ -54,7 +54,7 @@ def test_every_link_and_image_leads_somewhere(churn_site):
     for page in churn_site.rglob("*.html"):
         content = page.read_text(encoding="utf-8")
         assert all(re.search(r'alt="[^"]{20}', image) for image in re.findall(r"<img[^>]*>", content))
-        for link in re.findall(r'(?:href|src)="([^"]*)"', content):
+        for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', content):
             path, anchor = urldefrag(link)
             target = page.parent / path if path else page
             assert target.is_file(), (page, link)
@@ -127,7 +127,7 @@ def test_the_card_loads_on_the_hubs_terms_and_its_figures_exist(churn_site):
 def test_what_people_wrote_reaches_the_site_and_the_card(churn_report, tmp_path):
     finding = churn_report.unreviewed[0][1].id
     (tmp_path / "c.toml").write_text(
-        f"""title = "Spend <b>model</b>"
+        """title = "Spend <b>model</b>"
         [card]
         license = "mit"
         intended_use = "Planning *only*.\\n\\n- one\\n- two"
@@ -135,11 +135,10 @@ def test_what_people_wrote_reaches_the_site_and_the_card(churn_report, tmp_path)
         name = "Time with us"
         unit = "months"
         [columns.plan]
-        levels = {{ pro = "Professional" }}
-        [reviewed]
-        {finding} = "Known and accepted."
+        levels = { pro = "Professional" }
         """
     )
+    pdreport.review(churn_report, finding, by="A reviewer", note="Known and accepted.", config=tmp_path / "c.toml")
     site = pdreport.render(churn_report, tmp_path / "r", config=tmp_path / "c.toml", jobs=1).parent
     overview, card = text_of(site / "index.html"), text_of(site / "card.html")
     assert all(part in overview for part in ("Spend <b>model</b>", "Time with us ≤ 12 months", "Known and accepted."))

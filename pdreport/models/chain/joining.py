@@ -116,7 +116,7 @@ def _prepared(
     if saved.answer.kind != "value" and roles.target and not given and set(roles.target) <= set(prepared):
         inputs = replace(inputs, targets=[_classes(raw, prepared[raw.name]) for raw in inputs.targets])
     name = library_of(function).display_name(function)
-    lines = (f"The function {name} prepares the table", *chain.lines)
+    lines = (f"The function {name} prepares the table".replace(" a function", ""), *chain.lines)
     return replace(chain, signature=signature_of(read), steps=(preparation, assembly), lines=lines), inputs
 
 

@@ -17,6 +17,7 @@ import pandas as pd
 from pdreport.arrays import Ints
 from pdreport.errors import InputError, cause, quoted
 from pdreport.models.chain.assembly import AsPolars
+from pdreport.models.chain.respelling import respelled
 from pdreport.models.doubts import readings_of
 from pdreport.models.probing import Readings, frame_of
 from pdreport.models.trial import suspects_in
@@ -61,7 +62,7 @@ class Preparation:
         rows = rows.fillna({name: value for name, value in self.fills.items() if name in rows})
         for name, texts in self.spellings.items():
             if name in rows:
-                rows[name] = texts.reindex(rows[name]).set_axis(rows.index)
+                rows[name] = respelled(texts, rows[name])
         if self.fixed is not None:
             rows = pd.concat([rows, self.fixed.take(np.zeros(len(rows), dtype=int)).set_axis(rows.index)], axis=1)
         rows = rows[list(self.order)].copy()

@@ -3,47 +3,33 @@
 from dataclasses import replace
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from pdreport.arrays import Bools, Floats, widened
-from pdreport.errors import InputError, did_you_mean
 from pdreport.numerals import percent
-from pdreport.report.schema import Effect, Feature, Report
+from pdreport.report.schema import Effect, Feature
 from pdreport.site.figures.observed import draw_observed
 from pdreport.site.figures.ruler import BLANK, Ruler
 from pdreport.site.figures.style import (
     GROUPS,
-    INK,
-    PAPER,
     draw_key,
     frame,
-    house_style,
     key_height,
     level_axis,
     shade,
     spread_out,
     strokes,
 )
-from pdreport.site.figures.views import View, on_line, view_of
+from pdreport.site.figures.views import View, view_of
+from pdreport.site.names import INK, PAPER
 from pdreport.site.words.rules import group_letter, rule_text
 from pdreport.site.words.voice import Voice
-
-KINDS = ("both", "average", "individual", "centered", "slopes")
-
-
-_WIDE_FONTS = (
-    *("Noto Sans CJK KR", "Noto Sans CJK JP", "Noto Sans CJK SC", "NanumGothic"),
-    *("Malgun Gothic", "Microsoft YaHei", "Apple SD Gothic Neo", "Hiragino Sans", "Arial Unicode MS"),
-)
-
 
 ALE_COLOUR = GROUPS[6]
 
 _STRIP = 0.1
 """The share of the height that shows where the data lies."""
-_NEAR, _FAR = 0.5, 0.14
+_NEAR, _FAR = 0.55, 0.2
 
 
 def draw_effect(
@@ -55,7 +41,7 @@ def draw_effect(
         return
     view = view_of(voice, feature, effect, kind)
     view = replace(view, marks="123456789") if numbered else view
-    if on_line(feature):
+    if voice.on_line(feature):
         _draw_lines(ax, view, Ruler(voice, feature), footer)
     else:
         _draw_levels(ax, view, voice, feature, footer)
@@ -81,10 +67,10 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
     x = view.places[line]
     for group, colour in enumerate(view.colours):
         ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
-        # A faint stretch runs on to the near points at its ends, so that the curve is unbroken.
-        for alpha, shown in ((_FAR, widened(far[:, line])), (_NEAR, ~far[:, line])):
+        places, heights, faint = _halved(x, ice[:, line], far[:, line])
+        for alpha, shown in ((_FAR, widened(faint)), (_NEAR, ~faint)):
             if shown.any():
-                curves = strokes(x, np.where(shown, ice[:, line], np.nan))
+                curves = strokes(places, np.where(shown, heights, np.nan))
                 ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
         if ruler.blank is not None and len(ice) and not line.all():
             spots = ruler.at(BLANK + 0.035 * _jitter(len(ice)))
@@ -110,6 +96,18 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         ends = np.array([curve[line][-1] for _, _, curve in summaries])
         for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):
             ax.text(float(ruler.at(np.array(1.03))), y, name, color=colour, weight="bold", va="center")
+
+
+def _halved(x: Floats, ice: Floats, far: Bools) -> tuple[Floats, Floats, Bools]:
+    """With a point in the middle of each step, so that a far value makes only its own half of the step faint."""
+    if not far.any():
+        return x, ice, far
+
+    def middles(values: Floats) -> Floats:
+        twice = values.repeat(2, axis=-1)
+        return (twice[..., 1:] + twice[..., :-1]) / 2
+
+    return middles(x), middles(ice), middles(far * 1.0) == 1
 
 
 def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
@@ -171,23 +169,6 @@ def _dots(ax: Axes, x: Floats, y: Floats, far: Bools, colour: str, length: float
 def _jitter(count: int) -> Floats:
     """Evenly scattered offsets from -1 to 1."""
     return np.arange(count) * 0.618034 % 1 * 2 - 1
-
-
-def feature_figure(report: Report, name: str, kind: str, output: str | None) -> Figure:
-    if name not in report.by_name:
-        raise InputError(f"The report has no curves for {name!r}.{did_you_mean(str(name), report.by_name)}")
-    if kind not in KINDS:
-        raise InputError(f"kind is {kind!r}; expected one of {', '.join(KINDS)}.{did_you_mean(kind, KINDS)}")
-    feature = report.by_name[name]
-    effects = {effect.output: effect for effect in feature.effects}
-    if output is not None and output not in effects:
-        raise InputError(f"output is {output!r}; expected one of {', '.join(effects)}.")
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    with house_style([font for font in _WIDE_FONTS if font in installed]):
-        figure = Figure()
-        effect = feature.lead if output is None else effects[output]
-        draw_with_key(figure.add_axes((0, 0, 1, 1)), Voice(report), feature, effect, kind)
-    return figure
 
 
 def draw_with_key(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str) -> None:

@@ -19,13 +19,13 @@ from pdreport.site.figures.observed import draw_lift
 from pdreport.site.figures.overlay import draw_overlay
 from pdreport.site.figures.overview import draw_calibration, draw_map, draw_small, small_span
 from pdreport.site.figures.pair import draw_pair
-from pdreport.site.figures.style import FONT, INK, PAPER, Drawing, house_style
+from pdreport.site.figures.style import FONT, Drawing, house_style, own_axes
+from pdreport.site.names import PAPER
 from pdreport.site.words.gaps import by_column
 from pdreport.site.words.voice import Voice
 
-# One file serves light and dark pages. The type shrinks where the image is shown large.
+# One file serves light and dark pages, and programs that read no CSS. The type shrinks where the image is shown large.
 _THEME = (
-    f"svg{{color:{INK};--paper:#fff}}"
     f"{names.DARK_FIGURES}"
     "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif!important;white-space:pre}"
     f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
@@ -64,8 +64,11 @@ def load_fonts() -> None:
 
 
 def _feature_files(voice: Voice) -> Files:
+    drawing: Drawing
     for feature in voice.report.features:
-        for effect, kind in ((e, kind) for e in names.major_effects(feature) for kind in names.kinds(feature, e)):
+        for effect, kind in (
+            (e, kind) for e in names.major_effects(feature) for kind in names.kinds(voice, feature, e)
+        ):
             drawing = partial(draw_with_key, voice=voice, feature=feature, effect=effect, kind=kind)
             yield names.effect_figure(feature, effect, kind), for_page(drawing)
         for effect in names.major_effects(feature):
@@ -118,9 +121,9 @@ def _shared_with_card(voice: Voice) -> dict[str, Drawing]:
 
 
 def for_page(drawing: Drawing) -> bytes:
-    """SVG with a transparent background, which follows the page between light and dark."""
+    """SVG that follows the page between light and dark."""
     metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    svg = _ATTRIBUTE.sub(_tidy_tag, _saved(drawing, format="svg", facecolor="none", metadata=metadata).decode())
+    svg = _ATTRIBUTE.sub(_tidy_tag, _saved(drawing, format="svg", facecolor=PAPER, metadata=metadata).decode())
     return svg[svg.index("<svg") :].replace("</style>", f"{_THEME}</style>", 1).encode()
 
 
@@ -131,9 +134,7 @@ def _on_white(drawing: Drawing, suffix: str) -> bytes:
 
 def _saved(drawing: Drawing, **settings: Any) -> bytes:
     figure, file = Figure(dpi=72), io.BytesIO()
-    ax = figure.add_axes((0, 0, 1, 1), autoscale_on=False)
-    ax.patch.set_visible(False)
-    drawing(ax)
+    drawing(own_axes(figure))
     # In SVG the reader's browser draws the text, so glyphs that this machine's fonts lack do not matter.
     with quietly():
         figure.savefig(file, **settings)
@@ -143,4 +144,4 @@ def _saved(drawing: Drawing, **settings: Any) -> bytes:
 def _tidy_tag(match: re.Match[str]) -> str:
     """Only tags are touched, never the text between them, which is the user's."""
     tag = _PATH.sub(lambda path: _SPARE_DIGITS.sub("", path[0]).replace(" \nL", "").replace(" \n", ""), match[0])
-    return tag.replace(INK, "currentColor").replace(PAPER, "var(--paper)")
+    return tag.replace("'DejaVu Sans'", "Arial, sans-serif")

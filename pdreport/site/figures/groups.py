@@ -14,7 +14,6 @@ from pdreport.site.figures.observed import MODEL_COLOUR, OBSERVED_KEY, REAL_COLO
 from pdreport.site.figures.style import (
     GREY,
     GROUPS,
-    INK,
     draw_key,
     frame,
     key_height,
@@ -24,23 +23,27 @@ from pdreport.site.figures.style import (
     strokes,
 )
 from pdreport.site.figures.views import outcome_title
+from pdreport.site.names import INK
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
 
 
-def draw_segments(ax: Axes, voice: Voice, feature: Feature, effect: Effect, segments: list[Segment]) -> None:
-    """Curves in colours while those can be told apart, and otherwise each group's change, in order."""
+def draw_segments(
+    ax: Axes, voice: Voice, feature: Feature, effect: Effect, segments: list[Segment], kind: str = "centered"
+) -> bool:
+    """Curves in colours while those can be told apart, and otherwise each group's change. Returns which."""
     names = [voice.group(one.column, one.level) for one in segments]
-    if len(segments) > len(GROUPS) or len(segments) < 2 or not all(one.ice for one in segments):
+    if len(segments) > len(GROUPS) or len(segments) < 2 or not any(one.ice for one in segments):
         _draw_changes(ax, voice, feature, effect, segments, names)
-        return
+        return False
     ice = [curve for one in segments for curve in one.ice]
     sample = Sample(ice, [at for at, one in enumerate(segments) for _ in one.ice], ["0" * len(feature.grid)] * len(ice))
     groups = [Subgroup([], one.rows, 0, one.curve, one.change, []) for one in segments]
     key = [(f"{at + 1}: {name}", GROUPS[at]) for at, name in enumerate(names)]
     grouped = replace(effect, sample=sample, subgroups=groups, contrast=segments[0].contrast)
-    draw_effect(ax, voice, feature, grouped, "centered", key_height(key), numbered=True)
+    draw_effect(ax, voice, feature, grouped, kind, key_height(key), numbered=True)
     draw_key(ax, key)
+    return True
 
 
 def _draw_changes(

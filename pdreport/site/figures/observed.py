@@ -8,8 +8,6 @@ from pdreport.report.schema import Band, Calibration, Effect, Feature
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import (
     GROUPS,
-    INK,
-    PAPER,
     draw_key,
     frame,
     key_height,
@@ -19,7 +17,8 @@ from pdreport.site.figures.style import (
     set_ticks,
     strokes,
 )
-from pdreport.site.figures.views import on_line, outcome_title
+from pdreport.site.figures.views import outcome_title
+from pdreport.site.names import INK, PAPER
 from pdreport.site.words.accuracy import band_name
 from pdreport.site.words.voice import Voice
 
@@ -37,11 +36,11 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
     sd = voice.report.output(effect.output).sd
     limits = padded(min(shown.min(), reach[0]), max(shown.max(), reach[1]), sd, (0, 1) if voice.probability else None)
     key, title = (
-        [*OBSERVED_KEY, (f"{'—' if on_line(feature) else '◆'} Average (PD)", INK)],
+        [*OBSERVED_KEY, (f"{'—' if voice.on_line(feature) else '◆'} Average (PD)", INK)],
         outcome_title(voice, effect.output, real=True),
     )
     footer += key_height(key)
-    if on_line(feature):
+    if voice.on_line(feature):
         ruler = Ruler(voice, feature)
         ruler.scale(ax)
         ruler.tick(ax)
@@ -77,7 +76,7 @@ def _average_at(feature: Feature, effect: Effect, band: Band) -> float:
     """NaN for a band of several levels."""
     levels = [one.value or [None] for one in band.conditions if one.op == "in" and isinstance(one.value, list)]
     known = dict(zip(feature.grid, effect.pd, strict=True))
-    return known.get(levels[0][0], np.nan) if levels and len(levels[0]) == 1 else np.nan
+    return known.get(levels[0][0] if levels and len(levels[0]) == 1 else np.nan if band.at is None else band.at, np.nan)
 
 
 def draw_lift(ax: Axes, voice: Voice, curve: Calibration) -> None:

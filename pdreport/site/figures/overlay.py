@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from pdreport.report.schema import Effect, Feature
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import GROUPS, draw_key, frame, key_height, level_axis, outcome_ticks, padded
-from pdreport.site.figures.views import on_line, outcome_title, places_of
+from pdreport.site.figures.views import outcome_title, places_of
 from pdreport.site.words.rules import group_letter, rule_text
 from pdreport.site.words.voice import Voice
 
@@ -35,7 +35,7 @@ def draw_overlay(
     limits = padded(low, high, voice.report.output(new[1].output).sd, (0, 1) if voice.probability else None)
     grid, title = list(dict.fromkeys([*new[0].grid, *old[0].grid])), outcome_title(voice, new[1].output)
     versions = list(zip(names, (old[0], new[0]), curves, letters, _LOOKS, strict=True))
-    if on_line(old[0]) and on_line(new[0]):
+    if voice.on_line(old[0]) and voice.on_line(new[0]):
         ruler = Ruler(voice, replace(new[0], grid=[grid[at] for at in np.argsort(places_of(new[0], grid))]))
         ruler.scale(ax)
         ruler.tick(ax)

@@ -15,9 +15,9 @@ from pdreport.site.figures.style import (
     FONT,
     GREY,
     GROUPS,
-    INK,
     VERDICT_MARKS,
     WIDTH,
+    distinct_labels,
     frame,
     outcome_ticks,
     padded,
@@ -29,14 +29,16 @@ from pdreport.site.figures.style import (
     text_width,
     wrapped,
 )
-from pdreport.site.figures.views import on_line, outcome_title
+from pdreport.site.figures.views import outcome_title
+from pdreport.site.names import INK
 from pdreport.site.words.voice import VERDICTS, Voice
 
 SMALL = (2.0, 1.1)
 
 _MAP_HEIGHT = 4.2
-_NAMED = 12
-_SLANTS = ((0, 0.5), (3, 0), (-3, 1))
+_NAMED = 15
+_ANGLES = np.radians([0, 180, 90, 270, 45, 315, 135, 225, 22, 338, 68])
+_WAYS, _REACHES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), np.array([7, 18, 30, 44, 60, 80, 105, 130])
 _LEGEND: dict[str, Any] = {
     "ncols": 3,
     "handletextpad": 0.1,
@@ -93,7 +95,7 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 0), bbox_transform=ax.figure.transFigure, **_LEGEND)
     names = {
         at: voice.name(features[at].name)
-        for at in np.flatnonzero(~np.isin(verdicts, ["inactive", "idle"]))[:_NAMED].tolist()
+        for at in np.flatnonzero(~np.isin(verdicts, ["inactive", "idle"]) | (len(features) <= _NAMED))[:_NAMED].tolist()
     }
     _name_points(ax, names, points)
 
@@ -109,7 +111,7 @@ def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, 
     ax.set_ylim(-span / 2, span / 2)
     ax.axhline(0, color=GREY, lw=0.6, alpha=0.6)
     curves = _small_curves(voice, feature, effect)
-    if on_line(feature):
+    if voice.on_line(feature):
         ruler = Ruler(voice, feature)
         ruler.scale(ax)
         x, marker = ruler.line, "-"
@@ -142,25 +144,29 @@ def _small_curves(voice: Voice, feature: Feature, effect: Effect | None) -> Floa
 
 
 def _name_points(ax: Axes, names: dict[int, str], points: Floats) -> None:
-    """Put each name on the first side of its point where it covers nothing. One with no room goes unnamed."""
+    """Put each name as near its point as it can lie without covering anything, with a line to it if that is far."""
     to_points = Affine2D().scale(72 / ax.figure.dpi)
     spots = (ax.transData + to_points).transform(points)
-    taken = [(x - 4, y - 4, x + 4, y + 4) for x, y in spots]
     left, bottom, _, top = ax.bbox.transformed(to_points).extents
-    taken.append((left, top - 32, left + 80, top))
-    for at, full in names.items():
-        name = wrapped(full, 26, 2)
-        (x, y), width = spots[at], text_width(name)
-        half = 0.6 * FONT * (1 + name.count("\n"))
-        sides = [(7, 0, 0), (-7, 0, 1), *((dx, up * (half + 4), back) for dx, back in _SLANTS for up in (1, -1))]
-        for dx, dy, back in sides:
-            box = (x + dx - back * width, y + dy - half, x + dx + (1 - back) * width, y + dy + half)
-            inside = box[0] > left and box[2] < 72 * WIDTH and bottom < box[1] and box[3] < top
-            if inside and not any(box[0] < o[2] and o[0] < box[2] and box[1] < o[3] and o[1] < box[3] for o in taken):
-                taken.append(box)
-                align = {0: "left", 0.5: "center", 1: "right"}[back]
-                ax.annotate(name, points[at], (dx, dy), textcoords="offset points", ha=align, va="center")
-                break
+    taken = np.vstack([np.hstack([spots - 4, spots + 4]), [left, top - 32, left + 80, top]])
+    shifts = (_REACHES[:, None, None] * _WAYS).reshape(-1, 2)
+    back, leaders = (1 - np.sign(shifts[:, 0].round(6))) / 2, []
+    for at, name in zip(names, distinct_labels([*names.values()], 26), strict=True):
+        width, half = 0.92 * text_width(name), 0.55 * FONT * (1 + name.count("\n"))
+        x, y = (spots[at] + shifts).T
+        y = y + np.sign(shifts[:, 1].round(6)) * half * (back == 0.5)
+        boxes = np.column_stack([x - back * width, y - half, x + (1 - back) * width, y + half])
+        covered = ((boxes[:, None, :2] < taken[:, 2:]) & (taken[:, :2] < boxes[:, None, 2:])).all(axis=2).sum(axis=1)
+        outside = (boxes[:, 0] < left) | (boxes[:, 2] > 72 * WIDTH) | (boxes[:, 1] < bottom) | (boxes[:, 3] > top)
+        best = int((covered + 100 * outside).argmin())
+        taken = np.vstack([taken, boxes[best]])
+        align = {0: "left", 0.5: "center", 1: "right"}[back[best]]
+        offset = x[best] - spots[at, 0], y[best] - spots[at, 1]
+        ax.annotate(name, points[at], offset, textcoords="offset points", ha=align, va="center")
+        leaders += [[spots[at], spots[at] + shifts[best]]] * (best >= len(_WAYS))
+    if leaders:
+        ends = (ax.transData + to_points).inverted().transform(np.reshape(leaders, (-1, 2))).reshape(-1, 2, 2)
+        ax.plot(*strokes(ends[:, :, 0], ends[:, :, 1]), color=GREY, lw=0.6, zorder=1)
 
 
 def draw_calibration(ax: Axes, voice: Voice, curves: list[Calibration]) -> None:

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from pdreport.arrays import Floats
 from pdreport.numerals import digits_to_tell_apart, plain_value
 from pdreport.report.schema import Feature
-from pdreport.site.figures.style import GREY, round_places, set_ticks, shade, short, text_width
+from pdreport.site.figures.style import GREY, round_places, set_ticks, shade, short, text_width, wrapped
 from pdreport.site.figures.views import places_of
-from pdreport.site.words.voice import Voice
+from pdreport.site.words.voice import Voice, level_key
 
 BLANK = 1.33
 """How far along "missing" is drawn, where the line runs from 0 to 1. The lines' names go between."""
@@ -94,6 +94,24 @@ class Ruler:
             own = [self.voice.value(feature.name, value) for value in feature.grid[: len(line)]]
             if np.diff(line).min() / np.ptp(line) * _ROOM > max(map(text_width, own)) + 6:
                 return line.tolist(), own
+        if named := [
+            value for value in feature.grid[: len(line)] if level_key(value) in self.voice.label(feature.name).levels
+        ]:
+            # Some values have names, such as 0 for "never". Each takes the place of the numbers near it.
+            own_places = places_of(feature, [*named])
+            clear = [
+                (at, text)
+                for at, text in zip(*self._numbers(low, high), strict=True)
+                if np.abs(own_places - at).min() > np.ptp(line) / 6
+            ]
+            return [*own_places.tolist(), *(at for at, _ in clear)], [
+                *(wrapped(self.voice.value(feature.name, v), 16) for v in named),
+                *(text for _, text in clear),
+            ]
+        return self._numbers(low, high)
+
+    def _numbers(self, low: float, high: float) -> tuple[list[float], list[str]]:
+        feature = self.feature
         if feature.kind == "date":
             from matplotlib.dates import AutoDateLocator, num2date
 

@@ -12,18 +12,16 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
 from pdreport.arrays import Floats
 from pdreport.numerals import digits_to_tell_apart, number
+from pdreport.site.names import INK
 from pdreport.site.words.voice import printable
 
-INK = "#1c2128"
-"""Text and the average. In a site's figures it turns light in dark mode."""
-PAPER = "#fffffe"
-"""The halo that lifts a line off the curves behind it. It turns dark in dark mode."""
 GREY = "#8a929c"
 GROUPS = ("#2185d6", "#e06c00", "#009e73", "#cc79a7", "#b39700", "#56b4e9", "#9370db", "#a0785a")
 """Hues after Okabe and Ito, at a lightness that reads on white and on dark. pdreport.css repeats them."""
@@ -41,6 +39,7 @@ VERDICT_MARKS = {
 
 WIDTH, HEIGHT = 6.0, 3.7
 FONT = 11.0
+_OWN = "pdreport"
 _FEW_LEVELS = 16
 """With more, a level's label has no note under it."""
 _KEY_LINE, _KEY_GAP = 15, 14
@@ -80,6 +79,17 @@ def house_style(fonts: Sequence[str] = ()) -> Iterator[None]:
         yield
 
 
+def own_axes(figure: Figure) -> Axes:
+    """Axes that have the figure to themselves, so that a drawing may size and lay it out."""
+    ax = figure.add_axes((0, 0, 1, 1), autoscale_on=False, label=_OWN)
+    ax.patch.set_visible(False)
+    return ax
+
+
+def is_guest(ax: Axes) -> bool:
+    return ax.get_label() != _OWN
+
+
 def frame(
     ax: Axes,
     *,
@@ -89,15 +99,21 @@ def frame(
     right: float = 16,
     height: float = HEIGHT,
     footer: float = 0,
+    ticks: float = 0,
 ) -> None:
     """Place the axes by margins in points, which is much quicker than a layout engine.
 
     `top` says what the vertical axis shows. It is written level, above the axis, where it is easiest to read.
+    `ticks` is more room for the labels along the bottom, and `footer` is room under all else.
     """
     figure = ax.get_figure()
+    if is_guest(ax):
+        ax.set_title(wrapped(top, 44, 3), loc="left", size="medium")
+        ax.set_xlabel(wrapped(below, 44, 3))
+        return
     assert isinstance(figure, Figure)
     top, below = wrapped(top, 60, 2), wrapped(below, 56, 2)
-    above, under = 28 + 13 * top.count("\n"), footer + 42 + 13 * below.count("\n")
+    above, under = 28 + 13 * top.count("\n"), footer + ticks + 42 + 13 * below.count("\n")
     wide, tall = 72 * WIDTH, 72 * height + footer
     figure.set_size_inches(WIDTH, tall / 72)
     ax.set_position((left / wide, under / tall, 1 - (left + right) / wide, 1 - (above + under) / tall))
@@ -202,11 +218,17 @@ def _columns(text: str) -> float:
     return sum(1.8 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
-Drawing = Callable[[Axes], None]
+Drawing = Callable[[Axes], object]
 
 
 def draw_key(ax: Axes, entries: Sequence[tuple[str, str]]) -> None:
     """Texts in their colours, flowing along the bottom of the figure. A legend would take far longer to lay out."""
+    if is_guest(ax) and entries:
+        handles = [Line2D([], [], ls="") for _ in entries]
+        texts, colours = [wrapped(text, 40, 3) for text, _ in entries], [colour for _, colour in entries]
+        looks: dict[str, Any] = {"handlelength": 0, "frameon": False, "fontsize": "small", "labelspacing": 0.2}
+        ax.legend(handles, texts, labelcolor=colours, loc="upper left", bbox_to_anchor=(0, -0.2), **looks)
+        return
     lines = _key_lines(entries)
     for index, line in enumerate(lines):
         x = 8.0

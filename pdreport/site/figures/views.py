@@ -9,11 +9,11 @@ from matplotlib.axis import Axis
 
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.numerals import capital
-from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Value
+from pdreport.report.schema import Effect, Feature, Value
 from pdreport.site.figures.style import GREY, GROUPS, outcome_ticks, padded
 from pdreport.site.words.voice import Voice
 
-_SLOPE_STEPS = 10
+_EVERY_STEP, _SLOPE_STEPS, _STEEP = 31, 10, 0.12
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,6 @@ def places_of(feature: Feature, grid: list[Value] | None = None) -> Floats:
     return np.array(feature.places(grid), dtype=float)
 
 
-def on_line(feature: Feature) -> bool:
-    return feature.kind in NUMBER_LINE and sum(value is not None for value in feature.grid) > 1
-
-
 def outcome_title(voice: Voice, output: str, *, real: bool = False) -> str:
     """With `real`, the axis has real outcomes too."""
     outcome, unit = voice.outcome(output).removeprefix("predicted " * real), voice.label(output).unit
@@ -63,7 +59,7 @@ def outcome_title(voice: Voice, output: str, *, real: bool = False) -> str:
 
 def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
     sample, least = effect.sample, voice.report.output(effect.output).sd
-    places = places_of(feature) if on_line(feature) else np.arange(len(feature.grid), dtype=float)
+    places = places_of(feature) if voice.on_line(feature) else np.arange(len(feature.grid), dtype=float)
     far = np.array([list(row) for row in sample.far]) == "1"
     title = outcome_title(voice, effect.output)
     shape: Callable[[Floats], Floats] = np.asarray
@@ -75,10 +71,12 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
                 f"from {voice.name(feature.name)}\xa0=\xa0{start}",
                 lambda y: y - y[:, [effect.contrast[0]]],
             )
-        elif on_line(feature):
+        elif voice.on_line(feature):
             against = "per day" if feature.kind == "date" else f"per unit of {voice.name(feature.name)}"
             least *= 2 / float(np.nanmax(places) - np.nanmin(places))
-            places, far, shape = _slopes(places, far)
+            places, far, shape = _slopes(
+                places, far, np.array([effect.pd, *(group.curve for group in effect.subgroups)])
+            )
         else:
             against, shape = "from the row's mean over levels", lambda y: y - y.mean(axis=1, keepdims=True)
         title = f"Change in {voice.outcome(effect.output)}{f' ({unit})' if unit else ''} {against}"
@@ -114,11 +112,14 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
     )
 
 
-def _slopes(places: Floats, far: Bools) -> tuple[Floats, Bools, Callable[[Floats], Floats]]:
-    """Slopes over a few wide steps, because a tree's slope between neighbouring points is mostly noise."""
+def _slopes(places: Floats, far: Bools, curves: Floats) -> tuple[Floats, Bools, Callable[[Floats], Floats]]:
+    """Level over each step. On a long grid a tree's slope between neighbours is mostly noise, so steps are joined,
+    but never one in which PD, or a group's curve, makes much of its change."""
     count = int(np.isfinite(places).sum())
-    edges = np.unique(np.linspace(0, count - 1, _SLOPE_STEPS + 1).round().astype(int))
-    step = np.r_[0, np.arange(len(edges) - 1), len(edges) - 2]
-    middles = np.r_[places[0], (places[edges[1:]] + places[edges[:-1]]) / 2, places[count - 1]]
+    moves = np.abs(np.diff(curves[:, :count]))
+    steep = np.flatnonzero((moves > _STEEP * np.ptp(curves[:, :count], axis=1).max()).any(axis=0))
+    even = np.linspace(0, count - 1, count if count <= _EVERY_STEP else _SLOPE_STEPS + 1).round().astype(int)
+    edges = np.unique(np.r_[even, steep, steep + 1])
+    step = np.arange(len(edges) - 1).repeat(2)
     far = (far[:, edges[1:]] & far[:, edges[:-1]])[:, step]
-    return middles, far, lambda y: (np.diff(y[:, edges]) / np.diff(places[edges]))[:, step]
+    return places[edges].repeat(2)[1:-1], far, lambda y: (np.diff(y[:, edges]) / np.diff(places[edges]))[:, step]

@@ -31,7 +31,7 @@ def band_name(voice: Voice, feature: Feature, band: Band) -> str:
     """Without the feature's name, where a level says it all."""
     first = band.conditions[0] if band.conditions else None
     if first is None or not isinstance(first.value, list):
-        return rule_text(voice, band.conditions)
+        return rule_text(voice, band.conditions).removeprefix(f"{voice.name(feature.name)} is ")
     if first.op == "not in":
         named = [voice.value(feature.name, level) for level in feature.grid if level not in (None, *first.value)]
         return (

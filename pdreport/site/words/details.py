@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pdreport.errors import counted
 from pdreport.findings.thresholds import PARTLY_LINKED, VISIBLE
 from pdreport.numerals import alike, listing, percent
-from pdreport.report.schema import NUMBER_LINE, Effect, Feature, Metric, Pair, Report
+from pdreport.report.schema import Effect, Feature, Metric, Pair, Report
 from pdreport.site.words.accuracy import observed_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
@@ -83,7 +83,7 @@ def tab(kind: str) -> str:
 
 
 def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
-    name, line = voice.name(feature.name), feature.kind in NUMBER_LINE
+    name, line = voice.name(feature.name), voice.on_line(feature)
     start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
     each = "a sampled row" if effect.sample.rows_each == 1 else f"the average of {effect.sample.rows_each} similar rows"
     rows = f"Each {'thin line' if line else 'small dot'} is {each}"

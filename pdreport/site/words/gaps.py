@@ -100,7 +100,7 @@ def carrier_text(voice: Voice, gap: Gap) -> str:
 def proxy_text(voice: Voice, gap: Gap) -> str:
     name, other = voice.grouping(gap.column), "other " * bool(gap.direct)
     if gap.recovery is None:
-        return f"None was found: on held-out rows, the model's {other}inputs did not reveal {name} clearly better than chance."
+        return f"No proxy was found: the model's {other}inputs did not reveal {name} clearly better than chance."
     how = (
         "all but give away"
         if gap.recovery >= 0.9

@@ -93,6 +93,10 @@ def _about(voice: Voice, feature: str, conditions: list[Condition], most: int | 
     return f"{text} or is missing" if first.missing and not few_blanks else text
 
 
+def _between(value: float, low: Value, high: Value) -> bool:
+    return not (isinstance(low, int | float) and value <= low) and not (isinstance(high, int | float) and value > high)
+
+
 def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
     name, known = voice.name(feature), voice.report.by_name.get(feature)
     cuts = {
@@ -105,6 +109,9 @@ def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
         return voice.value(feature, value, exact=True, unit=unit)
 
     if known and known.kind == "integer":
+        inside = [at for at in known.grid if isinstance(at, int | float) and _between(at, low, high)]
+        if inside and not voice.on_line(known):
+            return f"{name} is {listing([show(at) for at in inside], 'or')}"
         if isinstance(low, int) and isinstance(high, int):
             return f"{name} is {show(high)}" if high == low + 1 else f"{name} is {show(low + 1, False)} to {show(high)}"
         if {value for value in known.grid if value is not None} == {0, 1} and 0 in (low, high):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pdreport.errors import counted
 from pdreport.findings.thresholds import HANDFUL
 from pdreport.numerals import capital, listing, percent, signed
-from pdreport.report.schema import NUMBER_LINE, Effect, Estimate, Feature, Report, Segment, Subgroup
+from pdreport.report.schema import Effect, Estimate, Feature, Report, Segment, Subgroup
 from pdreport.site.words.rules import reaction, rule_text
 from pdreport.site.words.shapes import course, outline
 from pdreport.site.words.voice import Voice
@@ -155,7 +155,7 @@ def thin_ends(effect: Effect) -> list[tuple[Subgroup, int]]:
 def action(voice: Voice, feature: Feature, effect: Effect | Segment) -> str:
     """Such as "raising discount from 0 to 30"."""
     start, end = (feature.grid[at] for at in effect.contrast)
-    rises = feature.kind in NUMBER_LINE and feature.kind != "date" and end is not None and len(feature.grid) > 2
+    rises = voice.on_line(feature) and feature.kind != "date" and end is not None and len(feature.grid) > 2
     ends = voice.value(feature.name, start), voice.value(feature.name, end, unit=True)
     return f"{'raising' if rises else 'changing'} {voice.name(feature.name)} from {ends[0]} to {ends[1]}"
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import correlation
 
 from pdreport.numerals import listing
-from pdreport.report.schema import NUMBER_LINE, Effect, Feature
+from pdreport.report.schema import Effect, Feature
 from pdreport.site.words.voice import Voice
 
 _TURN = 0.25
@@ -88,10 +88,10 @@ class Shape:
         return (first, last) if wide and last - first >= 2 and sum(self.mass[first : last + 1]) > _FILLED else None
 
 
-def shape_of(feature: Feature, effect: Effect) -> Shape | None:
+def shape_of(voice: Voice, feature: Feature, effect: Effect) -> Shape | None:
     """None if the feature is no number line of three points or more."""
     x = [place for place in feature.places() if place is not None]
-    if feature.kind not in NUMBER_LINE or len(x) < 3:
+    if not voice.on_line(feature) or len(x) < 3:
         return None
     shape = Shape(x, effect.pd[: len(x)], feature.mass[: len(x)])
     return shape if shape.span > 0 else None
@@ -102,7 +102,7 @@ def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = Fal
 
     Unless `always`, it is empty for a plain rise or fall, which one contrast tells whole.
     """
-    shape = shape_of(feature, effect)
+    shape = shape_of(voice, feature, effect)
     if shape is None:
         return ""
 
@@ -148,19 +148,19 @@ def course(voice: Voice, feature: Feature, effect: Effect, *, always: bool = Fal
     return f"{text} It {listing(events)}." if events else text
 
 
-def extremes(feature: Feature, effect: Effect) -> tuple[int, int]:
+def extremes(voice: Voice, feature: Feature, effect: Effect) -> tuple[int, int]:
     """The positions of PD's lowest and highest points, among the values that many rows have."""
     filled = [at for at, value in enumerate(feature.grid) if value is not None]
     common = [at for at, share in enumerate(feature.mass) if share >= _COMMON]
-    among = filled if shape_of(feature, effect) else common if len(common) > 1 else range(len(feature.grid))
+    among = filled if shape_of(voice, feature, effect) else common if len(common) > 1 else range(len(feature.grid))
     return min(among, key=effect.pd.__getitem__), max(among, key=effect.pd.__getitem__)
 
 
 def outline(voice: Voice, feature: Feature, effect: Effect, name: str | None = None) -> str:
     """What a feature does on average, whatever its kind. `name` stands for its own, where that has just been said."""
-    low, high = extremes(feature, effect)
+    low, high = extremes(voice, feature, effect)
     least, most = (voice.level(effect.output, effect.pd[at]) for at in (low, high))
-    if shape := shape_of(feature, effect):
+    if shape := shape_of(voice, feature, effect):
         ends = (least, most) if low < high else (most, least)
         span = "from {} to {}".format(*ends) if len(shape.legs) == 1 else f"between {least} and {most}"
         return f"{course(voice, feature, effect, always=True, name=name)} On average it goes {span}."

@@ -115,7 +115,7 @@ def evidence_text(voice: Voice, effect: Effect) -> str:
     if rise.high < 0:
         return f"The labels speak against it: {without} falls by {_figures(rise)}."
     if rise.low <= 0:
-        return f"The labels neither support nor contradict it: {without} changes by {'−' if rise.value < 0 else '+'}{_figures(rise)}."
+        return f"The labels do not settle it: {without} changes by {'−' if rise.value < 0 else '+'}{_figures(rise)}."
     if effect.outcomes == "unclear":
         return f"The labels do not show it by themselves, although {without} rises by {_figures(rise)}."
     if evaluation.held_out:
@@ -142,7 +142,7 @@ def whole_text(voice: Voice) -> str:
     scale = {"log": "multiplied together", "transformed": "added up on the model's own scale"}
     combined = scale.get(report.model.link, "combined as odds") if report.additivity[0].on_link else "added up"
     if min(shares) > _ALL_BUT_ADDITIVE:
-        return f"The average curves, {combined}, reproduce the model's predictions: its features work independently."
+        return f"The average curves, {combined}, reproduce the model's predictions."
     span = " to ".join(dict.fromkeys(map(percent, (min(shares), max(shares)))))
     text = f"The average curves alone, {combined}, reproduce {span} of the variation in predictions."
     text += " The rest depends on combinations of features"

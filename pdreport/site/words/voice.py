@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import floor, log10
 
 from pdreport.findings.thresholds import ROUNDING, small_move
 from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
-from pdreport.report.schema import NUMBER_LINE, POOLED, Effect, Estimate, Label, Report, Value
+from pdreport.report.schema import NUMBER_LINE, POOLED, Effect, Estimate, Feature, Label, Report, Value
 
 VERDICTS = {
     "hidden": ("Hidden", "The average looks flat, but rows move in opposite directions, or a small group moves far."),
@@ -101,6 +102,11 @@ class Voice:
         text = printable(plain_value(value, digits))
         return _with_unit(text, label.unit) if unit and isinstance(value, int | float) else text
 
+    def on_line(self, feature: Feature) -> bool:
+        """Whether a feature is drawn along a number line. Numbers that all have names in the config are levels."""
+        values, named = [value for value in feature.grid if value is not None], self.label(feature.name).levels
+        return feature.kind in NUMBER_LINE and len(values) > 1 and not all(level_key(one) in named for one in values)
+
     def grouping(self, column: str) -> str:
         """The name of a `--group-by` column, or of two that are crossed."""
         return " and ".join(map(self.name, self._crossings.get(column, ([column], {}))[0]))
@@ -179,6 +185,15 @@ class Voice:
             if len(set(texts)) == len(texts):
                 break
         return texts
+
+    def column_of(self, output: str, predictions: list[float]) -> list[str]:
+        """To the same decimal place: a hundredth of the prediction's spread, or finer."""
+        scale = 100 if self.probability else 1
+        places = min(2 - floor(log10(scale * self.report.output(output).sd)), 15)
+        return [
+            f"{round(scale * one, places) + 0:,.{max(places, 0)}f}{'%' * self.probability}".replace("-", "−")
+            for one in predictions
+        ]
 
     def level_interval(self, output: str, figure: Estimate) -> str:
         value, low, high = (self.level(output, each) for each in (figure.value, figure.low, figure.high))

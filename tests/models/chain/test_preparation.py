@@ -7,6 +7,7 @@ from sklearn.preprocessing import StandardScaler
 
 import pdreport
 from pdreport import InputError
+from pdreport.models.chain.respelling import respelled
 from tests.support import assert_curves, customers
 
 TABLE = customers().assign(ref=lambda table: [f"c{row}" for row in table.index])
@@ -147,3 +148,15 @@ def test_faults_name_the_function():
     ]:
         with pytest.raises(InputError, match=cause):
             pdreport.ice(model, TABLE, prepare=function, target="spend")
+
+
+@pytest.mark.parametrize(
+    ("real", "form", "new"),
+    [
+        (1234.5, "{:,.2f} €".format, 1200.0),
+        (-0.345, lambda share: f"({-100 * share:.1f}%)".replace(".", ","), -0.3),
+        (pd.Timestamp("2021-03-14"), "{:%d.%m.%Y}".format, pd.Timestamp("2021-04-01")),
+    ],
+)
+def test_a_round_value_that_no_row_has_is_written_as_the_others_are(real, form, new):
+    assert respelled(pd.Series([form(real)], [real]), pd.Series([new, real])).tolist() == [form(new), form(real)]

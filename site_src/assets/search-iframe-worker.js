@@ -1,0 +1,49 @@
+// A report's search, in the place of the theme's worker. It matches any part of a name, which a word index cannot,
+// and it runs from file://, where no worker may be started.
+window.Worker = class extends EventTarget {
+  postMessage({ type, data }) {
+    const [SETUP, READY, RESULT] = [0, 1, 3];
+    if (type === SETUP) this.pages = readPages(data.docs);
+    const answer = type === SETUP ? { type: READY } : { type: RESULT, data: { items: findPages(this.pages, data) } };
+    setTimeout(() => this.dispatchEvent(new MessageEvent("message", { data: answer })));
+  }
+
+  terminate() {}
+};
+
+function readPages(sections) {
+  const plain = (html) => new DOMParser().parseFromString(html.replaceAll("<", " <"), "text/html").body.textContent;
+  const pages = new Map();
+  for (const { location, title, text } of sections) {
+    const place = location.split("#")[0];
+    if (!pages.has(place)) pages.set(place, { location: place, title: plain(title).trim(), text: "" });
+    pages.get(place).text += ` ${plain(text).replace(/\s+/g, " ")}`;
+  }
+  return [...pages.values()];
+}
+
+function findPages(pages, query) {
+  const fold = (text) => text.normalize("NFC").toLowerCase().replace(/[\s_]/g, " ");
+  const whole = fold(query).trim();
+  const words = whole.split(" ").filter(Boolean);
+  const escaped = (text) => text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  const marked = (text, before, after) => {
+    const word = [whole, ...words].find((part) => fold(text).includes(part)) ?? "";
+    const start = fold(text).indexOf(word);
+    const [from, end] = [Math.max(start - before, 0), start + word.length];
+    const parts = [text.slice(from, start), text.slice(start, end), text.slice(end, end + after)].map(escaped);
+    return `${from ? "…" : ""}${parts[0]}<mark>${parts[1]}</mark>${parts[2]}${text[end + after] ? "…" : ""}`;
+  };
+  const score = ({ title, text }) => {
+    const [name, all] = [fold(title), fold(`${title} ${text}`)];
+    const ranks = [words.every((word) => all.includes(word)), all.includes(whole), words.every((word) => name.includes(word))];
+    const rank = [...ranks, name.includes(whole), name === whole].lastIndexOf(true) + 1;
+    return words.length && rank && rank + 1 / (1 + name.length);
+  };
+  return pages
+    .map((page) => ({ ...page, score: score(page) }))
+    .filter((page) => page.score)
+    .sort((a, b) => b.score - a.score)
+    .slice(0, 60)
+    .map((page) => [{ ...page, title: marked(page.title, 999, 999), text: marked(page.text, 60, 120), terms: {} }]);
+}

@@ -1,0 +1,53 @@
+import re
+
+import pytest
+
+import pdreport
+from pdreport.site.pages import card_readme
+from tests.support import churn_model, churn_table, uniform_table
+
+
+def test_the_document_stands_alone_and_holds_the_whole_review(churn_report, tmp_path):
+    config = tmp_path / "c.toml"
+    config.write_text(
+        '[card]\nintended_use = "Uses:\\n- calls\\n- letters"\n[[expect]]\nfeature = "opens"\nrule = "no-effect"\n'
+    )
+    pdreport.review(churn_report, churn_report.unreviewed[0][1].id, by="A reviewer", note="Expected.", config=config)
+    churn_table().to_csv(tmp_path / "t.csv", index=False)
+    report = pdreport.build(
+        churn_model, tmp_path / "t.csv", tmp_path / "r", target="spend", group_by="plan", config=config, jobs=1
+    )
+    page = (tmp_path / "r/document.html").read_text(encoding="utf-8")
+    assert not re.search(r"<script|<link|href=|src=\"(?!data:)", page) and page.count("<img") >= 6
+    wanted = [
+        report.data.sha256,
+        "hides two groups",
+        "By plan",
+        "Changing opens has no effect",
+        "Reviewed by A reviewer",
+    ]
+    assert [part for part in (*wanted, "<li>calls</li>", "Weak spots", "Signature") if part not in page] == []
+
+
+def test_it_prints_to_a_readable_length_with_many_features(browser, tmp_path):
+    pypdf = pytest.importorskip("pypdf")
+    X = uniform_table(60, 120)
+    pdreport.build(lambda t: t.sum(axis=1).to_numpy(), X, tmp_path / "r", y=X.sum(axis=1).round(), grid=2)
+    page = browser.new_page(java_script_enabled=False, color_scheme="dark")
+    page.goto((tmp_path / "r/document.html").as_uri())
+    page.pdf(path=tmp_path / "d.pdf", format="A4")
+    page.close()
+    pages = pypdf.PdfReader(tmp_path / "d.pdf").pages
+    assert 3 <= len(pages) <= 8 and "Signatures" in "".join(each.extract_text() for each in pages[-2:])
+
+
+@pytest.mark.parametrize(
+    ("given", "metadata"),
+    [("Apache 2.0", "license: apache-2.0\n"), ("Ours only", "license: other\nlicense_name: ours-only\n")],
+)
+@pytest.mark.filterwarnings("ignore:The Hub does not list")
+def test_the_cards_licence_is_one_that_the_hub_accepts(save, given, metadata):
+    config = save(f'[card]\nlicense = "{given}"\ncontact = "a@b.org <x> *y* & \\"z\\""', "c.toml")
+    readme = card_readme(pdreport.analyze(churn_model, churn_table(), target="spend", config=config))
+    assert metadata in readme and "&#" not in readme
+    assert 'a\\@b.org \\<x\\> \\*y\\* & "z"' in readme

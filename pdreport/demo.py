@@ -44,6 +44,7 @@ def write_demo(folder: Path, rows: int = 6000) -> tuple[Path, Path]:
         learning_rate=0.15,
         max_depth=3,
         min_samples_leaf=100,
+        l2_regularization=30,
         categorical_features="from_dtype",
         random_state=0,
     )

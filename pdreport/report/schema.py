@@ -265,9 +265,13 @@ class Effect:
     segments: list[Segment] = field(default_factory=list)
 
     @property
-    def is_accident(self) -> bool:
-        """Whether most other fits lack it."""
+    def others_lack_it(self) -> bool:
         return self.fits is not None and 2 * self.fits.holds < self.fits.of
+
+    @property
+    def is_accident(self) -> bool:
+        """Not if held-out outcomes bear it out: then the other fits failed to learn it, as on fewer rows they may."""
+        return self.others_lack_it and not (self.outcomes == "confirm" and self.verdict not in ("uniform", "inactive"))
 
     @property
     def is_finding(self) -> bool:

@@ -152,3 +152,11 @@ def test_only_refits_draw_a_band():
     for options, bands in (({}, 0), ({"refit": 3}, 1)):
         figure = pdreport.plot(pdreport.analyze(model, X, y, **options), "x0", "average")
         assert len(figure.findobj(lambda artist: artist.get_gid() == "band")) == bands
+
+
+def test_what_held_out_outcomes_bear_out_is_no_accident_though_other_fits_lack_it():
+    y = fit()(table()) + np.random.default_rng(0).normal(0, 0.3, 1000)
+    report = pdreport.analyze(fit(), table(), y=y, held_out=True, other_fit=[fit(turn=0), fit(turn=0.1)])
+    pages = report_site(report).pages
+    assert "finding hidden" in pages["index.md"] and "holds in 0 of 2 other fits" in pages["index.md"]
+    assert not any("accident of this" in page for page in pages.values())

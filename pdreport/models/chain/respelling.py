@@ -1,6 +1,7 @@
 """Writing a number or a date as a column's own cells are written, for a function that parses them itself."""
 
 import re
+import warnings
 from itertools import product
 from typing import Any
 
@@ -30,7 +31,8 @@ def respelled(texts: pd.Series, values: pd.Series) -> pd.Series:
 
 def _date_format(known: pd.Series) -> str | None:
     some = known.iloc[:: len(known) // 50 + 1]
-    forms = (guess_datetime_format(some.iloc[0], dayfirst=first) for first in (False, True))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of the order of the day: both are tried.
+        forms = [guess_datetime_format(some.iloc[0], dayfirst=first) for first in (False, True)]
     return next((form for form in forms if form and (some.index.strftime(form) == some).all()), None)
 
 

@@ -93,6 +93,8 @@ def signed_share(share: float) -> str:
 
 def carrier_text(voice: Voice, gap: Gap) -> str:
     main = [carrier for carrier in told_carriers(gap)[0] if carrier.share >= 0.1][:3]
+    if len(main) == 1 and main[0].share >= 0.995:
+        return f"All of the gap comes from {voice.name(main[0].feature)}."
     names = listing([f"{voice.name(carrier.feature)} ({signed_share(carrier.share)})" for carrier in main])
     return f"The gap is carried most by {names}." if main else ""
 

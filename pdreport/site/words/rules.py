@@ -122,3 +122,9 @@ def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
         return f"{name} {'≥' if from_edge else '>'} {show(low)}"
     below = f"{name} {'<' if to_edge else '≤'} {show(high)}"
     return below if low is None else f"{show(low, False)} {'≤' if from_edge else '<'} {below}"
+
+
+def tells_all(effect: Effect) -> bool:
+    """Whether the rule is on the one driver alone, and explains as much."""
+    named = {condition.feature for group in effect.subgroups for condition in group.conditions}
+    return len(named) == 1 and [*named] == effect.drivers and effect.explained >= 0.9 * effect.influences[0].share

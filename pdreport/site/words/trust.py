@@ -61,7 +61,7 @@ def fits_count(effect: Effect) -> str:
 def average_holds(effect: Effect) -> bool:
     """Whether other fits lack only the details of an effect."""
     fits = effect.fits
-    return bool(fits and effect.is_accident and effect.verdict != "hidden" and 2 * fits.average_holds >= fits.of)
+    return bool(fits and effect.others_lack_it and effect.verdict != "hidden" and 2 * fits.average_holds >= fits.of)
 
 
 def fits_cell(effect: Effect) -> str:
@@ -82,6 +82,8 @@ def fits_text(voice: Voice, feature: Feature, effect: Effect) -> str:
     )
     if effect.is_accident and not average_holds(effect):
         return f"{text} It is probably an accident of this one fit."
+    if effect.others_lack_it and not effect.is_accident:
+        return f"{text} Held-out outcomes bear it out, so the other fits have probably failed to learn it."
     return text
 
 

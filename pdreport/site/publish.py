@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from pdreport.curves.executor import Executor, processes
 from pdreport.options import Options
 from pdreport.progress import Progress
-from pdreport.report.schema import Report
+from pdreport.report.schema import Feature, Report
 from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
 from pdreport.site.document import embed_figures
@@ -60,7 +60,10 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
         jobs: list[Job] = [
             partial(_report_pages, report, source, out),
             *(partial(_figures, batch, report) for batch in ("card", "small", "overview")),
-            *(partial(_figures, "features", replace(bare, features=[feature])) for feature in report.features),
+            *(
+                partial(_figures, "features", replace(bare, features=_with_rules(report, one)))
+                for one in report.features
+            ),
         ]
         advance = progress.stage("Drawing and writing the site", len(jobs))
         # MkDocs empties the folder that it builds into, so the other files join it afterwards.
@@ -77,6 +80,12 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
                 shutil.copytree(source, kept, dirs_exist_ok=True)
                 shutil.copytree(out / "figures", kept / "docs" / "figures")
     write_summary(report, options)
+
+
+def _with_rules(report: Report, feature: Feature) -> list[Feature]:
+    """The feature, and without their curves those that its rules name, since a rule's words depend on their values."""
+    named = {one.feature for effect in feature.effects for group in effect.subgroups for one in group.conditions}
+    return [feature, *(replace(report.by_name[name], effects=[]) for name in named & report.by_name.keys())]
 
 
 def write_summary(report: Report, options: Options) -> None:

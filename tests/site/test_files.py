@@ -121,3 +121,9 @@ def test_of_many_classes_each_keeps_its_sentence_and_its_curve(tmp_path):
         (line,) = shipped(tmp_path, feature, "small", effect).strokes("Average")
         assert np.corrcoef(line[:, 1], chances)[0, 1] < -0.999
         assert names.effect_figure(feature, effect, "small") in page
+
+
+def test_a_figures_key_words_a_rule_as_its_page_does(tmp_path):
+    X = uniform_table(500, 1).assign(flag=np.resize([0, 1], 500))
+    pdreport.build(lambda t: (t.x0 * (t.flag - 0.5)).to_numpy(), X, tmp_path / "r", jobs=1)
+    assert "flag is 0" in (tmp_path / "r/figures/000-x0-0-centered.svg").read_text(encoding="utf-8")

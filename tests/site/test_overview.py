@@ -1,7 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 import pdreport
 from pdreport.site.pages import report_site
@@ -68,3 +69,17 @@ def test_a_finding_that_rests_on_a_handful_of_rows_says_so_and_does_not_lead():
     assert near == pd.crosstab(X.x1, X.plan).to_numpy().tolist()
     assert "Few real rows stand behind B near b" in report_site(report).pages["features/002-plan.md"]
     assert report.by_name["plan"].lead.sentence not in overview(report)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_the_overview_says_how_well_the_model_predicts(classes):
+    X = uniform_table(600, 2)
+    y = X.x0 + np.random.default_rng(0).normal(0, 0.5, 600)
+    y = pd.qcut(y, classes, labels=False) if classes else y
+    model = (LogisticRegression() if classes else LinearRegression()).fit(X, y)
+    if classes == 2:
+        said = f"did not {roc_auc_score(y, model.predict_proba(X)[:, 1]):.0%} of the time"
+    else:
+        said = f"{model.score(X, y):.0%} of the {'time' if classes else 'variation'}"
+    page = report_site(pdreport.analyze(model, X, y=y)).pages["index.md"]
+    assert said in page and "may have been trained on" in page

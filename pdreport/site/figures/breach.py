@@ -20,7 +20,9 @@ def draw_breach(ax: Axes, voice: Voice, check: Check) -> None:
     ruler.scale(ax)
     ruler.tick(ax)
     # A small breach still breaks the rule, so the axis is as short as it needs to show.
-    limits = padded(curve.min(), curve.max(), 2 * check.worst or 1, (0, 1) if voice.probability else None)
+    limits = padded(
+        curve.min(), curve.max(), max(np.ptp(curve), check.worst / 2) or 1, (0, 1) if voice.probability else None
+    )
     ax.set_ylim(limits)
     ax.yaxis.grid(True)
     whose = "the rows that break it" if check.rows >= MIN_LEVEL_ROWS else "all rows"

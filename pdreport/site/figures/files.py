@@ -65,7 +65,7 @@ def load_fonts() -> None:
 
 def _feature_files(voice: Voice) -> Files:
     drawing: Drawing
-    for feature in voice.report.features:
+    for feature in (feature for feature in voice.report.features if feature.effects):
         for effect, kind in (
             (e, kind) for e in names.major_effects(feature) for kind in names.kinds(voice, feature, e)
         ):

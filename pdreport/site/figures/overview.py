@@ -36,7 +36,8 @@ from pdreport.site.words.voice import VERDICTS, Voice
 SMALL = (2.0, 1.1)
 
 _MAP_HEIGHT = 4.2
-_NAMED = 15
+_NAMED, _CROWD = 15, 5
+_ROOTS = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
 _ANGLES = np.radians([0, 180, 90, 270, 45, 315, 135, 225, 22, 338, 68])
 _WAYS, _REACHES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), np.array([7, 18, 30, 44, 60, 80, 105, 130])
 _LEGEND: dict[str, Any] = {
@@ -61,8 +62,16 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     points = np.array([(effect.average, effect.disagreement) for effect in leads]) * np.array(units)[:, None]
     unit = float(np.median(units))
     right, top = 1.15 * max(0.5 * unit, points[:, 0].max()), 1.3 * max(0.4 * unit, points[:, 1].max())
-    ax.set(xlim=(-0.03 * right, right), ylim=(-0.03 * top, top))
     places = [round_places(0, end, 6) for end in (right, top)]
+    # One strong feature would squeeze all others into a corner.
+    crowded = bool(np.count_nonzero((points < [right / 5, top / 3]).all(axis=1) & (verdicts != "idle")) > _CROWD)
+    if crowded:
+        ax.set_xscale("function", functions=_ROOTS)
+        ax.set_yscale("function", functions=_ROOTS)
+        ax.minorticks_off()
+        places = [[0, marks[1] / 5, *marks[1:]] for marks in places]
+    edge = -(0.03 ** (1 + crowded))
+    ax.set(xlim=(edge * right, right), ylim=(edge * top, top))
     scale = 100 if shares or voice.probability else 1
     set_ticks(ax.xaxis, places[0], [short(scale * place, 4, right) for place in places[0]])
     left = set_ticks(ax.yaxis, places[1], [short(scale * place, 4, top) for place in places[1]])
@@ -72,13 +81,13 @@ def draw_map(ax: Axes, voice: Voice) -> None:
     frame(
         ax,
         top=f"Disagreement between rows ({measure})",
-        below=f"Average effect ({measure})",
+        below=f"Average effect ({measure})" + ", on compressed scales" * crowded,
         left=left,
         height=_MAP_HEIGHT,
         footer=8 + 15 * ((len(set(verdicts)) + 2) // 3),
     )
     floor = MATERIAL * unit
-    corner = [-0.03 * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, -0.03 * right]
+    corner = [edge * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, edge * right]
     shade(ax, corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, gid="corner")
     ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
     for verdict, (colour, marker) in VERDICT_MARKS.items():

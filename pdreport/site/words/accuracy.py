@@ -72,6 +72,26 @@ def faults(voice: Voice) -> list[str]:
     return [*level_texts(voice)[:2], *few, *(spot_text(voice, band) for band in evaluation.weak_spots[:1])]
 
 
+def skill_text(voice: Voice) -> str:
+    """How well the model predicts, by the measure that is easiest to say."""
+    report, evaluation = voice.report, voice.report.evaluation
+    if evaluation is None:
+        return "No labels were given, so its accuracy is not known."
+    value = {metric.key: metric.estimate.value for metric in evaluation.metrics if metric.output is None}
+    if "accuracy" in value and (report.model.task == "multiclass" or "roc_auc" not in value):
+        does = f"it picks the right class {percent(value['accuracy'])} of the time"
+    elif "roc_auc" in value:
+        does = f"it ranks a row in which that happened above one in which it did not {percent(value['roc_auc'])}"
+        does += " of the time, where guessing gives 50%"
+    elif "mae" in value:
+        does = f"it is off by {voice.amount(report.outputs[0].name, value['mae'])} on average"
+        does += f", and accounts for {percent(value['r2'])} of the variation" if value.get("r2", 0) > 0 else ""
+    else:
+        return ""
+    rows = "held-out rows" if evaluation.held_out else "this table, which it may have been trained on"
+    return f"On {rows}, {does}."
+
+
 def threshold_text(voice: Voice) -> str:
     model = voice.report.model
     if model.decides == "usual":

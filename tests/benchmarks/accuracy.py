@@ -204,7 +204,7 @@ def show(measures):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202, 203])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[301, 302, 303])
     parser.add_argument("--jobs", type=int, default=-1)
     given = parser.parse_args()
     trials = (delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS)

@@ -1,13 +1,14 @@
 """Writing a number or a date as a column's own cells are written, for a function that parses them itself."""
 
 import re
-import warnings
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
+
+from pdreport.quiet import quietly
 
 _NUMBER = re.compile(r"\d(?:[\d.,' \xa0\u202f]*\d)?")
 _MARKS = [
@@ -31,7 +32,7 @@ def respelled(texts: pd.Series, values: pd.Series) -> pd.Series:
 
 def _date_format(known: pd.Series) -> str | None:
     some = known.iloc[:: len(known) // 50 + 1]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of the order of the day: both are tried.
+    with quietly():  # pandas warns of the order of day and month, but both are tried.
         forms = [guess_datetime_format(some.iloc[0], dayfirst=first) for first in (False, True)]
     return next((form for form in forms if form and (some.index.strftime(form) == some).all()), None)
 

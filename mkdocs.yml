@@ -38,6 +38,7 @@ exclude_docs: |
 nav:
   - index.md
   - tutorial.md
+  - groups.md
   - guide.md
   - method.md
   - saved.md

@@ -24,16 +24,30 @@ def blocks(name):
     return re.findall(r"```(\w+)\n(.*?)```", page(name), re.DOTALL)
 
 
-def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
-    for language, code in blocks("tutorial.md"):
+def follow(name, command, folder):
+    for language, code in blocks(name):
         if language == "python":
-            subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+            subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
         elif language == "toml":
-            (tmp_path / "pdreport.toml").write_text(code, encoding="utf-8")
+            (folder / "pdreport.toml").write_text(code, encoding="utf-8")
         else:
             for line in code.splitlines():
                 # A slow machine may print the stages.
                 assert re.sub(r"\[ *\d+ s\].*\n", "", command(*shlex.split(line)[1:]).stderr) == ""
+
+
+def test_the_tutorial_on_groups_finds_its_planted_proxy(command, tmp_path):
+    follow("groups.md", command, tmp_path)
+    report = pdreport.load(tmp_path / "report")
+    (gap,) = report.gaps
+    assert [proxy.feature for proxy in gap.proxies] == ["role"]
+    assert gap.carriers[0].feature == "role" and gap.carriers[0].share > 0.9
+    command("build", "model.pkl", "staff.csv", "--fail-on", "expectations", status=1)
+    assert pdreport.load(tmp_path / "report").checks[0].value == pytest.approx(0.45, abs=0.1)
+
+
+def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
+    follow("tutorial.md", command, tmp_path)
     assert "heat draws riders" in (tmp_path / "report-2/model-card/README.md").read_text(encoding="utf-8")
     assert (tmp_path / "temperature.png").is_file() and (tmp_path / "changes/index.html").is_file()
 
@@ -58,11 +72,11 @@ def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(
             )
 
 
-@pytest.mark.parametrize("code", [code for _, code in blocks("configuration.md")])
+@pytest.mark.parametrize("code", [code for language, code in blocks("configuration.md") if language == "toml"])
 def test_each_config_example_is_read(code, tmp_path):
     (tmp_path / "c.toml").write_text(code, encoding="utf-8")
     config = read_config(tmp_path / "c.toml")
-    assert config.options or config.expectations or config.texts.card or config.texts.labels or config.texts.reviewed
+    assert config.options or config.expectations or config.texts.card or config.texts.labels
 
 
 def test_the_workflows_commands_make_what_they_upload(command, tmp_path):

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from pdreport.api import analyze, build, compare, ice, load, plot, render, review
 from pdreport.errors import InputError
 from pdreport.progress import Progress
-from pdreport.report.schema import Check, Condition, Effect, Feature, Report, Subgroup
+from pdreport.report.effects import Effect, Feature, Subgroup
+from pdreport.report.measures import Check
+from pdreport.report.schema import Report
+from pdreport.report.values import Condition
 from pdreport.version import __version__
 
 if TYPE_CHECKING:

@@ -22,7 +22,9 @@ from pydantic import (
 
 from pdreport.errors import InputError, Problems, did_you_mean
 from pdreport.options import LevelCodes, Options, expecting, option_name, read_options
-from pdreport.report.schema import Claim, Expectation, GroupRule, Label, Measure, Rule, SignOff, Texts
+from pdreport.report.measures import Expectation
+from pdreport.report.texts import Claim, Label, SignOff, Texts
+from pdreport.report.values import GroupRule, Measure, Rule
 
 CONFIG_NAME = "pdreport.toml"
 

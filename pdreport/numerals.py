@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import floor, log10
 
-from pdreport.report.schema import Value
+from pdreport.report.values import Value
 
 MISSING = "(missing)"
 

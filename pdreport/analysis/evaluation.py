@@ -14,7 +14,9 @@ from pdreport.findings.statistics import beyond_chance
 from pdreport.findings.thresholds import BY_CHANCE, LEVEL_OFF, MOST_WEAK_SPOTS, small_move
 from pdreport.findings.weak_spots import find_weak_spots
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Band, Condition, Evaluation, Feature, Outliers, Slice
+from pdreport.report.effects import Feature
+from pdreport.report.measures import Evaluation, Outliers, Slice
+from pdreport.report.values import Band, Condition
 
 _SEARCHED_CELLS, _SEARCHED_ROWS = 600_000, 5000
 """Weak spots are sought in about so many cells, or at least so many rows, and then measured on all of it."""

@@ -11,7 +11,8 @@ from pdreport.arrays import Ints
 from pdreport.findings.additivity import Summed
 from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
 from pdreport.findings.thresholds import HOLE_CONTEXTS
-from pdreport.report.schema import Additivity, Effect, Estimate, Feature
+from pdreport.report.effects import Additivity, Effect, Feature
+from pdreport.report.values import Estimate
 
 _MOST_ROWS = 50_000
 """Beyond these, a test would only confirm effects too small to be findings."""

@@ -21,7 +21,7 @@ from pdreport.findings.themes import find_themes
 from pdreport.findings.thresholds import small_move
 from pdreport.findings.verdicts import Case, judge
 from pdreport.progress import Progress
-from pdreport.report.schema import Dependence, Effect, Feature, Theme
+from pdreport.report.effects import Dependence, Effect, Feature, Theme
 
 
 @dataclass(frozen=True)

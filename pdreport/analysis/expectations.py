@@ -16,7 +16,8 @@ from pdreport.findings.expectations import breaker_groups, worst_stretches
 from pdreport.findings.thresholds import BREAKER_SPLITTERS, ROUNDING
 from pdreport.models.predictor import Failure
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Check, Expectation, Value
+from pdreport.report.measures import Check, Expectation
+from pdreport.report.values import Value
 
 _BY_RANK, _BY_VALUE, _IN_A_TAIL, _MOST_LEVELS = 100, 60, 20, 300
 

@@ -18,7 +18,8 @@ from pdreport.models.refits import Refitter
 from pdreport.models.threads import process_limit, thread_limit
 from pdreport.progress import Progress
 from pdreport.quiet import quietly
-from pdreport.report.schema import Effect, Feature, Fits, OtherFits
+from pdreport.report.effects import Effect, Feature, Fits
+from pdreport.report.schema import OtherFits
 
 _SHAPE_ROWS = 100
 """A fit's PD is the model's own plus their difference, which so few rows give. Changes are of all analysed rows."""

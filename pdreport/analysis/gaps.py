@@ -23,7 +23,8 @@ from pdreport.models.predictor import Failure, attempt
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.progress import Progress
 from pdreport.quiet import quietly
-from pdreport.report.schema import Carrier, Check, Direct, Estimate, Expectation, Gap, Level
+from pdreport.report.measures import Carrier, Check, Direct, Expectation, Gap, Level
+from pdreport.report.values import Estimate
 
 _CARRIER_ROWS, _PROXY_ROWS, _BACKGROUND_ROWS = 50_000, 8000, 2
 

@@ -14,7 +14,7 @@ from pdreport.findings.support import empty_cells
 from pdreport.findings.thresholds import MOST_PAIRS, VISIBLE
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
-from pdreport.report.schema import Pair
+from pdreport.report.effects import Pair
 
 _ROWS, _FEWEST_ROWS, _PREDICTIONS = 200, 50, 150_000
 _COUNTED_ROWS = 100_000

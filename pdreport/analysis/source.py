@@ -17,7 +17,7 @@ from pdreport.features.privacy import Privacy
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.support import far_from_data
 from pdreport.models.predictor import Failure
-from pdreport.report.schema import Effect, Pair, Sample, Segment
+from pdreport.report.effects import Effect, Pair, Sample, Segment
 
 
 @dataclass(frozen=True)

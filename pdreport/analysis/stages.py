@@ -32,18 +32,10 @@ from pdreport.models.posing import pose_problem
 from pdreport.models.predictor import Failure
 from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress
-from pdreport.report.schema import (
-    Check,
-    Data,
-    Effect,
-    Expectation,
-    Feature,
-    Gap,
-    Model,
-    Report,
-    Skipped,
-    Texts,
-)
+from pdreport.report.effects import Effect, Feature, Skipped
+from pdreport.report.measures import Check, Expectation, Gap
+from pdreport.report.schema import Data, Model, Report
+from pdreport.report.texts import Texts
 from pdreport.version import __version__
 
 

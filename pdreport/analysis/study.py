@@ -26,7 +26,9 @@ from pdreport.models.problem import Problem
 from pdreport.models.refits import Refitter
 from pdreport.options import MIN_LEVEL_ROWS, Options, split_names
 from pdreport.quiet import quietly
-from pdreport.report.schema import CHANCES, Expectation, Output
+from pdreport.report.measures import Expectation
+from pdreport.report.schema import Output
+from pdreport.report.values import CHANCES
 from pdreport.tables.spelling import spelled_as
 
 _CHUNK_CELLS = 5_000_000

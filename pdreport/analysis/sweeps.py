@@ -18,7 +18,7 @@ from pdreport.findings.additivity import Summed, SumOfAverages
 from pdreport.findings.spread import Spread, measure, without_interaction
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
-from pdreport.report.schema import Skipped
+from pdreport.report.effects import Skipped
 
 _IN_MEMORY = 400e6
 _WORKING_COPIES = 10

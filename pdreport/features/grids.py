@@ -10,7 +10,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints, roundest
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import EPOCH, NUMBER_LINE, Kind, Value
+from pdreport.report.values import EPOCH, NUMBER_LINE, Kind, Value
 from pdreport.tables.frames import array_of, frame_from, is_plain
 
 TAIL = 0.01

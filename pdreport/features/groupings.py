@@ -14,7 +14,7 @@ from pdreport.features.grids import Axis, make_axis
 from pdreport.features.privacy import FREE_TEXT, IDENTIFIER, Privacy, withheld
 from pdreport.numerals import MISSING, plain_value
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import POOLED
+from pdreport.report.values import POOLED
 
 _MOST_VALUES, _BANDS, _MOST_GROUPS = 12, 4, 120
 _LEEWAY = 0.03

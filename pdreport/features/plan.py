@@ -10,7 +10,8 @@ from pdreport.features.grids import Axis, make_axis
 from pdreport.features.onehot import OneHot, find_one_hot, one_hot_axis
 from pdreport.features.privacy import IDENTIFIER, RARE, Privacy, identifies, withheld
 from pdreport.options import MIN_LEVEL_ROWS, split_names
-from pdreport.report.schema import Skipped, Value
+from pdreport.report.effects import Skipped
+from pdreport.report.values import Value
 from pdreport.tables.spelling import spelled_as
 
 _UNREAD = "The model does not read it."

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.features.grids import MOST_LEVELS, Axis, Secret, numbers_of
-from pdreport.report.schema import Value
+from pdreport.report.values import Value
 
 IDENTIFIER = "It looks like an identifier"
 FREE_TEXT = "It looks like free text"

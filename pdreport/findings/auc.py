@@ -4,7 +4,7 @@ import numpy as np
 
 from pdreport.arrays import Bools, Floats
 from pdreport.findings.statistics import Z95, bounded, effective_rows, estimate
-from pdreport.report.schema import Estimate
+from pdreport.report.values import Estimate
 
 _ENOUGH = 60
 """With fewer rows of a class, their own spread says too little."""

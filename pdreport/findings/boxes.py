@@ -11,7 +11,7 @@ from pdreport.arrays import Bools, Floats, Ints, digits
 from pdreport.features.grids import OTHER
 from pdreport.findings.columns import Column
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Condition
+from pdreport.report.values import Condition
 
 
 @dataclass(frozen=True)

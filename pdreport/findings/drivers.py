@@ -16,7 +16,8 @@ from pdreport.findings.thresholds import (
     DRIVER_SHARE,
     ONE_WAY,
 )
-from pdreport.report.schema import Influence, Place
+from pdreport.report.effects import Influence
+from pdreport.report.values import Place
 
 _MOST_ROWS = 3000
 """Of each half. More would add memory, and no driver."""

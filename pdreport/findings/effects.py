@@ -16,8 +16,9 @@ from pdreport.findings.statistics import estimate, group_means, group_shares, ma
 from pdreport.findings.thresholds import ALE_GAP, ALE_SHARE, DRAWN_CURVES, DRAWN_PER_GROUP, ROUNDING
 from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Judgement
+from pdreport.report.effects import Effect, Sample, Subgroup
 from pdreport.report.moves import measure_moves
-from pdreport.report.schema import Effect, Output, Sample, Subgroup
+from pdreport.report.schema import Output
 
 
 @dataclass(frozen=True)

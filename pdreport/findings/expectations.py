@@ -8,7 +8,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
 from pdreport.findings.thresholds import BREAKERS_EXPLAIN, SHORT_RULE
-from pdreport.report.schema import Breakers
+from pdreport.report.measures import Breakers
 
 
 def worst_stretches(rule: str, ice: Floats) -> tuple[Floats, Ints, Ints]:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pdreport.findings.thresholds import STAND_IN_RATIO
-from pdreport.report.schema import Effect, Feature
+from pdreport.report.effects import Effect, Feature
 
 
 def identified(

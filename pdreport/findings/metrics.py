@@ -11,7 +11,8 @@ from pdreport.findings.ranking import ranking_metrics
 from pdreport.findings.statistics import bounded, estimate, proportion
 from pdreport.findings.thresholds import CALIBRATION_BINS, RANKS_WELL
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import CHANCES, Calibration, Estimate, Metric, MetricKey
+from pdreport.report.measures import Calibration
+from pdreport.report.values import CHANCES, Estimate, Metric, MetricKey
 
 _ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 30, 10
 _MEANS = (

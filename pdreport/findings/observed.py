@@ -16,7 +16,7 @@ from pdreport.findings.metrics import Scored
 from pdreport.findings.statistics import student, wilson
 from pdreport.findings.thresholds import BAND_ROWS, BANDS, CALIBRATION_BINS, FEW_OUTLIERS, VALUE_BANDS
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Band, Condition, Estimate
+from pdreport.report.values import Band, Condition, Estimate
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pdreport.arrays import Floats
 from pdreport.findings.metrics import Scored
 from pdreport.findings.statistics import estimate
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Estimate, Outcomes
+from pdreport.report.values import Estimate, Outcomes
 
 
 def beyond_terms(part: Floats, terms: Sequence[Floats], weights: Floats) -> Floats:

@@ -10,7 +10,7 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.columns import Column
 from pdreport.findings.statistics import beyond_chance
 from pdreport.findings.thresholds import BY_CHANCE, MOST_SPLITTERS, TELLS_APART
-from pdreport.report.schema import Proxy
+from pdreport.report.measures import Proxy
 
 _TREES, _LEAF_ROWS = 20, 5
 _HALVES = slice(0, None, 2), slice(1, None, 2)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints, quantiles
 from pdreport.findings.statistics import bounded, estimate
-from pdreport.report.schema import Metric
+from pdreport.report.values import Metric
 
 _TOP = 10
 _MOST_GRADES = 32

@@ -12,7 +12,9 @@ from pdreport.findings.drawn import alike_rows, as_stored
 from pdreport.findings.statistics import beyond_chance, estimate
 from pdreport.findings.thresholds import BY_CHANCE, DRAWN_PER_GROUP, MOST_GROUPS, TRAIT_GAP
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import POOLED, Output, Segment, Trait
+from pdreport.report.effects import Segment
+from pdreport.report.schema import Output
+from pdreport.report.values import POOLED, Trait
 
 
 @dataclass(frozen=True)

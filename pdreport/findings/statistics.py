@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints
-from pdreport.report.schema import Estimate
+from pdreport.report.values import Estimate
 
 Z95 = 1.959964
 

@@ -10,7 +10,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
 from pdreport.findings.thresholds import FAR_MORE, LEAST_EXPLAINED
-from pdreport.report.schema import Feature, Sides, Theme
+from pdreport.report.effects import Feature, Sides, Theme
 
 
 def find_themes(

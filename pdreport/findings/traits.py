@@ -10,7 +10,7 @@ from pdreport.arrays import Bools, Floats, quantiles
 from pdreport.findings.columns import Column
 from pdreport.findings.thresholds import COMMON_LEVEL, MOST_TRAITS, TRAIT_GAP
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Trait
+from pdreport.report.values import Trait
 
 
 @dataclass(frozen=True)

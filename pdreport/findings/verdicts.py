@@ -37,7 +37,7 @@ from pdreport.findings.thresholds import (
     STANDS_OUT,
     WHOLLY,
 )
-from pdreport.report.schema import Verdict
+from pdreport.report.values import Verdict
 
 
 @dataclass(frozen=True)

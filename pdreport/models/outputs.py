@@ -14,7 +14,7 @@ from pdreport.links import IDENTITY, LOGIT, SOFTMAX, Link
 from pdreport.models.library import Answer
 from pdreport.models.predictor import Predictor, is_per_target
 from pdreport.options import split_names
-from pdreport.report.schema import ModelTask
+from pdreport.report.values import ModelTask
 from pdreport.tables.spelling import match_levels
 
 MAX_OUTPUTS = 100

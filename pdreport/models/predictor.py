@@ -9,7 +9,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.links import Link, Transform, chain
-from pdreport.report.schema import ModelTask
+from pdreport.report.values import ModelTask
 from pdreport.tables.frames import Matrix, bare_array
 
 

@@ -7,9 +7,12 @@ import numpy as np
 
 from pdreport.arrays import Floats, centred, size
 from pdreport.errors import InputError
+from pdreport.report.effects import Effect, Feature, urgency
 from pdreport.report.likeness import RESIZED, claim_of, departure, height, overlap
+from pdreport.report.measures import Gap
 from pdreport.report.mirror import is_other_class, mirrored
-from pdreport.report.schema import NUMBER_LINE, Difference, Effect, Feature, Gap, Metric, Output, Report, urgency
+from pdreport.report.schema import Output, Report
+from pdreport.report.values import NUMBER_LINE, Difference, Metric
 
 Found: TypeAlias = tuple[Feature, Effect]
 

@@ -10,18 +10,10 @@ from typing import Any
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.report.schema import (
-    NUMBER_LINE,
-    Claim,
-    Condition,
-    Difference,
-    Effect,
-    Feature,
-    Influence,
-    Reaction,
-    Report,
-    Value,
-)
+from pdreport.report.effects import Effect, Feature, Influence
+from pdreport.report.schema import Report
+from pdreport.report.texts import Claim, Reaction
+from pdreport.report.values import NUMBER_LINE, Condition, Difference, Value
 
 _log = logging.getLogger(__name__)
 

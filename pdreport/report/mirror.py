@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdreport.report.effects import Effect
 from pdreport.report.likeness import height
-from pdreport.report.schema import Effect, Estimate, Report
+from pdreport.report.schema import Report
+from pdreport.report.values import Estimate
 
 _OF_BOTH_CLASSES = ("roc_auc", "log_loss", "brier_score", "accuracy")
 

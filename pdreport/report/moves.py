@@ -3,7 +3,7 @@
 import numpy as np
 
 from pdreport.arrays import Floats, quantiles
-from pdreport.report.schema import Moves
+from pdreport.report.effects import Moves
 
 
 def measure_moves(ice: Floats, weights: Floats, contrast: list[int], rounding: float) -> Moves:

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from pdreport.report.effects import Effect, Feature
 from pdreport.report.likeness import departure
-from pdreport.report.schema import Effect, Feature, Report, SignOff, Texts
+from pdreport.report.schema import Report
+from pdreport.report.texts import SignOff, Texts
 
 
 def settle_sign_offs(report: Report, texts: Texts) -> tuple[Texts, list[str]]:

@@ -11,20 +11,9 @@ from typing import Any, get_args
 from pydantic import TypeAdapter, ValidationError
 
 from pdreport.errors import InputError
-from pdreport.report.schema import (
-    FORMAT_VERSION,
-    NUMBER_LINE,
-    Band,
-    Condition,
-    Effect,
-    Feature,
-    GroupRule,
-    Moves,
-    Pair,
-    Report,
-    Trait,
-    Value,
-)
+from pdreport.report.effects import Effect, Feature, Moves, Pair
+from pdreport.report.schema import FORMAT_VERSION, Report
+from pdreport.report.values import NUMBER_LINE, Band, Condition, GroupRule, Trait, Value
 
 REPORT_NAME = "report.json"
 

@@ -4,7 +4,8 @@ import re
 from pathlib import Path, PurePosixPath
 
 from pdreport.findings.thresholds import MOST_GROUPS
-from pdreport.report.schema import Effect, Feature, Report, urgency
+from pdreport.report.effects import Effect, Feature, urgency
+from pdreport.report.schema import Report
 from pdreport.site.words.leads import listed_features
 from pdreport.site.words.voice import Voice
 

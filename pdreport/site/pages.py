@@ -9,7 +9,8 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pdreport.report.schema import Report, urgency
+from pdreport.report.effects import urgency
+from pdreport.report.schema import Report
 from pdreport.site import names
 from pdreport.site.document import document_html
 from pdreport.site.hub import hub_metadata

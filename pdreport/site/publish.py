@@ -18,7 +18,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from pdreport.curves.executor import Executor, processes
 from pdreport.options import Options
 from pdreport.progress import Progress
-from pdreport.report.schema import Feature, Report
+from pdreport.report.effects import Feature
+from pdreport.report.schema import Report
 from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
 from pdreport.site.document import embed_figures

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Check
+from pdreport.report.measures import Check
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import GROUPS, draw_key, frame, key_height, outcome_ticks, padded, shade
 from pdreport.site.figures.views import outcome_title, places_of

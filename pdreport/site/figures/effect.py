@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from pdreport.arrays import Bools, Floats, widened
 from pdreport.numerals import percent
-from pdreport.report.schema import Effect, Feature
+from pdreport.report.effects import Effect, Feature
 from pdreport.site.figures.observed import draw_observed
 from pdreport.site.figures.ruler import BLANK, Ruler
 from pdreport.site.figures.style import (

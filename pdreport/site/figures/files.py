@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from pdreport.quiet import quietly
 from pdreport.report.comparison import Comparison
-from pdreport.report.schema import Effect, Feature, Report
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.schema import Report
 from pdreport.site import names
 from pdreport.site.figures.breach import draw_breach
 from pdreport.site.figures.effect import draw_with_key

@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from pdreport.arrays import Floats
 from pdreport.errors import counted
 from pdreport.findings.thresholds import JUDGED_ROWS
-from pdreport.report.schema import Effect, Estimate, Feature, Gap, Sample, Segment, Subgroup
+from pdreport.report.effects import Effect, Feature, Sample, Segment, Subgroup
+from pdreport.report.measures import Gap
+from pdreport.report.values import Estimate
 from pdreport.site.figures.effect import draw_effect
 from pdreport.site.figures.observed import MODEL_COLOUR, OBSERVED_KEY, REAL_COLOUR
 from pdreport.site.figures.style import (

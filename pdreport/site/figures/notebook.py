@@ -13,7 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pdreport.errors import InputError, did_you_mean
-from pdreport.report.schema import Effect, Feature, Pair, Report, Sample
+from pdreport.report.effects import Effect, Feature, Pair, Sample
+from pdreport.report.schema import Report
 from pdreport.site.figures.effect import draw_with_key
 from pdreport.site.figures.groups import draw_segments
 from pdreport.site.figures.pair import draw_pair

@@ -4,7 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pdreport.errors import counted
-from pdreport.report.schema import Band, Calibration, Effect, Feature
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.measures import Calibration
+from pdreport.report.values import Band
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import (
     GROUPS,

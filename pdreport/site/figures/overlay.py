@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from pdreport.report.schema import Effect, Feature
+from pdreport.report.effects import Effect, Feature
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import GROUPS, draw_key, frame, key_height, level_axis, outcome_ticks, padded
 from pdreport.site.figures.views import outcome_title, places_of

@@ -9,7 +9,8 @@ from matplotlib.transforms import Affine2D
 
 from pdreport.arrays import Floats
 from pdreport.findings.thresholds import MATERIAL
-from pdreport.report.schema import Calibration, Effect, Feature, urgency
+from pdreport.report.effects import Effect, Feature, urgency
+from pdreport.report.measures import Calibration
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import (
     FONT,

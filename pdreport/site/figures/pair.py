@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from pdreport.arrays import Bools, Floats
-from pdreport.report.schema import Feature, Pair, Value
+from pdreport.report.effects import Feature, Pair
+from pdreport.report.values import Value
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import (
     FONT,

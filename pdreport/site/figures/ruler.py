@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from pdreport.arrays import Floats
 from pdreport.numerals import digits_to_tell_apart, plain_value
-from pdreport.report.schema import Feature
+from pdreport.report.effects import Feature
 from pdreport.site.figures.style import GREY, round_places, set_ticks, shade, short, text_width, wrapped
 from pdreport.site.figures.views import places_of
 from pdreport.site.words.voice import Voice, level_key

@@ -9,7 +9,8 @@ from matplotlib.axis import Axis
 
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.numerals import capital
-from pdreport.report.schema import Effect, Feature, Value
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.values import Value
 from pdreport.site.figures.style import GREY, GROUPS, outcome_ticks, padded
 from pdreport.site.words.voice import Voice
 

@@ -2,7 +2,10 @@
 
 from pdreport.errors import counted
 from pdreport.numerals import listing, number, percent
-from pdreport.report.schema import NUMBER_LINE, Band, Effect, Feature, Outliers, Report
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.measures import Outliers
+from pdreport.report.schema import Report
+from pdreport.report.values import NUMBER_LINE, Band
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.voice import Voice
 

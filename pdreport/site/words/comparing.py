@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pdreport.errors import counted
 from pdreport.numerals import capital, listing, percent
-from pdreport.report.schema import Check, Gap, Level
+from pdreport.report.measures import Check, Gap, Level
 from pdreport.site.words.expectations import expectation_text, result_text
 from pdreport.site.words.voice import Voice
 

@@ -5,7 +5,9 @@ from collections.abc import Collection
 from pdreport.errors import counted
 from pdreport.findings.thresholds import PARTLY_LINKED, VISIBLE
 from pdreport.numerals import alike, listing, percent
-from pdreport.report.schema import Effect, Feature, Metric, Pair, Report
+from pdreport.report.effects import Effect, Feature, Pair
+from pdreport.report.schema import Report
+from pdreport.report.values import Metric
 from pdreport.site.words.accuracy import observed_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice

@@ -1,7 +1,7 @@
 """What people expect of a model, and how it fared."""
 
 from pdreport.numerals import number, percent
-from pdreport.report.schema import Check
+from pdreport.report.measures import Check
 from pdreport.site.words.voice import Voice, printable
 
 

@@ -7,7 +7,10 @@ from pdreport.errors import counted
 from pdreport.findings.thresholds import JUDGED_ROWS, of_extremes
 from pdreport.numerals import capital, listing, percent
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.schema import Carrier, Effect, Estimate, Feature, Gap, Level, Metric, Report, Segment
+from pdreport.report.effects import Effect, Feature, Segment
+from pdreport.report.measures import Carrier, Gap, Level
+from pdreport.report.schema import Report
+from pdreport.report.values import Estimate, Metric
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice

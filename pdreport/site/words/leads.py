@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from pdreport.numerals import capital, listing
-from pdreport.report.schema import Effect, Feature, Report, Sides, Theme
+from pdreport.report.effects import Effect, Feature, Sides, Theme
+from pdreport.report.schema import Report
 from pdreport.site.words.accuracy import faults
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.sentences import action, headline, thin_ends

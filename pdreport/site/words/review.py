@@ -1,7 +1,9 @@
 """What was signed off, and why that may no longer hold."""
 
 from pdreport.numerals import listing
-from pdreport.report.schema import Effect, Feature, Report, SignOff
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.schema import Report
+from pdreport.report.texts import SignOff
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice

@@ -3,7 +3,8 @@
 from string import ascii_uppercase
 
 from pdreport.numerals import listing, percent
-from pdreport.report.schema import Condition, Effect, Place, Trait, Value
+from pdreport.report.effects import Effect
+from pdreport.report.values import Condition, Place, Trait, Value
 from pdreport.site.words.voice import Voice
 
 _MOST_LEVELS = 6

@@ -5,7 +5,9 @@ from dataclasses import replace
 from pdreport.errors import counted
 from pdreport.findings.thresholds import HANDFUL
 from pdreport.numerals import capital, listing, percent, signed
-from pdreport.report.schema import Effect, Estimate, Feature, Report, Segment, Subgroup
+from pdreport.report.effects import Effect, Feature, Segment, Subgroup
+from pdreport.report.schema import Report
+from pdreport.report.values import Estimate
 from pdreport.site.words.rules import reaction, rule_text
 from pdreport.site.words.shapes import course, outline
 from pdreport.site.words.voice import Voice

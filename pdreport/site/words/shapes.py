@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import correlation
 
 from pdreport.numerals import listing
-from pdreport.report.schema import Effect, Feature
+from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.voice import Voice
 
 _TURN = 0.25

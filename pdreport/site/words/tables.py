@@ -1,7 +1,7 @@
 """A feature's curves and outcomes as tables of text. The first row of each is its heading."""
 
 from pdreport.numerals import percent
-from pdreport.report.schema import Effect, Feature
+from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.accuracy import band_name
 from pdreport.site.words.rules import group_letter
 from pdreport.site.words.voice import Voice

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pdreport.errors import did_you_mean
 from pdreport.progress import Progress
 from pdreport.report.review import settle_sign_offs
-from pdreport.report.schema import Label, Report, Texts
+from pdreport.report.schema import Report
+from pdreport.report.texts import Label, Texts
 from pdreport.site.hub import LICENCES, hub_licence
 from pdreport.site.words.review import DIFFERENCES
 from pdreport.site.words.sentences import sentence

@@ -3,7 +3,9 @@
 from pdreport.errors import counted
 from pdreport.findings.thresholds import PARTLY_LINKED
 from pdreport.numerals import listing, number, percent, signed
-from pdreport.report.schema import Additivity, Effect, Estimate, Feature, Report
+from pdreport.report.effects import Additivity, Effect, Feature
+from pdreport.report.schema import Report
+from pdreport.report.values import Estimate
 from pdreport.site.words.rules import group_letter
 from pdreport.site.words.sentences import action, thin_ends
 from pdreport.site.words.voice import Voice

@@ -7,7 +7,10 @@ from math import floor, log10
 
 from pdreport.findings.thresholds import ROUNDING, small_move
 from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
-from pdreport.report.schema import NUMBER_LINE, POOLED, Effect, Estimate, Feature, Label, Report, Value
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.schema import Report
+from pdreport.report.texts import Label
+from pdreport.report.values import NUMBER_LINE, POOLED, Estimate, Value
 
 VERDICTS = {
     "hidden": ("Hidden", "The average looks flat, but rows move in opposite directions, or a small group moves far."),

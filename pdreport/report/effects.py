@@ -1,0 +1,297 @@
+"""What each feature does, alone and with others."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from pdreport.report.values import (
+    EPOCH,
+    NUMBER_LINE,
+    Band,
+    Condition,
+    Count,
+    Estimate,
+    Kind,
+    Metric,
+    Number,
+    Outcomes,
+    Place,
+    Share,
+    Size,
+    Trait,
+    Value,
+    Verdict,
+)
+
+
+@dataclass(frozen=True)
+class Segment:
+    """An effect for the analysed rows with one level of a `--group-by` column."""
+
+    column: str
+    level: str
+    rows: Count
+    curve: list[Number]
+    """The mean of their ICE curves."""
+    contrast: Annotated[list[Count], Field(min_length=2, max_length=2)]
+    """The grid positions between which the column's levels differ most."""
+    change: Estimate
+    ice: list[list[Number]]
+    """The curves that are drawn, as in `Sample`."""
+
+
+@dataclass(frozen=True)
+class Fits:
+    """An effect in the other fits of the model."""
+
+    holds: Count
+    """In how many it keeps its direction and at least half of its size."""
+    of: Count
+    average_holds: Count
+    """The same for the shape of PD alone."""
+    changes: Annotated[list[Number], Field(min_length=1)]
+    """Each fit's mean change over the contrast."""
+    curves: Annotated[list[list[Number]], Field(min_length=1)]
+    """Each fit's PD, moved up or down to the level of the model's own."""
+    margin: list[Size] | None = None
+    """For refits, half the width of the 95% band about the mean of those curves."""
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    conditions: list[Condition]
+    rows: Count
+    share: Share
+    curve: list[Number]
+    """The mean of its rows' ICE curves."""
+    change: Estimate
+    """Its rows' mean change over the effect's contrast."""
+    traits: list[Trait]
+    metrics: list[Metric] = field(default_factory=list)
+    near: list[Count] = field(default_factory=list)
+    """How many of its analysed rows have a value of their own near each end of the contrast."""
+
+
+@dataclass(frozen=True)
+class Influence:
+    """One feature that sets how rows react to another."""
+
+    feature: str
+    share: Share
+    """Of the disagreement, beyond what the features before it account for."""
+    higher: Place | None
+    """Where the change over the contrast is higher. None if it has no one direction."""
+    lower: Place | None
+
+
+@dataclass(frozen=True)
+class Moves:
+    """What single rows do. A row's move is its highest prediction on the grid less its lowest."""
+
+    typical: Size = 0
+    """The median move."""
+    most: Size = 0
+    """The move that 19 rows in 20 do not exceed."""
+    largest: Size = 0
+    rise: Share = 0
+    """The share of rows that rise over the contrast."""
+    rise_by: Size = 0
+    """Their median rise."""
+    fall: Share = 0
+    fall_by: Size = 0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The ICE curves that are drawn, rounded and in no row order."""
+
+    ice: Annotated[list[list[Number]], Field(min_length=1)]
+    subgroup: list[Count]
+    far: list[Annotated[str, Field(pattern="^[01]+$")]]
+    """For each curve, a 1 at each grid point that is far from any real row, else a 0."""
+    rows_each: Count = 1
+    """Each is the mean of so many rows with like curves, since one row's curves would give its values away."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one feature does to one output."""
+
+    output: str
+    verdict: Verdict
+    pd: list[Number]
+    pd_margin: list[Size]
+    """Half the width of the 95% band for the shape of PD."""
+    average: Size
+    """The size of PD about its mean."""
+    disagreement: Size
+    """The size of the rows' departures from PD."""
+    movement: Size
+    """The size of the rows' curves about their own means. Features rank by it."""
+    contrast: Annotated[list[Count], Field(min_length=2, max_length=2)]
+    """The two grid positions, from and to, that the sentence compares."""
+    change: Estimate
+    change_range: Annotated[list[Number], Field(min_length=2, max_length=2)]
+    """The 5th and 95th percentiles of the rows' changes over the contrast."""
+    subgroups: Annotated[list[Subgroup], Field(min_length=1, max_length=8)]
+    """The best short rule. Disjoint and covering all rows: one group with no conditions where none differ."""
+    explained: Number
+    """The share of the disagreement that the subgroups explain, on the scale shown."""
+    drivers: list[str]
+    """The features that set a row's reaction, strongest first."""
+    fans_out: bool
+    """The curves differ only as the model's link makes them."""
+    only_extrapolated: bool
+    """The subgroups disagree only far from real rows, so the verdict leaves that out."""
+    sample: Sample
+    stands_in_for: str | None = None
+    """A feature that goes closely with this one and has the same groups, larger. The finding is then that one's."""
+    ale: list[Number | None] | None = None
+    ale_disagrees: bool = False
+    evidence: Estimate | None = None
+    """The relative rise in squared error on labelled rows when the disagreement is taken out."""
+    id: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    """The finding's name for sign-off."""
+    sentence: str = ""
+    moves: Moves = Moves()
+    influences: list[Influence] = field(default_factory=list)
+    """The drivers, with their shares and directions."""
+    start_share: Share = 0
+    """The share of the disagreement that follows from the level at which each row starts."""
+    diffuse: bool = False
+    """The drivers together tell who reacts how, and no short rule does."""
+    outcomes: Outcomes | None = None
+    """What held-out labels say of the disagreement. None without them, or where rows agree."""
+    observed: list[Band] = field(default_factory=list)
+    """All labelled rows, by their own value of the feature."""
+    fits: Fits | None = None
+    segments: list[Segment] = field(default_factory=list)
+
+    @property
+    def others_lack_it(self) -> bool:
+        return self.fits is not None and 2 * self.fits.holds < self.fits.of
+
+    @property
+    def is_accident(self) -> bool:
+        """Not if held-out outcomes bear it out: then the other fits failed to learn it, as on fewer rows they may."""
+        return self.others_lack_it and not (self.outcomes == "confirm" and self.verdict not in ("uniform", "inactive"))
+
+    @property
+    def is_finding(self) -> bool:
+        return self.verdict in ("hidden", "heterogeneous") or self.only_extrapolated
+
+    @property
+    def has_groups(self) -> bool:
+        return len(self.subgroups) > 1
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether rows differ enough for the report to say who, and whether that is real."""
+        return self.is_finding or self.verdict == "erratic" or bool(self.drivers)
+
+
+@dataclass(frozen=True)
+class Dependence:
+    feature: str
+    strength: Share
+    """From 0 to 1, like a correlation."""
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    page: Annotated[str, Field(pattern=r"^features/[0-9]{3,9}(-[a-z0-9-]{1,40})?\.html$")]
+    kind: Kind
+    one_hot: bool
+    """It stands for several 0/1 columns, which `skipped` lists, and its grid holds their levels."""
+    grid: Annotated[list[Value], Field(min_length=2)]
+    mass: list[Share]
+    """The share of rows nearest each grid point."""
+    rare_levels: Count
+    """How many levels are left out because they have too few rows to be named."""
+    more_levels: Count
+    """How many others are left out because the grid is full."""
+    extrapolated: Share
+    """The share of all curves that is far from any real row."""
+    dependent: list[Dependence]
+    effects: list[Effect]
+    withheld: str | None = None
+    """Why its values are not published. The grid and conditions then hold numbered levels, or percentiles."""
+
+    @property
+    def lead(self) -> Effect:
+        """The effect that stands for the feature: a finding in any output comes first."""
+        return min(self.effects, key=urgency)
+
+    def places(self, grid: list[Value] | None = None) -> list[float | None]:
+        """Where grid values lie on a number line, dates in days. Levels lie at 0, 1, 2 and so on."""
+        grid = self.grid if grid is None else grid
+        if self.kind not in NUMBER_LINE:
+            return [*range(len(grid))]
+        return [(datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at for at in grid]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A feature's mean change over its contrast, on the two sides of a theme's split."""
+
+    feature: str
+    inside: Number
+    outside: Number
+
+
+@dataclass(frozen=True)
+class Theme:
+    """Findings that share a split. Hidden ones go opposite ways across it, and others are larger inside."""
+
+    output: str
+    hidden: bool
+    conditions: Annotated[list[Condition], Field(min_length=1)]
+    share: Share
+    members: Annotated[list[Sides], Field(min_length=2)]
+
+
+@dataclass(frozen=True)
+class Additivity:
+    """How far the sum of the average curves stands for the whole model, in one output."""
+
+    output: str
+    share: Share
+    """Of the variance of the predictions."""
+    on_link: bool
+    """The curves were added on the scale of the model's link, and not on that shown."""
+    evidence: Estimate | None = None
+    """The relative rise in squared error on labelled rows when that sum takes the model's place."""
+    outcomes: Outcomes | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    name: str
+    reason: str
+    may_matter: bool = False
+    """It can move predictions, so the report does not show all that the model does."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two-way PD, for the reported output in which the two features interact most."""
+
+    features: Annotated[list[str], Field(min_length=2, max_length=2)]
+    output: str
+    grids: Annotated[list[list[Value]], Field(min_length=2, max_length=2)]
+    pd: list[list[Number]]
+    """By first feature, then second."""
+    empty: list[list[bool]]
+    h: Size
+    """Friedman's H, unnormalised: in the output's units."""
+    rows: Count
+    requested: bool
+
+
+def urgency(effect: Effect) -> tuple[int, float]:
+    """A sort key: hidden effects, then other findings, then the rest, each by how far it moves rows."""
+    rank = {"hidden": 0, "heterogeneous": 1}.get(effect.verdict, 2 if effect.is_finding else 3)
+    return rank, -effect.movement

@@ -1,0 +1,192 @@
+"""The model against outcomes, against expectations, and between groups."""
+
+from dataclasses import dataclass, field
+
+from pdreport.report.values import (
+    POOLED,
+    Band,
+    Condition,
+    Count,
+    Estimate,
+    GroupRule,
+    Measure,
+    Metric,
+    Number,
+    Rule,
+    Share,
+    Size,
+    Trait,
+    Value,
+)
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The rows with one level of a `--group-by` column."""
+
+    column: str
+    level: str
+    rows: Count
+    metrics: list[Metric]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Labelled rows in bins of about equal size, by predicted value."""
+
+    output: str
+    predicted: list[Number]
+    observed: list[Estimate]
+
+
+@dataclass(frozen=True)
+class Outliers:
+    """The few rows that make most of the squared error."""
+
+    output: str
+    rows: Count
+    share: Share
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rows: Count
+    held_out: bool
+    """The user has declared that the model was not trained on these rows."""
+    worse_than_constant: bool
+    metrics: list[Metric]
+    calibration: list[Calibration]
+    slices: list[Slice]
+    overall: list[Band] = field(default_factory=list)
+    """All labelled rows, for each output. It is `off` only by an amount that matters."""
+    weak_spots: list[Band] = field(default_factory=list)
+    """The worst first."""
+    outliers: list[Outliers] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    feature: str
+    """For a rule on groups, the `--group-by` column."""
+    rule: Rule | GroupRule
+    output: str | None = None
+    tolerance: float = 0.0
+    """A move up to this large, in the output's units, does not break the rule."""
+    allow: Share = 0.0
+    """The share of rows that may break it."""
+    measure: Measure | None = None
+    """What a rule on groups compares."""
+    bound: Number = 0.0
+
+
+@dataclass(frozen=True)
+class Breakers:
+    """A part of the table in which an expectation often breaks."""
+
+    conditions: list[Condition]
+    share: Share
+    broken: Share
+
+
+@dataclass(frozen=True)
+class Check:
+    """An expectation, tried on the ICE curve of every analysed row, or on the groups of a column."""
+
+    expectation: Expectation
+    output: str
+    rows: Count
+    share: Share
+    worst: Size
+    where: list[Breakers]
+    traits: list[Trait]
+    value: Number | None = None
+    """For a rule on groups, the ratio or the gap. None if fewer than two groups are large enough to judge."""
+    between: list[str] = field(default_factory=list)
+    """The lowest and the highest group."""
+    tried: list[Value] = field(default_factory=list)
+    """On a number line, the values that were tried, rounded. They span all real ones."""
+    curve: list[Number] = field(default_factory=list)
+    """Over those, the mean curve of the rows that break the rule, or of all rows if those are too few to publish."""
+    stretch: list[Value] = field(default_factory=list)
+    """The two values between which it typically breaks. None stands for a blank, or a level too rare to name."""
+
+    @property
+    def holds(self) -> bool:
+        rule, bound = self.expectation.rule, self.expectation.bound
+        if self.expectation.measure is None:
+            return self.share <= self.expectation.allow
+        return self.value is not None and (self.value >= bound if rule == "ratio-at-least" else self.value <= bound)
+
+
+@dataclass(frozen=True)
+class Level:
+    """All rows of the table with one level of a `--group-by` column. What the model or table lacks is None."""
+
+    level: str
+    parts: list[str]
+    """The level of each column, where two are crossed."""
+    rows: Count
+    share: Share
+    few: bool
+    """The rows are too few to judge, so they take no part in comparisons."""
+    mean_prediction: Estimate
+    selection_rate: Estimate | None = None
+    ratio: Estimate | None = None
+    """Of its selection rate to the highest."""
+    outcome: Band | None = None
+    true_positive_rate: Estimate | None = None
+    false_positive_rate: Estimate | None = None
+
+    @property
+    def judged(self) -> bool:
+        return not self.few and self.level != POOLED
+
+
+@dataclass(frozen=True)
+class Carrier:
+    feature: str
+    amount: Number
+    """How much of the gap comes from the two groups having different values of it."""
+    share: Number
+
+
+@dataclass(frozen=True)
+class Proxy:
+    feature: str
+    auc: Share
+    """How well it alone tells the groups apart on held-out rows."""
+
+
+@dataclass(frozen=True)
+class Direct:
+    """What changing only the column does, from the low group's value to the high group's."""
+
+    change: Estimate
+    flips: Share | None
+    """The share of rows whose decision changes."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How one output differs between the groups of a `--group-by` column."""
+
+    column: str
+    columns: list[str]
+    output: str
+    levels: list[Level]
+    pooled: Count
+    """How many levels are too rare or too many to name."""
+    left_out: Count
+    """The rows that are in no group shown: those without weight, and a pool that is itself too small."""
+    between: list[str]
+    """The groups with the lowest and the highest mean prediction. Empty if fewer than two can be judged."""
+    difference: Estimate | None
+    """Its interval allows for their being picked from all the groups."""
+    carriers: list[Carrier]
+    """The largest first. With the remainder, their shares add up to 1."""
+    remainder: Number
+    recovery: Share | None
+    """The ROC AUC with which all other inputs tell the groups apart on held-out rows. None if no better than chance."""
+    proxies: list[Proxy]
+    direct: Direct | None
+    """None unless the column is an input."""

@@ -24,6 +24,17 @@ def size(curves: Floats, mass: Floats, weights: Floats | None = None) -> float:
     return float(np.sqrt(squares if weights is None else weights @ squares / weights.sum()))
 
 
+def mean_row(values: Floats, weights: Floats) -> Floats:
+    """The weighted mean over the first of two axes, many times sooner than `numpy.average` gives it."""
+    mean: Floats = weights @ values / weights.sum()
+    return mean
+
+
+def sum_of_squares(curves: Floats, weights: Floats) -> float:
+    """Of (rows, points) curves with row weights. It is never 0, so that it can divide."""
+    return float((weights @ curves**2).sum()) + 1e-300
+
+
 def centred(curves: Floats, mass: Floats) -> Floats:
     """Each curve less its own mean, with points weighted by the rows near them."""
     return curves - (curves @ mass)[..., None]

@@ -20,6 +20,7 @@ from pdreport.findings.support import far_from_data
 from pdreport.findings.themes import find_themes
 from pdreport.findings.thresholds import small_move
 from pdreport.findings.verdicts import Case, judge
+from pdreport.models.threads import process_limit
 from pdreport.progress import Progress
 from pdreport.report.effects import Dependence, Effect, Feature, Theme
 
@@ -55,11 +56,13 @@ def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress)
     found = Examination()
     examiner = _Examiner(study, sweeps, found)
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
-    for name in names:
-        column = study.columns[name]
-        page = "-".join(filter(None, [f"features/{position[column.axis.columns[0]]:03d}", slug(name)]))
-        examiner.add(column, store.pop(name), f"{page}.html")
-        advance(1)
+    # More threads gain nothing on matrices so small, and their rounding would settle ties by the number of cores.
+    with process_limit(1):
+        for name in names:
+            column = study.columns[name]
+            page = "-".join(filter(None, [f"features/{position[column.axis.columns[0]]:03d}", slug(name)]))
+            examiner.add(column, store.pop(name), f"{page}.html")
+            advance(1)
     judged = {feature.name: feature for feature in found.features}
     main = {key: each.who.main for key, each in found.disagreements.items()}
     several = len(study.problem.predictor.outputs) > 1

@@ -27,8 +27,10 @@ class Span:
         return self.low >= self.high
 
     def holds(self, values: Floats) -> Bools:
-        inside = (values <= self.high) & ((values > self.low) | (self.low == -inf))
-        return np.where(np.isnan(values), self.blank, inside & (not self.only_blank))
+        inside = values <= self.high
+        if self.low > -inf or self.only_blank:
+            inside &= values > self.low
+        return inside | np.isnan(values) if self.blank else inside
 
 
 @dataclass(frozen=True)

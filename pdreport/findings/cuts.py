@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from pdreport.arrays import Floats, Ints, digits, roundest
+from pdreport.arrays import Floats, Ints, digits, roundest, sum_of_squares
 from pdreport.findings.boxes import Box, Span, holds
 from pdreport.findings.thresholds import CUT_COSTS_EXPLAINED, CUT_COSTS_LEFT, CUT_MOVES, LEAST_ROWS
 
@@ -25,8 +25,8 @@ def tune_cuts(
     rounded: bool,
 ) -> list[Box]:
     """Move each cut to its best place, given the others. Boxes that share a cut keep sharing it."""
-    summands = np.column_stack([np.ones(len(target)), weights, target * weights[:, None]])
-    total = float(weights @ (target**2).sum(axis=1))
+    summands = np.vstack([np.ones(len(target)), weights, target.T * weights])
+    total = sum_of_squares(target, weights)
     for name, cut in cuts_of(boxes):
         found = _gains(boxes, name, cut, values, summands)
         if found is None:
@@ -49,24 +49,25 @@ def _gains(
     boxes: list[Box], name: str, cut: float, values: Mapping[str, Floats], summands: Floats
 ) -> tuple[Floats, Ints, Floats] | None:
     """The distinct values that the cut can pass, how many rows it has passed at each, and what is then explained."""
-    own, rows = values[name], len(summands)
+    own, rows = values[name], summands.shape[1]
     spans = {index: region for index, box in enumerate(boxes) if isinstance(region := box.get(name), Span)}
     below = [index for index, span in spans.items() if span.high == cut]
     above = [index for index, span in spans.items() if span.low == cut]
     beside = {i: holds({k: r for k, r in boxes[i].items() if k != name}, values, rows) for i in below + above}
     low, high = max(spans[i].low for i in below), min(spans[i].high for i in above)
     movable = np.any(list(beside.values()), axis=0) & (own > low) & (own <= high) & np.isfinite(own)
-    order = np.flatnonzero(movable)[np.argsort(own[movable], kind="stable")]
+    order = np.flatnonzero(movable)[np.argsort(own[movable])]
     passed = np.flatnonzero(np.diff(own[order]) > 0)
     if not len(passed):
         return None
-    gains = np.zeros(len(passed))
+    gains, moving = np.zeros(len(passed)), summands.take(order, axis=1)
     for index, box in enumerate(boxes):
-        sums = summands[holds(box, values, rows) & ~movable].sum(axis=0)[None, :]
+        sums = (summands @ (holds(box, values, rows) & ~movable))[:, None]
         if index in beside:
-            running = np.cumsum(summands[order] * beside[index][order, None], axis=0)
-            sums = sums + (running[passed] if index in below else running[-1] - running[passed])
-        gains += np.where(sums[:, 0] < LEAST_ROWS, -inf, (sums[:, 2:] ** 2).sum(axis=1) / (sums[:, 1] + 1e-300))
+            running = np.cumsum(moving * beside[index][order], axis=1)
+            reached = running.take(passed, axis=1)
+            sums = sums + reached if index in below else sums + running[:, -1:] - reached
+        gains += np.where(sums[0] < LEAST_ROWS, -inf, np.einsum("kp,kp->p", sums[2:], sums[2:]) / (sums[1] + 1e-300))
     return (own[order[np.append(passed, -1)]], passed, gains) if np.isfinite(gains.max()) else None
 
 

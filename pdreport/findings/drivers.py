@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Floats, Ints, mean_row
 from pdreport.findings.columns import Column
 from pdreport.findings.subgroups import Search
 from pdreport.findings.thresholds import (
@@ -47,7 +47,7 @@ def fit_blend(search: Search) -> Blend:
     rows = np.concatenate([grown, tried])
     design, starts = _design(candidates, rows)
     root = np.sqrt(search.weights[rows])[:, None]
-    design -= np.average(design, axis=0, weights=search.weights[rows])
+    design -= mean_row(design, search.weights[rows])
     both = np.hstack([design, search.target[rows]]) * root
     first = both[: len(grown)].T @ both[: len(grown)]
     gram = first + both[len(grown) :].T @ both[len(grown) :]

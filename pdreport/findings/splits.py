@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints, mean_row, sum_of_squares
 from pdreport.findings.boxes import Box, Levels, Region, Span, everything
 from pdreport.findings.columns import Column
 from pdreport.findings.thresholds import COMMON_LEVEL, CORNER_SPLITTERS, LEAST_ROWS
@@ -36,12 +36,12 @@ class Node:
 
 def best_split(node: Node, splitters: list[Column], most: int) -> Split | None:
     """Up to `most` bands or level sets of one feature, or four corners of two where no one feature helps."""
-    target = node.target - np.average(node.target, axis=0, weights=node.weights)
+    target = node.target - mean_row(node.target, node.weights)
     best = None
     if found := _best_bands(node, target, splitters, most):
         column, parts, gain = found
         best = Split([{**node.box, column.name: region} for region in _regions(node, column, parts)], gain)
-    left = node.weights @ (target**2).sum(axis=1)
+    left = sum_of_squares(target, node.weights)
     if most >= 4 and len(node.box) < 2 and left > 3 * node.price and node.worth(best) < left / 2:
         best = max(best, _best_corners(node, target, splitters[:CORNER_SPLITTERS]), key=node.worth)
     return best if node.worth(best) > 0 else None
@@ -57,7 +57,7 @@ def explained_alone(column: Column, target: Floats, weights: Floats) -> float:
     """The weighted sum of squares of a centred (rows, k) target that a feature's bins explain, beyond chance."""
     mass = np.bincount(column.codes, weights)
     explained = sum(np.bincount(column.codes, weights * part) ** 2 @ (1 / (mass + 1e-300)) for part in target.T)
-    left, bins = weights @ (target**2).sum(axis=1) - explained, np.count_nonzero(mass)
+    left, bins = sum_of_squares(target, weights) - explained, int(np.count_nonzero(mass))
     return float(max(explained - left * bins / max(len(target) - bins, 1), 0))
 
 
@@ -160,7 +160,7 @@ def _best_corners(node: Node, target: Floats, splitters: list[Column]) -> Split 
     side, cuts = halves[second][1], {}
     for column in (halves[first][0], halves[second][0], halves[first][0]):
         flipped = target * (side - side.mean())[:, None]
-        found = _best_bands(node, flipped - np.average(flipped, axis=0, weights=node.weights), [column], 2)
+        found = _best_bands(node, flipped - mean_row(flipped, node.weights), [column], 2)
         if found is None:
             return None
         regions = _regions(node, column, found[1])

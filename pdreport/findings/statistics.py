@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints, sum_of_squares
 from pdreport.report.values import Estimate
 
 Z95 = 1.959964
@@ -35,6 +35,11 @@ def group_shares(member: Ints, weights: Floats) -> Floats:
     """(groups,), summing to 1."""
     shares: Floats = np.bincount(member, weights) / weights.sum()
     return shares
+
+
+def between_groups(curves: Floats, member: Ints, weights: Floats) -> float:
+    """The weighted sum of squares of centred (rows, points) curves that the groups' means explain."""
+    return sum_of_squares(group_means(curves, member, weights), np.bincount(member, weights).astype(float))
 
 
 def bounded(figure: Estimate, least: float, most: float) -> Estimate:

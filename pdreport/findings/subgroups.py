@@ -9,12 +9,12 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints, digits
+from pdreport.arrays import Floats, Ints, digits, mean_row, sum_of_squares
 from pdreport.findings.boxes import Box, Region, Span, edge_of, holds, join, membership, sorted_boxes
 from pdreport.findings.columns import Column
 from pdreport.findings.cuts import cuts_of, tune_cuts
 from pdreport.findings.splits import Node, Split, best_split
-from pdreport.findings.statistics import group_means, group_shares
+from pdreport.findings.statistics import between_groups, group_means, group_shares
 from pdreport.findings.thresholds import (
     AS_GOOD,
     COMMON_LEVEL,
@@ -47,6 +47,10 @@ class Search:
     def values(self) -> dict[str, Floats]:
         return {column.name: column.values for column in self.splitters}
 
+    @cached_property
+    def total(self) -> float:
+        return sum_of_squares(self.target, self.weights)
+
     @property
     def halves(self) -> tuple[Ints, Ints]:
         """The rows that grow a rule and those that try it. They are fixed, so that no seed can sway a verdict."""
@@ -60,15 +64,14 @@ class Search:
 
     def explained(self, member: Ints) -> float:
         """The share of the variance that these groups' means explain."""
-        means = group_means(self.target, member, self.weights)
-        return 1 - _squares(self.target - means[member], self.weights) / _squares(self.target, self.weights)
+        return between_groups(self.target, member, self.weights) / self.total
 
     def explained_elsewhere(self, member: Ints) -> float:
         """The same, with means from one half of the rows judged on the other."""
         grown, tried = self.halves
         means = group_means(self.target[grown], member[grown], self.weights[grown], int(member.max()) + 1)
         target, weights = self.target[tried], self.weights[tried]
-        return 1 - _squares(target - means[member[tried]], weights) / _squares(target, weights)
+        return 1 - sum_of_squares(target - means[member[tried]], weights) / sum_of_squares(target, weights)
 
 
 @lru_cache(maxsize=2)
@@ -80,13 +83,13 @@ def _halves(rows: int) -> tuple[Ints, Ints]:
 def grow(search: Search, most: int = MOST_GROUPS, worth: float = PRICE) -> list[Box]:
     """Split the most promising group again and again, on half of the rows, while that explains a share `worth`."""
     half = search.halves[0]
-    price = worth * _squares(search.target[half], search.weights[half])
+    price = worth * sum_of_squares(search.target[half], search.weights[half])
 
     def leaf(box: Box, room: int) -> tuple[Node, Split | None]:
         rows = half[holds(box, search.values, len(search.target))[half]]
         node = Node(box, rows, search.target[rows], search.weights[rows], price)
-        mean = np.average(node.target, axis=0, weights=node.weights)
-        hopeless = room < 2 or len(rows) < 2 * LEAST_ROWS or _squares(node.target - mean, node.weights) <= price
+        mean = mean_row(node.target, node.weights)
+        hopeless = room < 2 or len(rows) < 2 * LEAST_ROWS or sum_of_squares(node.target - mean, node.weights) <= price
         return node, None if hopeless else best_split(node, search.splitters, room)
 
     leaves = [leaf({}, most)]
@@ -204,8 +207,8 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
         if not len(rows):
             return True
         closest = rows[distance[rows] <= np.quantile(distance[rows], 0.25)]
-        near.append(np.average(search.target[closest], axis=0, weights=search.weights[closest]))
-        whole.append(np.average(search.target[rows], axis=0, weights=search.weights[rows]))
+        near.append(mean_row(search.target[closest], search.weights[closest]))
+        whole.append(mean_row(search.target[rows], search.weights[rows]))
     gap = whole[0] - whole[1]
     return bool((near[0] - near[1]) @ gap > SHARP * (gap @ gap))
 
@@ -216,16 +219,11 @@ def _is_trend(search: Search, box: Box, name: str) -> bool:
     others = {other: region for other, region in box.items() if other != name}
     rows = holds(others, search.values, len(search.target)) & np.isfinite(column.values)
     weights, values = search.weights[rows], column.values[rows]
-    target = search.target[rows] - np.average(search.target[rows], axis=0, weights=weights)
+    target = search.target[rows] - mean_row(search.target[rows], weights)
     values = values - np.average(values, weights=weights)
     by_line = (((weights * values) @ target) ** 2).sum() / (weights @ values**2 + 1e-300)
-    by_bins = _squares(group_means(target, column.codes[rows], weights)[column.codes[rows]], weights)
-    return bool(by_line > STRAIGHT * by_bins)
+    return bool(by_line > STRAIGHT * between_groups(target, column.codes[rows], weights))
 
 
 def _cosine(first: Floats, second: Floats) -> float:
     return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))
-
-
-def _squares(curves: Floats, weights: Floats) -> float:
-    return float(weights @ (curves**2).sum(axis=1)) + 1e-300

@@ -3,9 +3,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import pdreport
+from pdreport.site import names
+from pdreport.site.figures import files
 from pdreport.site.figures.notebook import KINDS
+from pdreport.site.figures.sheet import Sheet
+from pdreport.site.words.tables import average_tables
+from pdreport.site.words.voice import Voice
 from tests.support import effect_of, uniform_table
 
 
@@ -134,3 +140,33 @@ def test_the_map_names_all_of_twelve_crowded_features(tmp_path):
     pdreport.build(lambda t: t.to_numpy() @ np.array([9, *[1] * 11]), X, tmp_path, jobs=1, grid=3)
     texts = set(ElementTree.parse(tmp_path / "figures/map.svg").getroot().itertext())
     assert set(X) <= texts
+
+
+def test_a_figure_keeps_nothing_of_the_one_drawn_before_it(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = uniform_table(600, 2).assign(skewed=rng.lognormal(0, 2, 600), kind=rng.choice([*"abc"], 600))
+    X.loc[::9, "x1"] = np.nan
+
+    def model(t):
+        return (t.x0 * np.where(t.kind == "a", 2, -1) + t.x1.fillna(1) + np.log1p(t.skewed)).to_numpy()
+
+    y, ward = model(X) + rng.normal(size=600), rng.choice([*"klmnopqrstu"], 600)
+    report = pdreport.analyze(model, X.assign(ward=ward), y, group_by=["kind", "ward"])
+    shared = [files.report_figures(batch, report) for batch in ("features", "small")]
+    fresh = Sheet.for_page
+    monkeypatch.setattr(Sheet, "for_page", lambda _, drawing: fresh(Sheet(), drawing))
+    assert len(shared[0]) > 20
+    assert shared == [files.report_figures(batch, report) for batch in ("features", "small")]
+
+
+def test_the_numbers_of_classes_without_figures_stand_side_by_side():
+    X = uniform_table(400, 2)
+    model = LogisticRegression().fit(X, np.digitize(X.x0 + X.x1 / 2, [-0.8, -0.4, 0, 0.4, 0.8]))
+    report = pdreport.analyze(model, X)
+    feature = report.by_name["x0"]
+    minor = names.minor_effects(feature)
+    ((heading, *rows),) = average_tables(Voice(report), feature, minor)
+    assert minor and heading[2:] == [f"Class {effect.output}" for effect in minor]
+    found = [[float(cell.rstrip("%")) / 100 for cell in row[2:]] for row in rows]
+    wanted = [model.predict_proba(X.assign(x0=value)).mean(axis=0) for value in feature.grid]
+    np.testing.assert_allclose(found, np.array(wanted)[:, [int(effect.output) for effect in minor]], atol=0.006)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import pdreport
 from pdreport.site import names
-from pdreport.site.figures.files import for_page
+from pdreport.site.figures.sheet import Sheet
 from pdreport.site.figures.style import house_style
 from tests.support import effect_of, plain_loop, uniform_table
 
@@ -106,7 +106,7 @@ def test_a_page_figure_keeps_any_artist_and_leaves_the_font_to_the_reader():
         ax.fill_between([0, 1], 0.1, 0.2, gid="fill")
 
     with house_style():
-        content = for_page(drawing)
+        content = Sheet().for_page(drawing)
     assert Chart(content).strokes("dots") and Chart(content).strokes("fill") and b"sans-serif!important" in content
 
 

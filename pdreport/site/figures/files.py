@@ -1,14 +1,9 @@
 """Every figure file of a site, in batches that can be drawn side by side."""
 
-import io
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from matplotlib.figure import Figure
-
-from pdreport.quiet import quietly
 from pdreport.report.comparison import Comparison
 from pdreport.report.effects import Effect, Feature
 from pdreport.report.schema import Report
@@ -20,21 +15,10 @@ from pdreport.site.figures.observed import draw_lift
 from pdreport.site.figures.overlay import draw_overlay
 from pdreport.site.figures.overview import draw_calibration, draw_map, draw_small, small_span
 from pdreport.site.figures.pair import draw_pair
-from pdreport.site.figures.style import FONT, Drawing, house_style, own_axes
-from pdreport.site.names import PAPER
+from pdreport.site.figures.sheet import Sheet
+from pdreport.site.figures.style import Drawing, house_style
 from pdreport.site.words.gaps import by_column
 from pdreport.site.words.voice import Voice
-
-# One file serves light and dark pages, and programs that read no CSS. The type shrinks where the image is shown large.
-_THEME = (
-    f"{names.DARK_FIGURES}"
-    "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif!important;white-space:pre}"
-    f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
-)
-_ATTRIBUTE = re.compile(r'<[a-z][^>]* (?:d|style)="[^>]*>')
-_SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
-_PATH = re.compile(r' d="[^"]*"')
-
 
 Files: TypeAlias = Iterator[tuple[str, bytes]]
 
@@ -50,7 +34,7 @@ def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
     voice = Voice(comparison.new)
     with house_style():
         return {
-            names.overlay_figure(index): for_page(
+            names.overlay_figure(index): Sheet().for_page(
                 partial(draw_overlay, voice=voice, old=shift.old, new=shift.new, names=comparison.names)
             )
             for index, shift in enumerate(comparison.drawn)
@@ -60,46 +44,48 @@ def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
 def load_fonts() -> None:
     """And the backends, ahead of need."""
     with house_style():
-        for_page(lambda ax: None)
-        _on_white(lambda ax: None, "png")
+        sheet = Sheet()
+        sheet.for_page(lambda ax: None)
+        sheet.on_white(lambda ax: None, "png")
 
 
 def _feature_files(voice: Voice) -> Files:
     drawing: Drawing
+    sheet = Sheet()
     for feature in (feature for feature in voice.report.features if feature.effects):
         for effect, kind in (
             (e, kind) for e in names.major_effects(feature) for kind in names.kinds(voice, feature, e)
         ):
             drawing = partial(draw_with_key, voice=voice, feature=feature, effect=effect, kind=kind)
-            yield names.effect_figure(feature, effect, kind), for_page(drawing)
+            yield names.effect_figure(feature, effect, kind), sheet.for_page(drawing)
         for effect in names.major_effects(feature):
             for position, (_, segments) in enumerate(by_column(effect)):
                 drawing = partial(draw_segments, voice=voice, feature=feature, effect=effect, segments=segments)
-                yield names.effect_figure(feature, effect, names.segment_kind(position)), for_page(drawing)
-        yield from _on_one_scale(voice, [(feature, effect) for effect in names.minor_effects(feature)])
+                yield names.effect_figure(feature, effect, names.segment_kind(position)), sheet.for_page(drawing)
+        yield from _on_one_scale(sheet, voice, [(feature, effect) for effect in names.minor_effects(feature)])
 
 
 def _overview_files(voice: Voice) -> Files:
     for name, drawing in _shared_with_card(voice).items():
-        yield name, for_page(drawing)
+        yield name, Sheet().for_page(drawing)
     for position, check in enumerate(voice.report.checks):
         if check.rows and check.curve:
-            yield names.check_figure(position), for_page(partial(draw_breach, voice=voice, check=check))
+            yield names.check_figure(position), Sheet().for_page(partial(draw_breach, voice=voice, check=check))
     for position, gap in enumerate(voice.report.gaps):
-        yield names.gap_figure(position), for_page(partial(draw_gap, voice=voice, gap=gap))
+        yield names.gap_figure(position), Sheet().for_page(partial(draw_gap, voice=voice, gap=gap))
     for position, pair in enumerate(voice.report.pairs):
-        yield names.pair_figure(position), for_page(partial(draw_pair, voice=voice, pair=pair))
+        yield names.pair_figure(position), Sheet().for_page(partial(draw_pair, voice=voice, pair=pair))
 
 
 def _small_files(voice: Voice) -> Files:
-    return _on_one_scale(voice, names.small_effects(voice.report))
+    return _on_one_scale(Sheet(), voice, names.small_effects(voice.report))
 
 
-def _on_one_scale(voice: Voice, effects: Sequence[tuple[Feature, Effect | None]]) -> Files:
+def _on_one_scale(sheet: Sheet, voice: Voice, effects: Sequence[tuple[Feature, Effect | None]]) -> Files:
     span = small_span(voice, effects)
     for feature, effect in effects:
         drawing = partial(draw_small, voice=voice, feature=feature, effect=effect, span=span)
-        yield names.effect_figure(feature, effect, "small"), for_page(drawing)
+        yield names.effect_figure(feature, effect, "small"), sheet.for_page(drawing)
 
 
 def _card_files(voice: Voice) -> Files:
@@ -109,7 +95,7 @@ def _card_files(voice: Voice) -> Files:
         drawings[names.effect_figure(feature, effect, "centered")] = drawing
     for name, each in drawings.items():
         file = names.card_figure(voice.report, name)
-        yield f"{names.CARD_FOLDER}/{file}", _on_white(each, file.rpartition(".")[2])
+        yield f"{names.CARD_FOLDER}/{file}", Sheet().on_white(each, file.rpartition(".")[2])
 
 
 def _shared_with_card(voice: Voice) -> dict[str, Drawing]:
@@ -119,30 +105,3 @@ def _shared_with_card(voice: Voice) -> dict[str, Drawing]:
         calibration = partial(draw_calibration, voice=voice, curves=evaluation.calibration)
         drawings[names.CALIBRATION] = lift if voice.report.model.power else calibration
     return drawings
-
-
-def for_page(drawing: Drawing) -> bytes:
-    """SVG that follows the page between light and dark."""
-    metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
-    svg = _ATTRIBUTE.sub(_tidy_tag, _saved(drawing, format="svg", facecolor=PAPER, metadata=metadata).decode())
-    return svg[svg.index("<svg") :].replace("</style>", f"{_THEME}</style>", 1).encode()
-
-
-def _on_white(drawing: Drawing, suffix: str) -> bytes:
-    """A "png" or "svg" file that reads on any host's page."""
-    return _saved(drawing, format=suffix, dpi=120, metadata={"Date": None} if suffix == "svg" else {"Software": None})
-
-
-def _saved(drawing: Drawing, **settings: Any) -> bytes:
-    figure, file = Figure(dpi=72), io.BytesIO()
-    drawing(own_axes(figure))
-    # In SVG the reader's browser draws the text, so glyphs that this machine's fonts lack do not matter.
-    with quietly():
-        figure.savefig(file, **settings)
-    return file.getvalue()
-
-
-def _tidy_tag(match: re.Match[str]) -> str:
-    """Only tags are touched, never the text between them, which is the user's."""
-    tag = _PATH.sub(lambda path: _SPARE_DIGITS.sub("", path[0]).replace(" \nL", "").replace(" \n", ""), match[0])
-    return tag.replace("'DejaVu Sans'", "Arial, sans-serif")

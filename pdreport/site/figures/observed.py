@@ -48,6 +48,7 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
         ruler.tick(ax)
         ax.set_ylim(limits)
         ax.yaxis.grid(True)
+        ax.xaxis.grid(False)
         frame(
             ax,
             top=title,

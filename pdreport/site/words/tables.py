@@ -1,21 +1,37 @@
 """A feature's curves and outcomes as tables of text. The first row of each is its heading."""
 
-from pdreport.numerals import percent
+from itertools import chain
+
+from pdreport.numerals import capital, percent
 from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.accuracy import band_name
 from pdreport.site.words.rules import group_letter
 from pdreport.site.words.voice import Voice
 
+_Cells = list[list[str]]
 
-def number_tables(voice: Voice, feature: Feature, effect: Effect) -> list[list[list[str]]]:
+
+def number_tables(voice: Voice, feature: Feature, effect: Effect) -> list[_Cells]:
     groups = effect.subgroups if effect.has_groups else []
-    curves, name = [effect.pd, *(group.curve for group in groups)], voice.axis_name(feature.name)
-    cells = voice.column_of(effect.output, [point for curve in curves for point in curve])
-    points = [
-        [voice.value(feature.name, value), percent(share), *cells[at :: len(feature.grid)]]
-        for at, (value, share) in enumerate(zip(feature.grid, feature.mass, strict=True))
-    ]
-    tables = [[[name, "Rows nearest", "Average", *(f"Group {group_letter(at)}" for at in range(len(groups)))], *points]]
+    curves = [("Average", effect.pd), *((f"Group {group_letter(at)}", group.curve) for at, group in enumerate(groups))]
+    columns = [[name, *voice.column_of(effect.output, curve)] for name, curve in curves]
+    return [_along_grid(voice, feature, columns), *_observed(voice, feature, effect, "Predicted")]
+
+
+def average_tables(voice: Voice, feature: Feature, effects: list[Effect]) -> list[_Cells]:
+    """Several outputs side by side, without their groups."""
+    names = [voice.which(effect.output) for effect in effects]
+    columns = [[capital(name), *voice.column_of(one.output, one.pd)] for name, one in zip(names, effects, strict=True)]
+    observed = (_observed(voice, feature, one, f"Predicted: {name}") for name, one in zip(names, effects, strict=True))
+    return [_along_grid(voice, feature, columns), *chain.from_iterable(observed)]
+
+
+def _along_grid(voice: Voice, feature: Feature, columns: list[list[str]]) -> _Cells:
+    values = [voice.axis_name(feature.name), *(voice.value(feature.name, value) for value in feature.grid)]
+    return [[*row] for row in zip(values, ["Rows nearest", *map(percent, feature.mass)], *columns, strict=True)]
+
+
+def _observed(voice: Voice, feature: Feature, effect: Effect, predicted: str) -> list[_Cells]:
     bands = [
         [
             band_name(voice, feature, band),
@@ -25,4 +41,5 @@ def number_tables(voice: Voice, feature: Feature, effect: Effect) -> list[list[l
         ]
         for band in effect.observed
     ]
-    return tables + [[[name, "Labelled rows", "Observed (95% interval)", "Predicted"], *bands]] * bool(bands)
+    heading = [voice.axis_name(feature.name), "Labelled rows", "Observed (95% interval)", predicted]
+    return [[heading, *bands]] if bands else []

@@ -12,12 +12,14 @@ from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+import joblib
 import numpy as np
 from sklearn.inspection import partial_dependence
+from sklearn.model_selection import cross_validate
 
 import pdreport
 from pdreport.options import Options
-from tests.benchmarks.speed_cases import CASES, Fitted, Unavailable, boosted
+from tests.benchmarks.speed_cases import CASES, Fitted, Unavailable, boosted, labelled
 from tests.benchmarks.speed_measure import PDREPORT, Usage, print_table, ratio, run, summarise, timed
 
 GRID = Options().grid
@@ -136,12 +138,42 @@ def scaling(settings: argparse.Namespace) -> None:
     print_table("Ten times the size", ["What grows", "`ice` time", "`build` time", "`build` memory"], rows())
 
 
+def labels(settings: argparse.Namespace) -> None:
+    """Each addition to a build, through the command and through the API."""
+    folder, folds = settings.folder / "labels", settings.folder / "folds.pkl"
+    additions = {
+        "No labels": {"drop": "label"},
+        "Labels": {"target": "label"},
+        "Labels and `--group-by`": {"target": "label", "group_by": "x1"},
+        "Labels and five other fits": {"target": "label", "other_fit": folds},
+        "Labels and `--refit 5`": {"target": "label", "refit": 5},
+    }
+
+    def measure(rows: int) -> Iterator[list[str]]:
+        fitted = labelled(rows, features=20)
+        X, y = fitted.X.head(2000).drop(columns="label"), fitted.X.label.head(2000)
+        joblib.dump(cross_validate(fitted.model, X, y, return_estimator=True)["estimator"], folds)
+        files, first = fitted.save(folder), None
+        pdreport.analyze(fitted.model, fitted.X, drop="label")
+        for options in additions.values():
+            flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+            calls = partial(build, files, *flags), partial(pdreport.analyze, fitted.model, fitted.X, **options)
+            seconds = np.array([timed(call, 3)[0] for call in calls])
+            first = seconds if first is None else first
+            yield [f"{each:.1f} s ({ratio(times)})" for each, times in zip(seconds, seconds / first, strict=True)]
+
+    sizes = settings.rows, 100 * settings.rows
+    header = ["With", *(f"`{way}`, {rows:,} rows" for rows in sizes for way in ("build", "analyze"))]
+    table = zip(additions, *([*measure(rows)] for rows in sizes), strict=True)
+    print_table("Labels, groups and other fits", header, ([name, *small, *large] for name, small, large in table))
+
+
 def memory(settings: argparse.Namespace) -> None:
     def rows():
-        for times, options in [(500, []), (50, ["--rows", "all"])]:
-            files = boosted(features=50)(times * settings.rows).save(settings.folder / "memory")
-            usage = build(files, *options, memory=True)
-            table = f"{times * settings.rows:,} rows × 50 columns"
+        for times, options in [(500, []), (500, ["--group-by", "x1", "--refit", "5"]), (50, ["--rows", "all"])]:
+            files = labelled(times * settings.rows, features=50).save(settings.folder / "memory")
+            usage = build(files, "--target=label", "--held-out", *options, memory=True)
+            table = f"{times * settings.rows:,} labelled rows × 50 columns"
             yield table, " ".join(options) or "defaults", usage, f"{usage.peak_bytes / 1e9:.2f} GB"
 
     print_table("Peak memory", ["CSV", "Options", "Time", "Peak memory"], rows())
@@ -156,7 +188,7 @@ def size(settings: argparse.Namespace) -> None:
     print_table("A wide report", ["Features", "Time", "Site", "For each feature"], [row])
 
 
-PARTS = {part.__name__: part for part in (ice, command, startup, scaling, memory, size)}
+PARTS = {part.__name__: part for part in (ice, command, startup, scaling, labels, memory, size)}
 
 
 def describe(rows: int) -> str:

@@ -106,6 +106,13 @@ def boosted(rounds: int = 100, classes: int = 0, features: int = 10) -> Callable
     return on_friedman(lambda: family(max_iter=rounds, random_state=0), features=features, classes=classes)
 
 
+def labelled(rows: int, features: int) -> Fitted:
+    """A classifier of two classes, whose table ends in the column "label"."""
+    X, y = friedman(max(rows, 2000), features, classes=2)
+    fitted = fit(HistGradientBoostingClassifier(random_state=0), X, y, trained=2000, analysed=rows)
+    return Fitted(fitted.model, fitted.X.assign(label=y[:rows]))
+
+
 def scaled(model: Callable[[], Any]) -> Callable[[], Any]:
     return lambda: make_pipeline(StandardScaler(), model())
 

@@ -8,7 +8,7 @@ from pdreport.numerals import alike, listing, percent
 from pdreport.report.effects import Effect, Feature, Pair
 from pdreport.report.schema import Report
 from pdreport.report.values import Metric
-from pdreport.site.words.accuracy import observed_text
+from pdreport.site.words.accuracy import observed_text, skill_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
 
@@ -63,7 +63,7 @@ def about_model(voice: Voice) -> str:
     tried = f"all {counted(rows, 'row')}" if rows == total else f"{rows:,} rows drawn from the {total:,}"
     weighted = f", weighted by {voice.name(report.data.weights)}" if report.data.weights else ""
     return (
-        f"This model ({report.model.name}) predicts {predicts(voice)}. "
+        f"This model ({report.model.name}) predicts {predicts(voice)}. {skill_text(voice)} "
         f"Each feature was varied in turn for {tried} in {report.data.file or 'the table'}{weighted}."
     )
 

@@ -162,8 +162,8 @@ def outline(voice: Voice, feature: Feature, effect: Effect, name: str | None = N
     least, most = (voice.level(effect.output, effect.pd[at]) for at in (low, high))
     if shape := shape_of(voice, feature, effect):
         ends = (least, most) if low < high else (most, least)
-        span = "from {} to {}".format(*ends) if len(shape.legs) == 1 else f"between {least} and {most}"
-        return f"{course(voice, feature, effect, always=True, name=name)} On average it goes {span}."
+        span = "goes from {} to {}".format(*ends) if len(shape.legs) == 1 else f"ranges from {least} to {most}"
+        return f"{course(voice, feature, effect, always=True, name=name)} On average it {span}."
     lowest, highest = (voice.value(feature.name, feature.grid[at], unit=True) for at in (low, high))
     name, outcome = name or voice.name(feature.name), voice.outcome(effect.output)
     return f"With {name} set to {highest}, the {outcome} averages {most}. With {lowest} it is {least}."

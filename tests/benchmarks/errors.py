@@ -6,7 +6,6 @@ import warnings
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -39,7 +38,7 @@ def labelled(task, seed, biased, rows=6000):
 
     def model(t):
         sums = (t.x0 + t.x1**2 - 0.5 * (t.kind == "a")).to_numpy()
-        return {"classes": expit(sums - 1), "counts": np.exp(sums / 2)}.get(task, sums)
+        return {"classes": 1 / (1 + np.exp(1 - sums)), "counts": np.exp(sums / 2)}.get(task, sums)
 
     mean = model(X)
     y = {

@@ -41,6 +41,12 @@ def test_it_prints_to_a_readable_length_with_many_features(browser, tmp_path):
     assert 3 <= len(pages) <= 8 and "Signatures" in "".join(each.extract_text() for each in pages[-2:])
 
 
+def test_small_features_share_one_line(tmp_path):
+    pdreport.build(lambda t: (t.x0 + 1e-3 * t.x1).to_numpy(), uniform_table(200, 4), tmp_path)
+    text = (tmp_path / "document.html").read_text(encoding="utf-8")
+    assert "Small or no effect:</strong> x1, x2 and x3." in text and "<td>x1</td>" not in text
+
+
 @pytest.mark.parametrize(
     ("given", "metadata"),
     [("Apache 2.0", "license: apache-2.0\n"), ("Ours only", "license: other\nlicense_name: ours-only\n")],

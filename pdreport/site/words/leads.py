@@ -144,6 +144,10 @@ def minor_features(report: Report) -> list[Feature]:
     ]
 
 
+def minor_text(voice: Voice) -> str:
+    return listing([voice.name(feature.name) for feature in minor_features(voice.report)], most=20)
+
+
 def listed_features(report: Report) -> list[Feature]:
     minor = {feature.name for feature in minor_features(report)}
     return [feature for feature in report.ranked if feature.name not in minor]

@@ -307,7 +307,8 @@ def plot(
 
     `kind` is "both", "average", "individual", "centered", "slopes" or "observed". Where there are several outputs,
     the default is the one with the most urgent finding. `ax` has one Axes for each. `lines` draws so many single
-    rows, and `color_by` colours them by a column, or by a value for each row of the table.
+    rows, and `color_by` colours them by a column, or by a value for each row of the table. More than
+    eight groups cannot be told apart by colour, so the figure then shows the change in each.
     """
     from pdreport.site.figures.notebook import plot_figure
 

@@ -14,19 +14,23 @@ from pdreport.report.values import Value
 IDENTIFIER = "It looks like an identifier"
 FREE_TEXT = "It looks like free text"
 RARE = "Too few rows share its levels"
-_CONTACT = "It looks like addresses, or phone or account numbers"
+_CONTACT = "It looks like addresses, paths, or phone or account numbers"
 _MANY = f"It is text with more than {MOST_LEVELS} levels"
 _ASKED = "The model's owners asked for that"
 
 _MANY_VALUES = 20
-_SOMEONE = "customer|client|user|patient|member|employee|student|passenger|person|account|order|record|row"
+_PEOPLE = "customer|client|user|patient|member|employee|student|passenger|person|account"
+_SOMEONE = f"{_PEOPLE}|order|record|row"
 _ID_NAME = re.compile(
     rf"(?i:(^|[\W_])(({_SOMEONE})?id|uuid|guid|ssn|mrn|passport|iban)$|^id[\W_])"
     rf"|(?i:({_SOMEONE}|phone|card|passport)[\W_]?(no|number)$)|[a-z](Id|ID)$|(고객|회원|주민|등록|전화|계좌)번호$|학번$|사번$"
 )
 _NUMBER_NAME = re.compile(r"(?i)(^|[\W_])(index|key|no|number)$|^unnamed|번호$")
 _TEXT_NAME = re.compile(rf"(?i)^(({_SOMEONE})[\W_]?)?name$|^({_SOMEONE})$|(^|[\W_])(e-?mail|phone)$")
-_PERSON_NAME = re.compile(r"(?i)(first|last|full|sur|family|given|user)[\W_]?name$|^(이름|성명)$")
+_PERSON_NAME = re.compile(rf"(?i)(first|last|full|sur|family|given|{_PEOPLE})[\W_]?name$|^(name|이름|성명)$")
+_PERSON_ID = re.compile(
+    rf"(?i)({_PEOPLE})[\W_]?id$|(^|[\W_])(ssn|mrn|iban)$|(고객|회원|주민|전화|계좌)번호$|학번$|사번$"
+)
 _AMOUNT_NAME = re.compile(
     r"(?i)income|salary|wage|price|cost|amount|value|revenue|balance|sales|debt|loan|population|area"
 )
@@ -34,13 +38,17 @@ _CONTACT_TEXT = re.compile(
     r"""[^\s@]@[^\s@]+\.\w  # an e-mail address
     | (?<!\d)(\d{1,3}\.){3}\d{1,3}(?!\d)  # a computer's address
     | \d+\ [\w\ ]+\ (?i:street|st|road|rd|avenue|ave|lane|drive|boulevard)\b
+    | (?i:stra(ss|ß)e|str\.|weg|gasse|platz|allee|straat|laan)\ \d | [로길]\ \d
+    | \d,?\ (?i:rue|avenue|boulevard)\  | \b(?i:calle|avenida|via|rua)\ [\w\ ]+,?\ \d
+    | (?<![\w/])(~|/home|/Users|/root|/mnt|/media|/Volumes|/tmp|/var|/srv|/opt|[A-Za-z]:)[/\\]\w | ^\\\\\w  # a path
     | (\d[\ ()./-]{0,2}){7} | \d{6}  # a phone or an account
     | [0-9a-fA-F]{8}-?[0-9a-fA-F]{4}-?[0-9a-fA-F]{4}
     """,
     re.VERBOSE,
 )
 _HARMLESS_TEXT = re.compile(
-    r"""\d{1,4}[./-]\d{1,2}[./-]\d{1,2}(\d\d)?([\ T][\d:.+Z]+)? | (19|20)\d\d([01]\d([0-3]\d)?|[\ /–-]+(19|20)\d\d)
+    r"""(\d{4}([./-]\d\d?){2} | (\d\d?[./-]){2}\d\d(\d\d)?)([\ T][\d:.+Z]+)?  # a date
+    | (19|20)\d\d([01]\d([0-3]\d)?|[\ /–-]+(19|20)\d\d)
     | [^\d]{0,6}\d*(00|01|99)[^\d]{0,6}((?<!\d)\d+(000|999)[^\d]{0,9})?  # an amount, or a band of them
     | -?\d*\.\d+ | [(\[].*,.*[)\]]
     """,
@@ -69,7 +77,8 @@ class Privacy:
         texts = [level for level in axis.grid if isinstance(level, str) and not axis.on_line]
         if any(_CONTACT_TEXT.search(text) and not _HARMLESS_TEXT.fullmatch(text) for text in texts):
             return _CONTACT
-        if texts and _PERSON_NAME.search(axis.name):
+        # Two values say only whether there is one.
+        if (texts and _PERSON_NAME.search(axis.name)) or (axis.level_count > 2 and _PERSON_ID.search(axis.name)):
             return IDENTIFIER
         column = X[axis.columns[0]]
         if (

@@ -84,13 +84,8 @@ class Comparison:
 
     @property
     def not_compared(self) -> list[str]:
-        """Inputs of both models that only one report has curves for."""
-        alone = {*self.added, *self.removed}
-        return [
-            name
-            for name in self.old.by_name | self.new.by_name
-            if name not in alone and (name in self.old.by_name) != (name in self.new.by_name)
-        ]
+        """Inputs of both models whose curves, or whose values, only one report shows."""
+        return _not_comparable(self.old, self.new)
 
     @property
     def same_data(self) -> bool:
@@ -160,11 +155,17 @@ def compare_reports(old: Report, new: Report, names: tuple[str, str] = ("Old", "
             f"The reports have no feature in common for the same output (the old one predicts {outputs[0]}, the new "
             f"one {outputs[1]}). Compare two reports of the same task, with the same class labels and --class."
         )
-    both = [_compared(old, new, before[key], after[key]) for key in after if key in before]
-    removed = _only_in(old, new)
+    removed, apart = _only_in(old, new), _not_comparable(old, new)
+    both = [_compared(old, new, before[key], after[key]) for key in after if key in before and key[0] not in apart]
+    # What could not be compared is no news, but no gate may pass a hidden effect that it has not seen before.
+    fresh = [
+        (feature, effect)
+        for key, (feature, effect) in after.items()
+        if (effect.verdict == "hidden" if feature.name in apart else effect.is_finding and key not in before)
+    ]
     changes = [
         *(change for change, _ in both if change),
-        *(Change("new", None, found) for key, found in after.items() if key not in before and found[1].is_finding),
+        *(Change("new", None, found) for found in fresh),
         *(Change("gone", found, None) for found in before.values() if found[0].name in removed and found[1].is_finding),
     ]
     shifts = sorted(
@@ -175,6 +176,12 @@ def compare_reports(old: Report, new: Report, names: tuple[str, str] = ("Old", "
 
 def _only_in(report: Report, other: Report) -> list[str]:
     return [name for name in report.by_name if name not in other.by_name and name not in other.unexamined]
+
+
+def _not_comparable(old: Report, new: Report) -> list[str]:
+    alone = {*_only_in(old, new), *_only_in(new, old)}
+    shown = [{feature.name: bool(feature.withheld) for feature in report.features} for report in (old, new)]
+    return [name for name in shown[0] | shown[1] if name not in alone and shown[0].get(name) != shown[1].get(name)]
 
 
 def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Change | None, Shift]:
@@ -194,14 +201,14 @@ def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Ch
         else None
     )
     clear = [one.by_rule or effect.verdict == "hidden" for one, effect in zip(claims, (was, now), strict=True)]
-    if how == "other rows" and not any(clear) and min(was.explained, now.explained) < 1 / 2:
+    if how in ("other rows", "other shape") and not any(clear) and min(was.explained, now.explained) < 1 / 2:
         # Weak patterns in faint differences come and go with the seed.
         how = None
-    if how and all(one.by_rule for one in claims):
+    if all(one.by_rule for one in claims):
         cells = overlap(new, claims[0].groups, claims[1].groups)
-        shape = max(
-            shape, float(np.ptp(curves[1][1:] - curves[0][1:, None], axis=2)[cells > _SOME_ROWS].max(initial=0))
-        )
+        # Where the finding is the same, the few rows that a cut has passed do not speak for a group.
+        paired = cells > (_SOME_ROWS if how else cells.sum(axis=0) / 2)
+        shape = max(shape, float(np.ptp(curves[1][1:] - curves[0][1:, None], axis=2)[paired].max(initial=0)))
     elif regrouped:
         shape = max(
             shape,

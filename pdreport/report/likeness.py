@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Floats, Ints, centred
 from pdreport.report.effects import Effect, Feature, Influence
 from pdreport.report.schema import Report
 from pdreport.report.texts import Claim, Reaction
@@ -24,6 +24,8 @@ _BY_RULE = 0.6
 """A rule that explains less is one of several that would do, and another seed may give another."""
 _ALIKE = 0.85
 """The correlation of rows' changes before and after. It falls to this if 7.5% of the rows turn round."""
+_SAME_SHAPE = 0.8
+"""The same along whole curves. It falls to this if a step in the middle moves past 10% of the rows."""
 _MAIN = 1 / 3
 """A group, or a driver, with this share of the largest one's size must itself be found again."""
 _DRAWS = 4000
@@ -34,13 +36,23 @@ def claim_of(report: Report, feature: Feature, effect: Effect) -> Claim:
     return Claim(
         feature=feature.name,
         output=effect.output,
+        grid=feature.grid,
+        mass=[round(share, 3) for share in feature.mass],
         ends=[feature.grid[at] for at in effect.contrast],
-        groups=[Reaction(group.conditions, group.share, group.change.value) for group in effect.subgroups],
+        groups=[
+            Reaction(group.conditions, group.share, group.change.value, _brief(group.curve))
+            for group in effect.subgroups
+        ],
         by_rule=effect.explained >= _BY_RULE and not effect.diffuse,
         influences=effect.influences,
         rise=effect.moves.rise,
         size=effect.movement * report.output(effect.output).sd,
     )
+
+
+def _brief(curve: list[float]) -> list[float]:
+    """Only its shape matters, and a config file has to hold it."""
+    return [float(f"{point - curve[0]:.3g}") for point in curve]
 
 
 def departure(then: Claim, report: Report, feature: Feature, effect: Effect) -> Difference | None:
@@ -59,13 +71,17 @@ def departure(then: Claim, report: Report, feature: Feature, effect: Effect) -> 
     if resized := _resized(now.size, then.size):
         return resized
     if then.by_rule and now.by_rule:
-        return _by_groups(before, changes, cells) if alike > _ALIKE else "other rows"
+        if alike <= _ALIKE:
+            return "other rows"
+        return _by_groups(before, changes, cells) or _by_shape(then, feature, effect, cells)
     # The two may compare different values, between which rows go the other way.
     turned = bool(changes @ [group.share * group.change for group in now.groups] < 0)
     same_features = _features(then.groups) == _features(now.groups) != set()
     moved = abs(then.rise - (effect.moves.fall if turned else now.rise)) > _MAIN / 2 and effect.verdict == "hidden"
     kept = all(_is_among(one, other, turned) for first, other in ((then, now), (now, then)) for one in _main(first))
-    return None if kept and not moved and not (same_features and alike < _ALIKE / 2) else "other rows"
+    if not kept or moved or (same_features and alike < _ALIKE / 2):
+        return "other rows"
+    return _by_shape(then, feature, effect, None)
 
 
 def _resized(now: float, then: float) -> Difference | None:
@@ -82,6 +98,28 @@ def _by_groups(before: Floats, after: Floats, cells: Floats) -> Difference | Non
     earlier = before @ cells / (cells.sum(axis=0) + 1e-300)
     new = (np.abs(after) > _MAIN * np.abs(after).max()) & (earlier * after < after**2 / RESIZED**3)
     return "other rows" if new.any() else None
+
+
+def _by_shape(then: Claim, feature: Feature, effect: Effect, cells: Floats | None) -> Difference | None:
+    """Curves with the same ends may take another way between them. Without `cells`, the groups need not match."""
+    second = np.array([[height(feature, group.curve, value) for value in then.grid] for group in effect.subgroups])
+    shared = np.isfinite(second[0])
+    mass = np.array(then.mass)[shared] + 1e-9
+    mass /= mass.sum()
+    first, second = (
+        centred(curves[:, shared], mass) * np.sqrt(mass * np.array([[group.share] for group in groups]))
+        for curves, groups in ((np.array([one.curve for one in then.groups]), then.groups), (second, effect.subgroups))
+    )
+    products = first @ second.T
+    if cells is None:
+        # Escoufier's RV coefficient, which is the squared correlation where each side has one shape.
+        alike = np.sqrt(
+            (products**2).sum() / (np.linalg.norm(first @ first.T) * np.linalg.norm(second @ second.T) + 1e-300)
+        )
+    else:
+        pairs = cells / np.sqrt(np.outer(cells.sum(axis=1), cells.sum(axis=0)) + 1e-300)
+        alike = (pairs * products).sum() / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300)
+    return None if alike > _SAME_SHAPE else "other shape"
 
 
 def _main(claim: Claim) -> list[Influence]:

@@ -24,6 +24,8 @@ class Reaction:
     conditions: list[Condition]
     share: Share
     change: Number
+    curve: list[Number]
+    """On the claim's grid."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Claim:
 
     feature: str
     output: str
+    grid: list[Value]
+    mass: list[Share]
     ends: Annotated[list[Value], Field(min_length=2, max_length=2)]
     groups: Annotated[list[Reaction], Field(min_length=1)]
     """Each with its change between the ends."""
@@ -41,6 +45,10 @@ class Claim:
     rise: Share
     size: Size
     """That of the rows' curves, in the output's units."""
+
+    def __post_init__(self) -> None:
+        if any(len(each) != len(self.grid) for each in (self.mass, *(group.curve for group in self.groups))):
+            raise ValueError("its curves do not fit its grid")
 
 
 @dataclass(frozen=True)

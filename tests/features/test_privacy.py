@@ -54,6 +54,11 @@ def test_no_published_curve_is_any_rows_own_and_no_grid_value_is(rows):
         [f"(555) 010-{number:04d}" for number in range(90)],
         [f"GB29NWBK6016{number:010d}" for number in range(12)],
         [f"{number + 11} Acacia Avenue" for number in range(9)],
+        [f"635-56-{6800 + number}" for number in range(7)],
+        [f"Lindenstraße {number + 11}, Berlin" for number in range(9)],
+        [f"{number + 11} rue des Lilas" for number in range(9)],
+        [f"/home/user{number}/scan.csv" for number in range(5)],
+        [f"C:\\Users\\user{number}" for number in range(5)],
         [f"Surname{chr(97 + number // 10)}{chr(97 + number % 10)}" for number in range(100)],
     ],
 )
@@ -82,11 +87,34 @@ def test_private_text_is_analysed_under_numbers_and_the_export_has_the_key(value
 
 @pytest.mark.parametrize(
     "values",
-    [["2020-01-31", "2021-12-01 10:30"], ["10000-19999", "$200000+"], ["2019-2020", "90210"], ["[0.1234567, 1)", "A"]],
+    [
+        ["31.1.2020", "1/31/20"],
+        ["n/a", "km/h"],
+        ["2020-01-31", "2021-12-01 10:30"],
+        ["10000-19999", "$200000+"],
+        ["2019-2020", "90210"],
+        ["[0.1234567, 1)", "A"],
+    ],
 )
 def test_dates_and_bands_written_as_text_are_not_private(values):
     X = uniform_table(100, 1).assign(c7=np.resize(values, 100))
     assert pdreport.analyze(lambda t: t.x0.to_numpy(), X).by_name["c7"].withheld is None
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "private"),
+    [
+        ("customer_id", ["C53125", "C20411", "C77310"], True),
+        ("PatientID", [87635, 10293, 55102], True),
+        ("customerName", ["Aa Bb", "Cc Dd", "Ee Ff"], True),
+        ("store_id", [11, 12, 13], False),
+        ("has_ssn", ["yes", "no"], False),
+    ],
+)
+def test_a_persons_name_or_number_is_private_however_few_there_are(name, values, private):
+    X = uniform_table(300, 1).assign(**{name: np.resize(values, 300)})
+    feature = pdreport.analyze(lambda t: (t.x0 * (t[name] == values[0])).to_numpy(), X).by_name[name]
+    assert set(feature.grid).isdisjoint(values) == private
 
 
 def test_a_withheld_number_is_shown_as_percentiles_everywhere(tmp_path):

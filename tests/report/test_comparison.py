@@ -88,6 +88,17 @@ def test_groups_are_paired_by_their_rows_and_any_real_change_trips_the_gate(late
     assert shift.size == pytest.approx(np.ptp(shift.new[0].grid) * (9 if how == "larger" else 2))
 
 
+def test_a_change_too_small_to_count_is_still_measured():
+    comparison = pdreport.compare(by_region(), by_region(size=1.2))
+    (shift,) = (one for one in comparison.shifts if one.new[0].name == "x0")
+    assert statuses(comparison)["x0"] == "same" and shift.size == pytest.approx(0.2 * np.ptp(shift.new[0].grid))
+
+
+def test_values_that_one_report_withholds_are_no_change_in_the_model(churn_report):
+    comparison = pdreport.compare(churn_report, analyzed(withhold="opens"))
+    assert comparison.not_compared == ["opens"] and set(statuses(comparison).values()) == {"same"}
+
+
 def test_a_new_level_and_a_doubled_effect_are_changes():
     raised = pdreport.compare(by_region(level=100), by_region(level=150))
     assert "went from 100 to 150" in comparison_headline(raised) and not raised.moved

@@ -65,6 +65,32 @@ def test_a_sign_off_covers_what_was_read_and_nothing_else(signed, later, why):
 
 
 @pytest.mark.filterwarnings("ignore:The sign-off")
+@pytest.mark.parametrize("who", [lambda t: t.x1, lambda t: t.x1 + t.x2 + t.x3 + t.x4], ids=["rule", "drivers"])
+@pytest.mark.parametrize(("step", "why"), [(-0.47, None), (0.5, "other shape")])
+def test_the_way_between_the_ends_is_part_of_what_was_read(signed, who, step, why):
+    def at(step):
+        return lambda t: (np.sign(t.x0 - step) * np.sign(who(t))).to_numpy()
+
+    X = uniform_table(2000, 5)
+    report = signed(at(-0.5), at(step), X)
+    assert report.texts.sign_offs[effect_of(report, "x0").id].lapsed == why
+    (change,) = (
+        one for one in pdreport.compare(pdreport.analyze(at(-0.5), X), report).changes if one.latest[0].name == "x0"
+    )
+    assert change.how == why
+
+
+@pytest.mark.filterwarnings("ignore:The sign-off")
+def test_levels_that_the_sentence_does_not_compare_may_not_swap(signed):
+    def model(*heights):
+        names = ["east", "north", "south", "west"]
+        return lambda t: (np.sign(t.bill) * t.region.map(dict(zip(names, heights, strict=True)))).to_numpy()
+
+    report = signed(model(-1, 1, 0.8, -0.8), model(-1, 1, -0.8, 0.8), regions())
+    assert effect_of(report, "region").id not in report.texts.reviewed
+
+
+@pytest.mark.filterwarnings("ignore:The sign-off")
 @pytest.mark.parametrize(("cut", "covered"), [(0.04, True), (0.3, False)])
 def test_a_cut_may_move_only_a_little(signed, cut, covered):
     def at(cut):

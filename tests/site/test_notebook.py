@@ -65,3 +65,15 @@ def test_a_copy_of_a_report_holds_no_model_and_says_what_needs_one(report):
     assert copy == report and len(thin_lines(pdreport.plot(copy, "x2", lines=7).axes[0], 40)) == 7
     with pytest.raises(pdreport.InputError, match="needs the model"):
         pdreport.plot(copy, ("x0", "x2"))
+
+
+def test_panels_have_room_for_their_labels_and_keys():
+    plans = [f"Residential fibre with television, plan number {number}" for number in range(14)]
+    X = uniform_table(1400, 2).assign(plan=np.resize(plans, 1400))
+    report = pdreport.analyze(lambda t: (t.x0 * np.where(t.plan.isin(plans[::2]), 1, -1) + t.x1).to_numpy(), X)
+    figure = pdreport.plot(report, ["x0", "plan", "x1", ("x0", "plan")], "centered")
+    figure.draw_without_rendering()
+    for ax in figure.axes:
+        texts = [*ax.get_yticklabels(), ax.xaxis.label, *filter(None, [ax.get_legend()])]
+        boxes = [text.get_window_extent() for text in texts]
+        assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)

@@ -14,6 +14,7 @@ from pdreport.site.figures.style import (
     GROUPS,
     draw_key,
     frame,
+    is_guest,
     key_height,
     level_axis,
     shade,
@@ -92,6 +93,9 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         ax.plot(x, curve[line], color=colour, lw=2.4, ls=(0, (3, 1.5)) if name == "ALE" else "-", label=name, gid=name)
         if ruler.blank is not None and not line.all():
             ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
+    if summaries and is_guest(ax):
+        # Beside someone else's axes there may be no room for the names.
+        ax.set_xlim(right=max(ax.get_xlim()[1], float(ruler.at(np.array(BLANK)))))
     if summaries:
         ends = np.array([curve[line][-1] for _, _, curve in summaries])
         for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):

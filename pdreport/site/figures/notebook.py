@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from pdreport.errors import InputError, did_you_mean
 from pdreport.report.effects import Effect, Feature, Pair, Sample
@@ -18,7 +19,7 @@ from pdreport.report.schema import Report
 from pdreport.site.figures.effect import draw_with_key
 from pdreport.site.figures.groups import draw_segments
 from pdreport.site.figures.pair import draw_pair
-from pdreport.site.figures.style import house_style, outcome_ticks, own_axes
+from pdreport.site.figures.style import WIDTH, house_style, outcome_ticks, own_axes
 from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ _WIDE_FONTS = (
     *("Noto Sans CJK KR", "Noto Sans CJK JP", "Noto Sans CJK SC", "NanumGothic"),
     *("Malgun Gothic", "Microsoft YaHei", "Apple SD Gothic Neo", "Hiragino Sans", "Arial Unicode MS"),
 )
-_PANEL, _MOST_ACROSS, _LINES = (4.3, 3.6), 3, 60
+_MOST_ACROSS, _LINES = 3, 60
+_PANEL, _MARGINS, _LINE = (4.3, 2.6), 1.1, 0.19
+"""In inches: a panel's least width and height, the room above and below it, and a line of text."""
 
 
 class ShownFigure(Figure):
@@ -60,6 +63,8 @@ def plot_figure(
         shared = [each for item, each in zip(items, axes, strict=False) if plotter.draw(each, item)]
         if len(shared) > 1 and kind != "slopes":
             plotter.share_scale(shared)
+        if ax is None and not single:
+            _size_panels(axes, wide=len(shared) < len(items))
     figure = axes[0].figure.figure
     assert isinstance(figure, Figure)
     return figure
@@ -70,8 +75,26 @@ def _new_axes(count: int, single: bool) -> Sequence[Axes]:
         return [own_axes(ShownFigure())]
     across = min(max(count, 1), _MOST_ACROSS if count != 4 else 2)
     down = -(-max(count, 1) // across)
-    figure = ShownFigure((_PANEL[0] * across, _PANEL[1] * down), layout="constrained")
-    return [figure.add_subplot(down, across, at + 1) for at in range(count)]
+    figure = ShownFigure(layout="constrained")
+    grid = figure.add_gridspec(down, across)
+    return [figure.add_subplot(grid[at]) for at in range(count)]
+
+
+def _size_panels(axes: Sequence[Axes], *, wide: bool) -> None:
+    """Each row as tall as its labels and keys need. Levels and pairs need `wide` panels."""
+    figure, grid = axes[0].figure, axes[0].get_gridspec()
+    assert isinstance(figure, Figure) and grid is not None
+    rows = [axes[at : at + grid.ncols] for at in range(0, len(axes), grid.ncols)]
+
+    def lines(texts: Sequence[Text]) -> list[int]:
+        return [1 + text.get_text().count("\n") for text in texts]
+
+    labels = [[lines(ax.get_yticklabels()) for ax in row] for row in rows]
+    heights = [max(_PANEL[1], *(_LINE * len(each) * (max(each, default=0) + 0.2) for each in row)) for row in labels]
+    keys = [max(sum(lines(key.get_texts())) if (key := ax.get_legend()) else 0 for ax in row) for row in rows]
+    grid.set_height_ratios(heights)
+    width = WIDTH + 0.3 if wide else _PANEL[0]
+    figure.set_size_inches(width * grid.ncols, sum(heights) + _LINE * sum(keys) + _MARGINS * len(rows))
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator
+from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 
 from pdreport.arrays import Floats
@@ -227,7 +228,10 @@ def draw_key(ax: Axes, entries: Sequence[tuple[str, str]]) -> None:
         handles = [Line2D([], [], ls="") for _ in entries]
         texts, colours = [wrapped(text, 40, 3) for text, _ in entries], [colour for _, colour in entries]
         looks: dict[str, Any] = {"handlelength": 0, "frameon": False, "fontsize": "small", "labelspacing": 0.2}
-        ax.legend(handles, texts, labelcolor=colours, loc="upper left", bbox_to_anchor=(0, -0.2), **looks)
+        under = offset_copy(ax.transAxes, ax.figure.figure, y=-36 - 13 * ax.get_xlabel().count("\n"), units="points")
+        ax.legend(
+            handles, texts, labelcolor=colours, loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=under, **looks
+        )
         return
     lines = _key_lines(entries)
     for index, line in enumerate(lines):

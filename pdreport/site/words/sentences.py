@@ -158,7 +158,7 @@ def action(voice: Voice, feature: Feature, effect: Effect | Segment) -> str:
     """Such as "raising discount from 0 to 30"."""
     start, end = (feature.grid[at] for at in effect.contrast)
     rises = voice.on_line(feature) and feature.kind != "date" and end is not None and len(feature.grid) > 2
-    ends = voice.value(feature.name, start), voice.value(feature.name, end, unit=True)
+    ends = voice.value(feature.name, start, unit=bool(feature.withheld)), voice.value(feature.name, end, unit=True)
     return f"{'raising' if rises else 'changing'} {voice.name(feature.name)} from {ends[0]} to {ends[1]}"
 
 

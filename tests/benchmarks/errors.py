@@ -69,7 +69,7 @@ def band_trial(learner, seed, refits):
     y = X.x0 + (learner != "linear") * np.sin(2 * X.x0) + X.x1 + rng.normal(size=600)
     model = {
         "linear": LinearRegression(),
-        "splines": make_pipeline(SplineTransformer(), LinearRegression()),
+        "splines": make_pipeline(SplineTransformer(include_bias=False), LinearRegression()),
         "boosting": HistGradientBoostingRegressor(max_iter=50, max_depth=3),
     }[learner]
     with warnings.catch_warnings(action="ignore"):

@@ -27,7 +27,7 @@ def test_opposite_slopes_are_hidden_with_two_groups_cut_at_zero():
     (low,), (high,) = rules(report, "x1")
     assert effect_of(report, "x1").verdict == "hidden"
     assert (low[:2], high[:2]) == (("x2", "<="), ("x2", ">")) and abs(low[2]) < 0.03
-    assert {verdicts(report)[name] for name in ("x0", "x3", "x4", "x5")} <= {"inactive", "uniform", "erratic"}
+    assert [name for name, verdict in verdicts(report).items() if verdict == "hidden"] == ["x1", "x2"]
 
 
 def test_the_sentence_is_in_the_datas_units(churn_report):

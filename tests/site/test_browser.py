@@ -162,3 +162,15 @@ def test_a_page_opens_on_its_first_tab_and_the_filter_survives_back(browser, sen
         assert float(cells[2].replace("−", "-")) == pytest.approx(
             pdreport.load(sensors).by_name["sensor_1"].lead.pd[0], abs=0.01
         )
+
+
+def test_the_document_prints_to_a_readable_length_with_many_features(browser, tmp_path):
+    pypdf = pytest.importorskip("pypdf")
+    X = uniform_table(60, 120)
+    pdreport.build(lambda t: t.sum(axis=1).to_numpy(), X, tmp_path / "r", y=X.sum(axis=1).round(), grid=2)
+    page = browser.new_page(java_script_enabled=False, color_scheme="dark")
+    page.goto((tmp_path / "r/document.html").as_uri())
+    page.pdf(path=tmp_path / "d.pdf", format="A4")
+    page.close()
+    pages = pypdf.PdfReader(tmp_path / "d.pdf").pages
+    assert 3 <= len(pages) <= 8 and "Signatures" in "".join(each.extract_text() for each in pages[-2:])

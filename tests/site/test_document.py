@@ -29,18 +29,6 @@ def test_the_document_stands_alone_and_holds_the_whole_review(churn_report, tmp_
     assert [part for part in (*wanted, "<li>calls</li>", "Weak spots", "Signature") if part not in page] == []
 
 
-def test_it_prints_to_a_readable_length_with_many_features(browser, tmp_path):
-    pypdf = pytest.importorskip("pypdf")
-    X = uniform_table(60, 120)
-    pdreport.build(lambda t: t.sum(axis=1).to_numpy(), X, tmp_path / "r", y=X.sum(axis=1).round(), grid=2)
-    page = browser.new_page(java_script_enabled=False, color_scheme="dark")
-    page.goto((tmp_path / "r/document.html").as_uri())
-    page.pdf(path=tmp_path / "d.pdf", format="A4")
-    page.close()
-    pages = pypdf.PdfReader(tmp_path / "d.pdf").pages
-    assert 3 <= len(pages) <= 8 and "Signatures" in "".join(each.extract_text() for each in pages[-2:])
-
-
 def test_small_features_share_one_line(tmp_path):
     pdreport.build(lambda t: (t.x0 + 1e-3 * t.x1).to_numpy(), uniform_table(200, 4), tmp_path)
     text = (tmp_path / "document.html").read_text(encoding="utf-8")

@@ -112,7 +112,8 @@ def test_axe_finds_nothing_wrong_with_our_content(browser, site, scheme):
         for file in site.parent.rglob("*.html"):
             page.goto(file.as_uri())
             page.add_script_tag(path=script)
-            found = page.evaluate("axe.run('.md-content', {preload: false})")["violations"]
+            ours = "body" if file.name == "document.html" else ".md-content"
+            found = page.evaluate("ours => axe.run(ours, {preload: false})", ours)["violations"]
             assert [(file.name, each["id"], each["nodes"][0]["html"]) for each in found] == []
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
@@ -28,6 +29,9 @@ def test_opposite_slopes_are_hidden_with_two_groups_cut_at_zero():
     assert effect_of(report, "x1").verdict == "hidden"
     assert (low[:2], high[:2]) == (("x2", "<="), ("x2", ">")) and abs(low[2]) < 0.03
     assert [name for name, verdict in verdicts(report).items() if verdict == "hidden"] == ["x1", "x2"]
+    # scikit-learn 1.5 grows other trees, in which x5 does move a corner of the rows far.
+    bystanders = ["x0", "x3", "x4", *["x5"] * (not sklearn.__version__.startswith("1.5."))]
+    assert {verdicts(report)[name] for name in bystanders} <= {"inactive", "uniform", "erratic"}
 
 
 def test_the_sentence_is_in_the_datas_units(churn_report):

@@ -21,16 +21,15 @@ _ASKED = "The model's owners asked for that"
 _MANY_VALUES = 20
 _PEOPLE = "customer|client|user|patient|member|employee|student|passenger|person|account"
 _SOMEONE = f"{_PEOPLE}|order|record|row"
+_OWN_NUMBER = r"(^|[\W_])(ssn|mrn|iban)$|(고객|회원|주민|전화|계좌)번호$|학번$|사번$"
 _ID_NAME = re.compile(
-    rf"(?i:(^|[\W_])(({_SOMEONE})?id|uuid|guid|ssn|mrn|passport|iban)$|^id[\W_])"
-    rf"|(?i:({_SOMEONE}|phone|card|passport)[\W_]?(no|number)$)|[a-z](Id|ID)$|(고객|회원|주민|등록|전화|계좌)번호$|학번$|사번$"
+    rf"(?i:(^|[\W_])(({_SOMEONE})?id|uuid|guid|passport)$|^id[\W_]|{_OWN_NUMBER})"
+    rf"|(?i:({_SOMEONE}|phone|card|passport)[\W_]?(no|number)$)|[a-z](Id|ID)$|등록번호$"
 )
 _NUMBER_NAME = re.compile(r"(?i)(^|[\W_])(index|key|no|number)$|^unnamed|번호$")
 _TEXT_NAME = re.compile(rf"(?i)^(({_SOMEONE})[\W_]?)?name$|^({_SOMEONE})$|(^|[\W_])(e-?mail|phone)$")
 _PERSON_NAME = re.compile(rf"(?i)(first|last|full|sur|family|given|{_PEOPLE})[\W_]?name$|^(name|이름|성명)$")
-_PERSON_ID = re.compile(
-    rf"(?i)({_PEOPLE})[\W_]?id$|(^|[\W_])(ssn|mrn|iban)$|(고객|회원|주민|전화|계좌)번호$|학번$|사번$"
-)
+_PERSON_ID = re.compile(rf"(?i)({_PEOPLE})[\W_]?id$|{_OWN_NUMBER}")
 _AMOUNT_NAME = re.compile(
     r"(?i)income|salary|wage|price|cost|amount|value|revenue|balance|sales|debt|loan|population|area"
 )

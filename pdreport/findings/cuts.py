@@ -8,6 +8,7 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints, digits, roundest, sum_of_squares
 from pdreport.findings.boxes import Box, Span, holds
+from pdreport.findings.statistics import summands_of
 from pdreport.findings.thresholds import CUT_COSTS_EXPLAINED, CUT_COSTS_LEFT, CUT_MOVES, LEAST_ROWS
 
 
@@ -25,7 +26,7 @@ def tune_cuts(
     rounded: bool,
 ) -> list[Box]:
     """Move each cut to its best place, given the others. Boxes that share a cut keep sharing it."""
-    summands = np.vstack([np.ones(len(target)), weights, target.T * weights])
+    summands = summands_of(target, weights)
     total = sum_of_squares(target, weights)
     for name, cut in cuts_of(boxes):
         found = _gains(boxes, name, cut, values, summands)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints, centred, quantiles, size
+from pdreport.arrays import Bools, Floats, Ints, centred, mean_row, quantiles, size
 from pdreport.findings.boxes import Box, conditions, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast, near_ends
@@ -36,7 +36,7 @@ def summarise(
 ) -> Effect:
     column, ice, weights, who = swept.column, swept.ice, swept.column.weights, judgement.who
     member = membership(who.boxes, {name: columns[name].values for box in who.boxes for name in box}, len(ice))
-    pd = weights @ ice / weights.sum()
+    pd = mean_row(ice, weights)
     means = group_means(ice, member, weights)
     shares = group_shares(member, weights)
     if judgement.verdict in ("uniform", "inactive") and not judgement.only_extrapolated:

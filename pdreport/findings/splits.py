@@ -8,6 +8,7 @@ import numpy as np
 from pdreport.arrays import Bools, Floats, Ints, mean_row, sum_of_squares
 from pdreport.findings.boxes import Box, Levels, Region, Span, everything
 from pdreport.findings.columns import Column
+from pdreport.findings.statistics import summands_of
 from pdreport.findings.thresholds import COMMON_LEVEL, CORNER_SPLITTERS, LEAST_ROWS
 
 
@@ -37,11 +38,12 @@ class Node:
 def best_split(node: Node, splitters: list[Column], most: int) -> Split | None:
     """Up to `most` bands or level sets of one feature, or four corners of two where no one feature helps."""
     target = node.target - mean_row(node.target, node.weights)
-    best = None
+    left, best = sum_of_squares(target, node.weights), None
+    if most < 2 or len(node.rows) < 2 * LEAST_ROWS or left <= node.price:
+        return None
     if found := _best_bands(node, target, splitters, most):
         column, parts, gain = found
         best = Split([{**node.box, column.name: region} for region in _regions(node, column, parts)], gain)
-    left = sum_of_squares(target, node.weights)
     if most >= 4 and len(node.box) < 2 and left > 3 * node.price and node.worth(best) < left / 2:
         best = max(best, _best_corners(node, target, splitters[:CORNER_SPLITTERS]), key=node.worth)
     return best if node.worth(best) > 0 else None
@@ -65,7 +67,7 @@ def _best_bands(
     node: Node, target: Floats, splitters: list[Column], most: int
 ) -> tuple[Column, list[Ints], float] | None:
     """Dynamic programming over each feature's bins, for all features at once. A part is a list of bins."""
-    summands = np.vstack([np.ones(len(target)), node.weights, target.T * node.weights])
+    summands = summands_of(target, node.weights)
     lines = []
     for column in splitters:
         totals = _bin_totals(column, node.rows, summands)

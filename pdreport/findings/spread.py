@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pdreport.arrays import Floats, centred, quantiles, size
+from pdreport.arrays import Floats, centred, mean_row, quantiles, size
 from pdreport.errors import cause
 from pdreport.findings.thresholds import EXACT, ROUNDING, SAME_MULTIPLIER
 from pdreport.links import Link
@@ -43,12 +43,12 @@ class Spread:
 def measure(ice: Floats, parallel: Floats | None, mass: Floats, weights: Floats) -> tuple[Floats, Floats, Spread]:
     """The centred curves, their residual and their spread, from (rows, points) curves and their link fit."""
     curves = centred(ice, mass)
-    average = weights @ curves / weights.sum()
+    average = mean_row(curves, weights)
     residual = curves - average
     disagreement = unexplained = size(residual, mass, weights)
     if parallel is not None:
         beyond = curves - centred(parallel, mass)
-        beyond -= weights @ beyond / weights.sum()
+        beyond -= mean_row(beyond, weights)
         # The link is an explanation only where it leaves less to explain.
         if (smaller := size(beyond, mass, weights)) < disagreement:
             residual, unexplained = beyond, smaller

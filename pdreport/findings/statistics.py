@@ -37,6 +37,11 @@ def group_shares(member: Ints, weights: Floats) -> Floats:
     return shares
 
 
+def summands_of(curves: Floats, weights: Floats) -> Floats:
+    """(2 + points, rows). Summed over any rows, they give their count, their weight and their weighted curves."""
+    return np.vstack([np.ones(len(curves)), weights, curves.T * weights])
+
+
 def between_groups(curves: Floats, member: Ints, weights: Floats) -> float:
     """The weighted sum of squares of centred (rows, points) curves that the groups' means explain."""
     return sum_of_squares(group_means(curves, member, weights), np.bincount(member, weights).astype(float))

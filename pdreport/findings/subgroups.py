@@ -88,9 +88,7 @@ def grow(search: Search, most: int = MOST_GROUPS, worth: float = PRICE) -> list[
     def leaf(box: Box, room: int) -> tuple[Node, Split | None]:
         rows = half[holds(box, search.values, len(search.target))[half]]
         node = Node(box, rows, search.target[rows], search.weights[rows], price)
-        mean = mean_row(node.target, node.weights)
-        hopeless = room < 2 or len(rows) < 2 * LEAST_ROWS or sum_of_squares(node.target - mean, node.weights) <= price
-        return node, None if hopeless else best_split(node, search.splitters, room)
+        return node, best_split(node, search.splitters, room)
 
     leaves = [leaf({}, most)]
     while True:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints, quantiles, size
+from pdreport.arrays import Bools, Floats, Ints, mean_row, quantiles, size
 from pdreport.findings.accounts import Account, Who
 from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast
@@ -69,8 +69,7 @@ class Case:
 
     @cached_property
     def average(self) -> Floats:
-        mean: Floats = self.column.weights @ self.curves / self.column.weights.sum()
-        return mean
+        return mean_row(self.curves, self.column.weights)
 
     @cached_property
     def coarse(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from pdreport.arrays import Floats, centred, size
 from pdreport.errors import InputError
 from pdreport.report.effects import Effect, Feature, urgency
-from pdreport.report.likeness import RESIZED, claim_of, departure, height, overlap
+from pdreport.report.likeness import RESIZED, claim_of, departure, height, heights, overlap
 from pdreport.report.measures import Gap
 from pdreport.report.mirror import is_other_class, mirrored
 from pdreport.report.schema import Output, Report
@@ -247,9 +247,7 @@ def _on_new_grid(before: Found, after: Found) -> tuple[list[Floats], Floats | No
         shared = [at for at in shared if (place := places[at]) is None or line[0] <= place <= line[-1]]
     if len(shared) < 2:
         return [], None
-    first = np.array(
-        [[height(old, curve, new.grid[at]) for at in shared] for curve in (was.pd, *(g.curve for g in was.subgroups))]
-    )
+    first = heights(old, [was.pd, *(g.curve for g in was.subgroups)], [new.grid[at] for at in shared])
     second, mass = np.array([now.pd, *(g.curve for g in now.subgroups)])[:, shared], np.array(new.mass)[shared] + 1e-9
     return [first, second], mass / mass.sum()
 

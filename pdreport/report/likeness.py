@@ -58,8 +58,7 @@ def _brief(curve: list[float]) -> list[float]:
 def departure(then: Claim, report: Report, feature: Feature, effect: Effect) -> Difference | None:
     """How an effect differs from what was claimed of it, or None if it is that claim."""
     now = claim_of(report, feature, effect)
-    ends = [[height(feature, group.curve, end) for end in then.ends] for group in effect.subgroups]
-    changes = np.diff(ends)[:, 0]
+    changes = np.diff(heights(feature, [group.curve for group in effect.subgroups], then.ends))[:, 0]
     if not np.isfinite(changes).all():
         return "other shape"
     before, cells = np.array([group.change for group in then.groups]), overlap(report, then.groups, now.groups)
@@ -102,7 +101,7 @@ def _by_groups(before: Floats, after: Floats, cells: Floats) -> Difference | Non
 
 def _by_shape(then: Claim, feature: Feature, effect: Effect, cells: Floats | None) -> Difference | None:
     """Curves with the same ends may take another way between them. Without `cells`, the groups need not match."""
-    second = np.array([[height(feature, group.curve, value) for value in then.grid] for group in effect.subgroups])
+    second = heights(feature, [group.curve for group in effect.subgroups], then.grid)
     shared = np.isfinite(second[0])
     mass = np.array(then.mass)[shared] + 1e-9
     mass /= mass.sum()
@@ -149,6 +148,11 @@ def height(feature: Feature, curve: Sequence[float], value: Value) -> float:
     return (
         float(np.interp(place, line, curve[: len(line)])) if (place := _place(feature, value)) is not None else np.nan
     )
+
+
+def heights(feature: Feature, curves: Sequence[Sequence[float]], values: Sequence[Value]) -> Floats:
+    """(curves, values)."""
+    return np.array([[height(feature, curve, value) for value in values] for curve in curves])
 
 
 def _line(feature: Feature) -> list[float]:

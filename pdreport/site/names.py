@@ -106,13 +106,14 @@ def card_findings(report: Report) -> list[tuple[Feature, Effect]]:
 def document_effects(
     report: Report,
 ) -> tuple[list[tuple[Feature, Effect]], list[tuple[Feature, Effect]], list[Feature]]:
-    """What the document draws, as findings and as main features, and the other features, hidden ones first."""
+    """What the document draws, as findings and as main features, and the rest but the small, hidden ones first."""
     drawn = [(f, e) for f, e in report.findings if e.verdict == "hidden" or (e is f.lead and not e.is_accident)]
     count = min(max(sum(effect.verdict == "hidden" for _, effect in drawn), _DOCUMENT_FEATURES), _DOCUMENT_HIDDEN)
     told = {feature.name for feature, _ in drawn[:count]}
-    main = [feature for feature in listed_features(report)[:_DOCUMENT_FEATURES] if feature.name not in told]
+    listed = listed_features(report)
+    main = [feature for feature in listed[:_DOCUMENT_FEATURES] if feature.name not in told]
     told |= {feature.name for feature in main}
-    rest = sorted((one for one in report.ranked if one.name not in told), key=lambda one: one.lead.verdict != "hidden")
+    rest = sorted((one for one in listed if one.name not in told), key=lambda one: one.lead.verdict != "hidden")
     return drawn[:count], [(feature, feature.lead) for feature in main], rest
 
 

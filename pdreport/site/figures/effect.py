@@ -93,10 +93,10 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         ax.plot(x, curve[line], color=colour, lw=2.4, ls=(0, (3, 1.5)) if name == "ALE" else "-", label=name, gid=name)
         if ruler.blank is not None and not line.all():
             ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
-    if summaries and is_guest(ax):
-        # Beside someone else's axes there may be no room for the names.
-        ax.set_xlim(right=max(ax.get_xlim()[1], float(ruler.at(np.array(BLANK)))))
     if summaries:
+        if is_guest(ax):
+            # Beside someone else's axes there may be no room for the names.
+            ax.set_xlim(right=max(ax.get_xlim()[1], float(ruler.at(np.array(BLANK)))))
         ends = np.array([curve[line][-1] for _, _, curve in summaries])
         for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):
             ax.text(float(ruler.at(np.array(1.03))), y, name, color=colour, weight="bold", va="center")

@@ -24,7 +24,7 @@ _PATH = re.compile(r' d="[^"]*"')
 class Sheet:
     """Axes that are wiped after each drawing, because making new ones takes as long as drawing on them.
 
-    Drawings may share a sheet if each sets its own size, limits and ticks, and adds no axes.
+    Drawings may share a sheet if each sets its own size, limits, ticks and grid, and adds no axes.
     """
 
     def __init__(self) -> None:

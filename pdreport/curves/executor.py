@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
@@ -26,6 +26,7 @@ _Result = TypeVar("_Result")
 
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
+_QUEUE_SECONDS = 5
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
 
 
@@ -123,42 +124,56 @@ def processes(load: Callable[[], Callable[[Any], Any]], size: int) -> list[Crew]
     from joblib.externals.loky import ProcessPoolExecutor
 
     settings = dict.fromkeys(_THREAD_SETTINGS, "1")
-    try:
-        pool = ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), load), env=settings)
-        with _ctrl_c_held():
-            latest = pool.submit(os.getpid)
-    except (OSError, NotImplementedError, AssertionError) as error:
-        _log.info("No worker process can be started (%s).", cause(error))
-        return []
+    with ExitStack() as undo:
+        try:
+            pool = _Pool(ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), load), env=settings))
+            undo.callback(pool.close)
+            pool.start()
+        except (OSError, NotImplementedError, AssertionError) as error:
+            _log.info("No worker process can be started (%s).", cause(error))
+            return []
+        undo.pop_all()
+    return [Crew(partial(pool.submit, _work), size, pool.close, replaces_caller=False)]
 
-    def submit(task: Any) -> "futures.Future[Any]":
-        nonlocal latest
-        latest = pool.submit(_work, task)
-        return cast("futures.Future[Any]", latest)
 
-    def close() -> None:
+class _Pool:
+    """loky's pool, called from a thread of its own. Signals interrupt the main thread, so no call is left half done."""
+
+    def __init__(self, pool: Any) -> None:
+        self._pool = pool
+        self._clerk = futures.ThreadPoolExecutor(1, "pdreport")
+        self._latest: futures.Future[Any] | None = None
+
+    def start(self) -> None:
+        self._clerk.submit(_hold_ctrl_c).result()
+        self.submit(os.getpid)
+
+    def submit(self, *call: Any) -> "futures.Future[Any]":
+        return self._clerk.submit(self._submit, *call).result()
+
+    def close(self) -> None:
+        with self._clerk:
+            self._clerk.submit(self._close).result()
+
+    def _submit(self, *call: Any) -> "futures.Future[Any]":
+        future: futures.Future[Any] = self._pool.submit(*call)
+        self._latest = future
+        return future
+
+    def _close(self) -> None:
         # loky prints a traceback if it is stopped between taking a task and queueing it.
-        deadline = time.monotonic() + 1
-        while not (latest.running() or latest.done()) and time.monotonic() < deadline:
+        deadline = time.monotonic() + _QUEUE_SECONDS
+        while self._latest and not (self._latest.running() or self._latest.done()) and time.monotonic() < deadline:
             time.sleep(0.001)
-        pool.shutdown(kill_workers=True)
-
-    return [Crew(submit, size, close, replaces_caller=False)]
+        self._pool.shutdown(kill_workers=True)
 
 
-@contextmanager
-def _ctrl_c_held() -> Iterator[None]:
-    """A process that starts meanwhile inherits the hold, and so stays silent until it can ignore the signal."""
-    if sys.platform == "win32":
-        yield
-        return
-    # Starting this helper, as loky would, lifts the hold.
-    resource_tracker.ensure_running()
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+def _hold_ctrl_c() -> None:
+    """A process that this thread starts inherits the hold, and so stays silent until it can ignore the signal."""
+    if sys.platform != "win32":
+        # Starting this helper, as loky would, lifts the hold.
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 _loaders: list[Callable[[], Callable[[Any], Any]]] = []

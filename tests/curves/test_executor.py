@@ -120,3 +120,37 @@ def test_a_busy_worker_ends_with_its_parent(tmp_path, name):
     finally:
         parent.kill()
         parent.wait()
+
+
+STOPPED_WHILE_SUBMITTING = """
+import itertools, os, signal, sys, time
+from contextlib import closing
+import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+from pdreport.curves.executor import Executor, processes
+
+def submit(pool, *call, real=ProcessPoolExecutor.submit):
+    future = real(pool, *call)
+    if next(calls) == moment:
+        os.kill(os.getpid(), signal.SIGINT)
+    return future
+
+ProcessPoolExecutor.submit = submit
+signal.signal(signal.SIGINT, signal.default_int_handler)
+# loky's own thread then seldom gets a turn between the task and the stop.
+sys.setswitchinterval(1)
+for moment in [0, 1, 2] * 4:
+    calls = itertools.count()
+    try:
+        with closing(Executor(abs)) as executor:
+            executor.crews += processes(lambda: abs, 1)
+            list(executor.run(time.sleep(0.02) or number for number in range(1000)))
+    except KeyboardInterrupt:
+        print(sum("popen_loky" in " ".join(child.cmdline()) for child in psutil.Process().children()))
+"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
+def test_a_stop_while_a_task_is_handed_over_is_silent_and_leaves_no_worker():
+    done = subprocess.run([sys.executable, "-c", STOPPED_WHILE_SUBMITTING], capture_output=True, text=True, timeout=100)
+    assert (done.stdout.split(), done.stderr) == (["0"] * 12, "")

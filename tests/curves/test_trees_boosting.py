@@ -102,6 +102,8 @@ def test_xgboost(task, settings):
         ("real", {}),
         ("real", {"nan_mode": "Max"}),
         ("real", {"depth": 1}),
+        ("real", {"ignored_features": [1]}),
+        ("real", {"border_count": 1000, "iterations": 400, "depth": 8}),
         (3, {"depth": 9}),
         ("real", {"grow_policy": "Lossguide"}),
         ("positive", {"loss_function": "Poisson"}),

@@ -92,21 +92,20 @@ class Privacy:
 
 def identifies(axis: Axis, X: pd.DataFrame) -> str | None:
     """Whether a feature's values stand for single rows or people, or are free text."""
-    column = X[axis.columns[0]]
     if axis.on_line:
-        return IDENTIFIER if axis.kind == "integer" and len(axis.grid) > 2 and _is_serial(axis, column) else None
+        return IDENTIFIER if axis.kind == "integer" and len(axis.grid) > 2 and _is_serial(axis, X) else None
     if axis.level_count <= _MANY_VALUES:
         return None
+    column = X[axis.columns[0]]
     if column.dropna().head(1000).astype(str).str.count(r"\s+").mean() >= 7:
         return FREE_TEXT
     named = any(pattern.search(axis.name) for pattern in (_ID_NAME, _TEXT_NAME, _PERSON_NAME))
     return IDENTIFIER if named or axis.level_count > column.count() / 2 else None
 
 
-def _is_serial(axis: Axis, column: pd.Series) -> bool:
-    if _ID_NAME.search(axis.name):
-        return bool(column.nunique() > min(_MANY_VALUES, 0.9 * column.count()))
-    return bool(_NUMBER_NAME.search(axis.name) and column.nunique() > max(_MANY_VALUES, 0.9 * column.count()))
+def _is_serial(axis: Axis, X: pd.DataFrame) -> bool:
+    bound = min if _ID_NAME.search(axis.name) else max if _NUMBER_NAME.search(axis.name) else None
+    return bool(bound and X[axis.name].nunique() > bound(_MANY_VALUES, 0.9 * X[axis.name].count()))
 
 
 def _are_codes(axis: Axis, column: pd.Series) -> bool:

@@ -51,6 +51,11 @@ class Nodes(NamedTuple):
     set_words: UInt32s
     """Code c is in a set if bit c % 32 of its word c // 32 is set."""
 
+    def take(self, nodes: Ints) -> "Nodes":
+        """Some whole trees."""
+        *each, set_starts, set_words = self
+        return Nodes._make([*(field[nodes] for field in each), set_starts, set_words])
+
 
 @dataclass(frozen=True)
 class Forest:

@@ -28,7 +28,7 @@ class Walk(NamedTuple):
     scale: Float64s
     """(1,): a power of two. Leaves are multiplied by it and summed as integers."""
     baseline: Float64s
-    """(width,): what is added to every sum."""
+    """What is added to each sum of one point."""
     rows: int
     table: Float64s
     """(lines, rows + MASK_BITS): a column's value in each row, then at each point of its sweep."""
@@ -41,15 +41,16 @@ class Walk(NamedTuple):
     sweeps: int
     first_point: Int32s
     """(sweeps + 1,): where each sweep's points begin among all points."""
-    result: Float64s
-    """(width, points, rows)"""
+    steps: Int64s
+    """How each sum changes from one point to the next, and in the end the sums themselves, as float64.
+
+    Each point has a sum for each row and output, in the order that the walk states. There is one spare point.
+    """
 
 
 class Scratch(NamedTuple):
     """Memory for one walk."""
 
-    steps: Int64s
-    """(points + 1, rows, width), zero at first: how each row's sum changes from one point to the next."""
     own: Int64s
     """(rows, width): the leaf that each unchanged row reaches in the current tree."""
     order: Int32s
@@ -72,10 +73,10 @@ class Scratch(NamedTuple):
 class SymmetricScratch(NamedTuple):
     """Memory for one walk of symmetric trees, zero at first."""
 
-    steps: Int64s
-    """(width, points, rows): how each row's sum changes from the point before, or from `own` at a sweep's first."""
     own: Int64s
     """(width, rows): the sum for each unchanged row."""
+    totals: Int64s
+    """(width, rows): the running sums of one sweep."""
     leaf: Int64s
     """(rows + MASK_BITS,): the outcomes of the current tree's tests as bits, for each place in a line of the table."""
     values: Int64s

@@ -17,6 +17,7 @@ from numba import int64
 
 from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, ROW_BITS, STACK_FIELDS, Scratch, Walk
 from pdreport.curves.trees.compiling import inlined, trailing_zeros
+from pdreport.curves.trees.sums import add_up
 from pdreport.models.forms import Nodes
 
 _ROW = (1 << ROW_BITS) - 1
@@ -70,7 +71,7 @@ def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: f
                 value = int64(nodes.value[node * width + output] * scale)
                 for at in range(start, stop):
                     scratch.own[order[at] * width + output] = value
-                    scratch.steps[order[at] * width + output] += value
+                    walk.steps[order[at] * width + output] += value
             continue
         line, threshold = _test(nodes, walk, node, order, start, stop)
         middle, spare = start, rows
@@ -107,7 +108,7 @@ def _first_run(walk: Walk, sweep: int, points: int) -> Any:
 @inlined
 def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count: int, scale: float) -> None:
     """Add a leaf to the points of each detour that reaches it."""
-    width, steps, runs, start = walk.width, scratch.steps, scratch.runs, top * (walk.rows + 1)
+    width, steps, runs, start = walk.width, walk.steps, scratch.runs, top * (walk.rows + 1)
     if width == 1:
         value, others = int64(nodes.value[leaf] * scale), int64(0)
         for at in range(start, start + count):
@@ -189,20 +190,17 @@ def _follow_points(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale:
 
 
 def walk_trees(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
-    """Fill `result`. Returns 0 if the stack is too small for some tree."""
+    """Fill `steps`, as (points + 1, rows, width). Returns 0 if the stack is too small for some tree."""
     nodes, walk, scratch = nodes_at[0], walk_at[0], scratch_at[0]
-    scale = walk.scale[0]
+    scale, cells, points = walk.scale[0], walk.rows * walk.width, walk.first_point[walk.sweeps]
+    for at in range((points + 1) * cells):
+        walk.steps[at] = 0
     for tree in range(walk.trees):
         root = int64(walk.roots[tree])
         if not (_follow_rows(nodes, walk, scratch, root, scale) and _follow_points(nodes, walk, scratch, root, scale)):
             return 0
+    for cell in range(cells):
+        scratch.own[cell] = 0
     # A run that ends with its sweep is taken off at the next sweep's first point, so one sum serves all.
-    rows, width, points, unit = walk.rows, walk.width, walk.first_point[walk.sweeps], 1.0 / scale
-    for point in range(points):
-        for output in range(width):
-            baseline = walk.baseline[output]
-            for row in range(rows):
-                total = scratch.steps[(point * rows + row) * width + output]
-                scratch.steps[((point + 1) * rows + row) * width + output] += total
-                walk.result[(output * points + point) * rows + row] = total * unit + baseline
+    add_up(walk, scratch.own, int64(0), points)
     return 1

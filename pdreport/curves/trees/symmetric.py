@@ -10,14 +10,15 @@ from typing import Any
 
 from numba import int64
 
-from pdreport.curves.trees.arguments import MASK_BITS, SymmetricScratch
+from pdreport.curves.trees.arguments import MASK_BITS, SymmetricScratch, Walk
 from pdreport.curves.trees.compiling import inlined
+from pdreport.curves.trees.sums import add_up
 
 
 @inlined
-def _step(scratch: SymmetricScratch, rows: int, leaves: int, line: int, old: Any, new: Any) -> None:
+def _step(walk: Walk, scratch: SymmetricScratch, leaves: int, line: int, old: Any, new: Any) -> None:
     """Add each row's change of leaf to a line of `steps`. `old` and `new` are the bits kept and the bits set."""
-    leaf, values, steps = scratch.leaf, scratch.values, scratch.steps
+    leaf, values, steps, rows = scratch.leaf, scratch.values, walk.steps, walk.rows
     if leaves > rows:
         for row in range(rows):
             steps[line + row] += values[leaf[row] & new[0] | new[1]] - values[leaf[row] & old[0] | old[1]]
@@ -29,10 +30,12 @@ def _step(scratch: SymmetricScratch, rows: int, leaves: int, line: int, old: Any
 
 
 def walk_symmetric(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
-    """Fill `result`."""
+    """Fill `steps`, as (points + 1, width, rows)."""
     nodes, walk, scratch = nodes_at[0], walk_at[0], scratch_at[0]
     rows, width, points, table = walk.rows, walk.width, walk.first_point[walk.sweeps], walk.table
-    leaf, values, steps, scale = scratch.leaf, scratch.values, scratch.steps, walk.scale[0]
+    leaf, values, scale = scratch.leaf, scratch.values, walk.scale[0]
+    for at in range(points * width * rows):
+        walk.steps[at] = 0
     for tree in range(walk.trees):
         root, depth = int64(walk.roots[tree]), int64(0)
         for at in range(rows + MASK_BITS):
@@ -57,20 +60,14 @@ def walk_symmetric(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
                 # The first point steps from the row's own leaf.
                 first, kept, before = walk.first_point[sweep], int64(-1), int64(0)
                 for point in range(walk.first_point[sweep + 1] - first):
-                    now, line = leaf[rows + point] & bits, (output * points + first + point) * rows
+                    now, line = leaf[rows + point] & bits, ((first + point) * width + output) * rows
                     if now != before or point == 0:
-                        _step(scratch, rows, 1 << depth, line, (kept, before), (~bits, now))
+                        _step(walk, scratch, 1 << depth, line, (kept, before), (~bits, now))
                         kept, before = ~bits, now
         for level in range(depth):
             scratch.bits[walk.owner[nodes.column[root + level]]] = 0
-    for output in range(width):
-        unit, baseline = 1.0 / scale, walk.baseline[output]
-        for sweep in range(walk.sweeps):
-            for row in range(rows):
-                leaf[row] = scratch.own[output * rows + row]
-            for point in range(walk.first_point[sweep], walk.first_point[sweep + 1]):
-                line = (output * points + point) * rows
-                for row in range(rows):
-                    leaf[row] += steps[line + row]
-                    walk.result[line + row] = leaf[row] * unit + baseline
+    for sweep in range(walk.sweeps):
+        for cell in range(width * rows):
+            scratch.totals[cell] = scratch.own[cell]
+        add_up(walk, scratch.totals, walk.first_point[sweep], walk.first_point[sweep + 1])
     return 1

@@ -87,19 +87,22 @@ class TreeWalk(Scorer):
         """Rows in the emptiest leaves of some trees, found by a walk in which each leaf is worth its own number."""
         forest, rows = self._forest, dense(work.rows[:_SEARCHED_ROWS], self._forest.absent)
         trees = np.unique(np.linspace(0, len(self._roots) - 1, _SEARCHED_TREES).astype(int))
-        numbered = np.empty((len(forest.nodes.left), 1))
-        for root, size in zip(self._roots[trees], forest.sizes[trees], strict=True):
-            numbered[root : root + size, 0] = np.arange(size)
-        roots = {at: self._roots[[tree]] for at, tree in enumerate(trees)}
-        sums = _Sums(forest.nodes._replace(value=numbered), roots, np.zeros(len(trees)))
-        found = []
-        for leaves in self._walk(sums, rows, rows, [UNCHANGED])[:, 0].astype(np.intp):
-            crowds = np.bincount(leaves)
-            reached = np.flatnonzero(crowds)
-            found += [
-                np.argmax(leaves == leaf) for leaf in reached[np.argsort(crowds[reached], kind="stable")[:_RARE_LEAVES]]
-            ]
-        return np.unique(found)
+        sizes = forest.sizes[trees]
+        roots, tree = starts(sizes).astype(np.int32), np.arange(len(trees)).repeat(sizes)
+        numbers = np.arange(len(tree))
+        # Each of these trees has an output of its own.
+        value = np.zeros((len(tree), len(trees)))
+        value[numbers, tree] = numbers
+        nodes = forest.nodes.take(numbers + (self._roots[trees] - roots)[tree])._replace(value=value)
+        sums = _Sums(nodes, {0: roots}, np.zeros(len(trees)))
+        leaves = self._walk(sums, rows, rows, [UNCHANGED]).astype(np.intp).ravel()
+        first = np.full(len(tree), len(rows))
+        np.minimum.at(first, leaves, np.tile(np.arange(len(rows)), len(trees)))
+        crowds = np.bincount(leaves)
+        reached = crowds.nonzero()[0]
+        reached = reached[np.lexsort((crowds[reached], tree[reached]))]
+        rank = np.arange(len(reached)) - tree[reached].searchsorted(tree[reached])
+        return np.unique(first[reached[rank < _RARE_LEAVES]])
 
     def __call__(self, work: Work) -> Floats:
         forest = self._forest
@@ -132,14 +135,15 @@ class TreeWalk(Scorer):
         if low_blanks := len(table) * int(blanks.any()):
             table = np.concatenate([table, np.where(blanks, -np.inf, table)])
         first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
-        raw = np.empty((len(sums.baseline), first_point[-1], count))
-        for output in range(0, len(raw), width):
+        baselines = sums.baseline.reshape(-1, width)
+        steps = np.empty((len(baselines), first_point[-1] + 1, count * width), dtype=np.int64)
+        for run, baseline in enumerate(baselines):
             walk = Walk(
-                trees=len(sums.roots[output]),
-                roots=sums.roots[output],
+                trees=len(sums.roots[run * width]),
+                roots=sums.roots[run * width],
                 width=width,
                 scale=np.array([sums.scale]),
-                baseline=sums.baseline[output : output + width],
+                baseline=(np.repeat if self._forest.symmetric else np.tile)(baseline, count),
                 rows=count,
                 table=table,
                 low_blanks=low_blanks,
@@ -147,18 +151,23 @@ class TreeWalk(Scorer):
                 owner=owner,
                 sweeps=len(pieces),
                 first_point=first_point,
-                result=raw[output : output + width],
+                steps=steps[run],
             )
             capacity = 64
             while not run_walk(function, sums.nodes, walk, self._scratch(walk, capacity)):
                 capacity *= 4
-        return raw
+        raw = steps.view(np.float64)[:, :-1]
+        if self._forest.symmetric:
+            raw = raw.reshape(len(raw), -1, width, count).transpose(0, 2, 1, 3)
+        else:
+            raw = raw.reshape(len(raw), -1, count, width).transpose(0, 3, 1, 2)
+        return raw.reshape(len(sums.baseline), -1, count)
 
     def _scratch(self, walk: Walk, capacity: int) -> Scratch | SymmetricScratch:
         if self._forest.symmetric:
             return SymmetricScratch(
-                steps=np.zeros(walk.result.shape, dtype=np.int64),
                 own=np.zeros((walk.width, walk.rows), dtype=np.int64),
+                totals=np.zeros((walk.width, walk.rows), dtype=np.int64),
                 leaf=np.zeros(walk.rows + MASK_BITS, dtype=np.int64),
                 values=np.zeros((2, self._forest.sizes.max()), dtype=np.int64),
                 bits=np.zeros(walk.sweeps + 1, dtype=np.int64),
@@ -166,7 +175,6 @@ class TreeWalk(Scorer):
         points: Ints = np.diff(walk.first_point)
         masks = [(1 << count) - 1 for count in points.tolist()]
         return Scratch(
-            steps=np.zeros((walk.first_point[-1] + 1, walk.rows, walk.width), dtype=np.int64),
             own=np.empty((walk.rows, walk.width), dtype=np.int64),
             order=np.empty((2, walk.rows), dtype=np.int32),
             went_left=np.empty(self._forest.sizes.max(), dtype=np.int32),

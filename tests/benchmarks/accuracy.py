@@ -11,7 +11,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn import ensemble, neural_network, svm
 
 import pdreport
-from tests.benchmarks import planted, tables
+from tests.benchmarks import planted, tables, unseen
 from tests.benchmarks.audit import audit
 from tests.support import practical_pipeline, rows_matching
 
@@ -94,7 +94,8 @@ def setup(kind, name, seed, sizes=None):
 
 
 def family(kind):
-    return "diffuse" if kind in planted.DIFFUSE else "small" if kind in planted.SMALL else "rule"
+    diffuse, small = planted.DIFFUSE + unseen.DIFFUSE, planted.SMALL + unseen.SMALL
+    return "diffuse" if kind in diffuse else "small" if kind in small else "rule"
 
 
 def label(kind):
@@ -192,9 +193,9 @@ def totals(results):
     }
 
 
-def kinds():
-    real = [(path, hide) for path in planted.real_files() for hide in (True, False)]
-    return [*planted.HIDDEN, *planted.DIFFUSE, *planted.SMALL, *planted.NOT_HIDDEN, *real]
+def kinds(source=planted):
+    real = [(path, hide) for path in planted.real_files() for hide in (True, False) if source is planted]
+    return [*source.HIDDEN, *source.DIFFUSE, *source.SMALL, *source.NOT_HIDDEN, *real]
 
 
 def show(measures):
@@ -206,15 +207,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[301, 302, 303])
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--unseen", action="store_true", help="the kinds of case and tables that were not tuned on")
     given = parser.parse_args()
-    trials = (delayed(trial)(kind, name, seed) for seed in given.seeds for kind in kinds() for name in LEARNERS)
+    cases = kinds(unseen if given.unseen else planted)
+    trials = (delayed(trial)(kind, name, seed) for seed in given.seeds for kind in cases for name in LEARNERS)
     results = pd.DataFrame(Parallel(given.jobs)(trials))
     for by in ("case", "learner", "rows"):
         print(results.groupby(by, sort=by == "rows").sum(numeric_only=True).iloc[:, -14:-4].to_string(), "\n")
     print(f"{len(results)} models with planted effects")
     show(totals(results))
-    if planted.real_files():
-        pairs = product(tables.TABLES, tables.LEARNERS)
+    if given.unseen or planted.real_files():
+        pairs = product(tables.UNSEEN if given.unseen else tables.TABLES, tables.LEARNERS)
         real = pd.DataFrame(Parallel(given.jobs)(delayed(real_trial)(*pair, given.seeds[0]) for pair in pairs))
         print(f"\n{real.to_string(index=False)}\n{len(real)} models of real tables")
         total = real.sum(numeric_only=True)

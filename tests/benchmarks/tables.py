@@ -1,8 +1,10 @@
 """The public tables, each with a model as a practitioner would fit it, and rows that it has not seen."""
 
+from importlib import import_module
+
 import numpy as np
 import pandas as pd
-from sklearn import ensemble, linear_model, neural_network
+from sklearn import datasets, ensemble, linear_model, neural_network
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 
@@ -16,7 +18,9 @@ TABLES = {
     "penguins": ("penguins.csv", "species", [], {}),
     "telco": ("Telco-Customer-Churn.csv", "Churn", ["customerID"], {"na_values": " "}),
 }
-CLASSES = {"titanic", "penguins", "telco"}
+UNSEEN = ["fair", "anes96", "randhie", "diabetes", "breast_cancer"]
+"""Tables that come with statsmodels and scikit-learn. No threshold was chosen on them."""
+CLASSES = {"titanic", "penguins", "telco", "fair", "anes96", "breast_cancer"}
 LEARNERS = ["lightgbm", "forest", "xgboost", "mlp", "linear"]
 
 
@@ -40,10 +44,22 @@ def learner(name, classify, seed):
     return TransformedTargetRegressor(neural_network.MLPRegressor(**settings), transformer=StandardScaler())
 
 
+def _read(table):
+    """A table, and the name of its target."""
+    if table in TABLES:
+        file, target, unused, reading = TABLES[table]
+        return pd.read_csv(real_file(file), **reading).drop(columns=unused), target
+    if load := getattr(datasets, f"load_{table}", None):
+        return load(as_frame=True).frame, "target"
+    frame = import_module(f"statsmodels.datasets.{table}").load_pandas().data
+    if table == "fair":
+        return frame.assign(affairs=frame.affairs > 0), "affairs"
+    return (frame.drop(columns="logpopul"), "vote") if table == "anes96" else (frame, "mdvis")
+
+
 def fitted_on(table, name, seed=0):
     """The model, and the held-out half of the rows with their labels."""
-    file, target, unused, reading = TABLES[table]
-    X = pd.read_csv(real_file(file), **reading).drop(columns=unused)
+    X, target = _read(table)
     X = X.sample(frac=1, random_state=seed).reset_index(drop=True)
     y = X.pop(target)
     if table in CLASSES:

@@ -9,12 +9,14 @@ import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.features.grids import MOST_LEVELS, Axis, Secret, numbers_of
+from pdreport.features.people import are_names
 from pdreport.report.values import Value
 
 IDENTIFIER = "It looks like an identifier"
 FREE_TEXT = "It looks like free text"
 RARE = "Too few rows share its levels"
 _CONTACT = "It looks like addresses, paths, or phone or account numbers"
+_PEOPLES_NAMES = "It looks like people's names"
 _MANY = f"It is text with more than {MOST_LEVELS} levels"
 _ASKED = "The model's owners asked for that"
 
@@ -79,6 +81,8 @@ class Privacy:
         # Two values say only whether there is one.
         if (texts and _PERSON_NAME.search(axis.name)) or (axis.level_count > 2 and _PERSON_ID.search(axis.name)):
             return IDENTIFIER
+        if are_names(texts):
+            return _PEOPLES_NAMES
         column = X[axis.columns[0]]
         if (
             not texts

@@ -59,6 +59,10 @@ def test_no_published_curve_is_any_rows_own_and_no_grid_value_is(rows):
         [f"{number + 11} rue des Lilas" for number in range(9)],
         [f"/home/user{number}/scan.csv" for number in range(5)],
         [f"C:\\Users\\user{number}" for number in range(5)],
+        ["Nguyen", "Abernathy", "GARCÍA", "Quill", "Okonkwo-Lindt", "Zielinski"],
+        ["Priya Venkatesan", "Thaddeus Quill", "Abernathy, Mary", "Imogen Lindt"],
+        ["Dr. Quill", "Dr Abernathy", "T. Lindt", "Prof. Zielinski"],
+        ["김하늘", "박서준", "이도현", "정수빈"],
         [f"Surname{chr(97 + number // 10)}{chr(97 + number % 10)}" for number in range(100)],
     ],
 )
@@ -94,9 +98,13 @@ def test_private_text_is_analysed_under_numbers_and_the_export_has_the_key(value
         ["10000-19999", "$200000+"],
         ["2019-2020", "90210"],
         ["[0.1234567, 1)", "A"],
+        ["Mr", "Mrs", "Miss", "Dr"],
+        ["Virginia", "Georgia", "Washington", "Austin", "Charlotte", "Jackson"],
+        ["Brown", "White", "Green", "MS Word", "MS Excel"],
+        ["김포시", "김해시", "이메일", "이벤트", "최상위", "최하위"],
     ],
 )
-def test_dates_and_bands_written_as_text_are_not_private(values):
+def test_dates_bands_titles_and_places_are_not_private(values):
     X = uniform_table(100, 1).assign(c7=np.resize(values, 100))
     assert pdreport.analyze(lambda t: t.x0.to_numpy(), X).by_name["c7"].withheld is None
 

@@ -24,8 +24,10 @@ from pdreport.findings.thresholds import (
     PRICE,
     SAME_WAY,
     SHARP,
+    STILL,
     STRAIGHT,
     STRONG,
+    VALUE_BINS,
 )
 
 
@@ -117,22 +119,18 @@ def shorten(
         directions = group_means(curves, member, search.weights)
         shares, merges = group_shares(member, search.weights), []
         for first, second in combinations(range(len(boxes)), 2):
-            if joined := join(boxes[first], boxes[second], search.columns):
-                loss = explained - search.explained(np.where(member == second, first, member))
-                alike = _cosine(directions[first], directions[second]) > SAME_WAY
-                minor = loss < DISPENSABLE * explained
-                tiny = min(shares[first], shares[second]) < COMMON_LEVEL / 2
-                if (
-                    loss < PRICE
-                    or len(boxes) > most
-                    or (minor and tiny)
-                    or (
-                        minor
-                        and alike
-                        and (joined[1] in by_direction or not _is_step(search, boxes, member, first, second, joined[1]))
-                    )
-                ):
-                    merges.append((loss, first, second, joined[0]))
+            if not (joined := join(boxes[first], boxes[second], search.columns)):
+                continue
+            (box, name), moves = joined, directions[[first, second]]
+            loss = explained - search.explained(np.where(member == second, first, member))
+            minor = loss < DISPENSABLE * explained
+            tiny = min(shares[first], shares[second]) < COMMON_LEVEL / 2
+            if loss < PRICE or len(boxes) > most or (minor and tiny):
+                merges.append((loss, first, second, box))
+            elif minor and _cosine(*moves) > SAME_WAY:
+                switch = _is_switch(boxes, name, moves)
+                if name in by_direction or not (switch or _is_step(search, boxes, member, first, second, name)):
+                    merges.append((loss, first, second, box))
         if not merges or len(boxes) <= 2:
             return sorted_boxes(_plainest(search, search.tuned(boxes, rounded=True)))
         _, first, second, box = min(merges, key=lambda merge: merge[0])
@@ -190,12 +188,19 @@ def _said_by(boxes: list[Box], old: Column, new: Column) -> list[Box]:
     return [dict(entry(*each) for each in box.items()) for box in boxes]
 
 
+def _is_switch(boxes: list[Box], name: str, moves: Floats) -> bool:
+    """Whether one of two groups is still, and no other cut would tell the reader that this feature decides that."""
+    sizes = np.linalg.norm(moves, axis=1)
+    return bool(sum(name in box for box in boxes) == 2 and sizes.min() < STILL * sizes.max())
+
+
 def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second: int, name: str) -> bool:
     """Whether the curves jump at the cut between two groups, and do not merely drift across it."""
     one, two = boxes[first][name], boxes[second][name]
     if not isinstance(one, Span) or not isinstance(two, Span) or one.only_blank or two.only_blank:
         return True
-    if _is_trend(search, boxes[first], name):
+    # A feature with few values has only jumps, even along a straight line.
+    if len(search.columns[name].cuts) < VALUE_BINS / 2 and _is_trend(search, boxes[first], name):
         return False
     cut = one.high if one.high == two.low else one.low
     distance = np.abs(search.values[name] - cut)
@@ -212,7 +217,7 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
 
 
 def _is_trend(search: Search, box: Box, name: str) -> bool:
-    """Whether a straight line in the feature explains about all that its bins do. A count has only jumps."""
+    """Whether a straight line in the feature explains about all that its bins do."""
     column = search.columns[name]
     others = {other: region for other, region in box.items() if other != name}
     rows = holds(others, search.values, len(search.target)) & np.isfinite(column.values)

@@ -89,6 +89,8 @@ LEAST_ROWS = 5
 """The smallest group, within the half of the rows on which rules are grown. A smaller one is chance, or a person."""
 SAME_WAY, DISPENSABLE = -0.3, 0.3
 """Neighbours whose curves have over this cosine are not opposed, and may merge at this share of what is explained."""
+STILL = 0.25
+"""A group that moves by under this share of its neighbour's move is as good as still."""
 SHARP = 0.7
 """A cut is a step, and stays, if the rows nearest to it show this share of the gap between its groups."""
 STRAIGHT = 0.93

@@ -156,8 +156,11 @@ def _hides(case: Case, account: Account) -> bool:
 
 
 def _is_plain(account: Account, excess: float) -> bool:
-    """Of the part that can be explained. Finding that is slow, and cannot help if the whole is too small."""
-    return excess >= 1 and bool(excess * np.sqrt(account.explained) >= 1)
+    """Of the part that can be explained, or of the whole if a rule parts the rows.
+
+    Finding either is slow, and cannot help if the whole is too small.
+    """
+    return excess >= 1 and bool(excess * np.sqrt(account.explained) >= 1 or account.rule_explains >= EXPLAINED)
 
 
 def _excess(case: Case, account: Account) -> float:

@@ -127,6 +127,15 @@ def xor(X, rng):
     return plant(X, np.sign(X.x0), X.x1 > 0, [-2.5, 2.5], ["x1"], classify=True)
 
 
+def three_slopes(X, rng):
+    return plant(X, X.x0, np.digitize(X.x1, [-0.4, 0.3]), [-2, 0, 2], ["x1"])
+
+
+def nested(X, rng):
+    X["x1"] = rng.choice(["own", "rent", "other"], len(X), p=[0.55, 0.35, 0.1])
+    return plant(X, X.x0, (X.x1 == "own") * (1 + (X.x2 > 0)), [-2, 0, 3], ["x1", "x2"])
+
+
 def blend(X, slope, partners, **more):
     """x0 has a slope that no short rule gives."""
     factors = X.x0.to_numpy(), np.asarray(slope - slope.mean())
@@ -225,7 +234,7 @@ def bystander_of_groups(X, rng):
 
 HIDDEN = [
     *(opposite, product, minority, u_against_cap, three_way, weak, categorical_feature),
-    *(by_category, by_skewed, by_missing, xor, bystander_of_groups, gadget_xor),
+    *(by_category, by_skewed, by_missing, xor, bystander_of_groups, gadget_xor, three_slopes, nested),
 ]
 DIFFUSE = [sign_of_sum, weighted_sum, sum_of_kinds, sum_in_odds]
 SMALL = [one_branch, corner, few]

@@ -18,9 +18,9 @@ TABLES = {
     "penguins": ("penguins.csv", "species", [], {}),
     "telco": ("Telco-Customer-Churn.csv", "Churn", ["customerID"], {"na_values": " "}),
 }
-UNSEEN = ["fair", "anes96", "randhie", "diabetes", "breast_cancer"]
+UNSEEN = ["fair", "anes96", "randhie", "diabetes", "modechoice"]
 """Tables that come with statsmodels and scikit-learn. No threshold was chosen on them."""
-CLASSES = {"titanic", "penguins", "telco", "fair", "anes96", "breast_cancer"}
+CLASSES = {"titanic", "penguins", "telco", "fair", "anes96", "breast_cancer", "modechoice"}
 LEARNERS = ["lightgbm", "forest", "xgboost", "mlp", "linear"]
 
 
@@ -54,7 +54,8 @@ def _read(table):
     frame = import_module(f"statsmodels.datasets.{table}").load_pandas().data
     if table == "fair":
         return frame.assign(affairs=frame.affairs > 0), "affairs"
-    return (frame.drop(columns="logpopul"), "vote") if table == "anes96" else (frame, "mdvis")
+    target = {"anes96": "vote", "modechoice": "choice", "randhie": "mdvis"}[table]
+    return frame.drop(columns=["logpopul", "individual"], errors="ignore"), target
 
 
 def fitted_on(table, name, seed=0):

@@ -22,7 +22,8 @@ def scored(kind, learner, rows=2500):
 
 @pytest.mark.parametrize("kind", planted.HIDDEN)
 def test_a_planted_effect_is_found_with_its_exact_groups(kind):
-    result = scored(kind, "mlp" if kind in (planted.three_way, planted.product, planted.weak) else "lightgbm")
+    smooth = planted.three_way, planted.product, planted.weak, planted.nested
+    result = scored(kind, "mlp" if kind in smooth else "lightgbm")
     assert (result["planted"], result["found"], result["exact"], result["false"]) == (1, 1, 1, 0)
 
 
@@ -46,6 +47,16 @@ def test_no_claim_about_a_real_model_is_false_and_who_is_given(table, learner):
         model, X, y = tables.fitted_on(table, learner)
     faults, who = audit(pdreport.analyze(model, X, y, held_out=True, rows=1000), model, X)
     assert faults == [] and np.mean(who) >= 0.9
+
+
+def test_sharp_steps_are_groups_even_if_they_lie_near_a_straight_line():
+    case, model, y = accuracy.setup(planted.three_slopes, "lightgbm", 303)
+    assert accuracy.right_groups(case, accuracy.effects_of(case, model, y)["x0"])
+
+
+def test_rows_that_a_rule_parts_plainly_are_not_said_to_agree_though_they_scatter_little():
+    model, X, _ = tables.fitted_on("breast_cancer", "forest", 301)
+    assert audit(pdreport.analyze(model, X), model, X)[0] == []
 
 
 def test_the_audit_catches_a_false_label():

@@ -9,8 +9,10 @@ def middle_band(X, rng):
     return plant(X, X.x0, np.digitize(X.x1, [-0.5, 0.5]), [1.5, -1.5, 1.5], ["x1"])
 
 
-def three_slopes(X, rng):
-    return plant(X, X.x0, np.digitize(X.x1, [-0.4, 0.3]), [-2, 0, 2], ["x1"])
+def slope_by_grade(X, rng):
+    grades = rng.choice(3, len(X), p=[0.3, 0.45, 0.25])
+    X["x1"] = np.array(["low", "middle", "high"])[grades]
+    return plant(X, X.x0, grades, [-2, 0, 2.5], ["x1"])
 
 
 def step_by_flag(X, rng):
@@ -44,9 +46,9 @@ def by_uneven_levels(X, rng):
     return plant(X, X.x0, np.isin(codes, [1, 2, 5, 8]), [-1.5, 1.5], ["x1"])
 
 
-def nested(X, rng):
-    X["x1"] = rng.choice(["own", "rent", "other"], len(X), p=[0.55, 0.35, 0.1])
-    return plant(X, X.x0, (X.x1 == "own") * (1 + (X.x2 > 0)), [-2, 0, 3], ["x1", "x2"])
+def both_levels(X, rng):
+    X["x1"], X["x2"] = rng.choice(["day", "night"], len(X)), rng.choice(["town", "country"], len(X), p=[0.6, 0.4])
+    return plant(X, X.x0, 2 * (X.x1 == "day") + (X.x2 == "town"), [-3, 1, 3, -1], ["x1", "x2"])
 
 
 def treatment(X, rng):
@@ -118,8 +120,8 @@ def steps_and_blanks(X, rng):
 
 
 HIDDEN = [
-    *(middle_band, three_slopes, step_by_flag, waves, skewed_feature),
-    *(mostly_zero, by_count, by_uneven_levels, nested, treatment),
+    *(middle_band, slope_by_grade, step_by_flag, waves, skewed_feature),
+    *(mostly_zero, by_count, by_uneven_levels, both_levels, treatment),
 ]
 DIFFUSE = [diagonal, radius, highest_of_three, count_of_flags]
 SMALL = [rare_flag, few_blanks, long_tail]

@@ -205,7 +205,7 @@ def show(measures):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[301, 302, 303])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[401, 402, 403])
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--unseen", action="store_true", help="the kinds of case and tables that were not tuned on")
     given = parser.parse_args()
@@ -217,8 +217,8 @@ def main():
     print(f"{len(results)} models with planted effects")
     show(totals(results))
     if given.unseen or planted.real_files():
-        pairs = product(tables.UNSEEN if given.unseen else tables.TABLES, tables.LEARNERS)
-        real = pd.DataFrame(Parallel(given.jobs)(delayed(real_trial)(*pair, given.seeds[0]) for pair in pairs))
+        fits = product(tables.UNSEEN if given.unseen else tables.TABLES, tables.LEARNERS, given.seeds)
+        real = pd.DataFrame(Parallel(given.jobs)(delayed(real_trial)(*fit) for fit in fits))
         print(f"\n{real.to_string(index=False)}\n{len(real)} models of real tables")
         total = real.sum(numeric_only=True)
         show(

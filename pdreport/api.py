@@ -22,6 +22,7 @@ from pdreport.report.stored import read_report, report_folder
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from pdreport.analysis.examination import Helpers
     from pdreport.analysis.ice import Curves
     from pdreport.report.comparison import Comparison
 
@@ -241,7 +242,7 @@ def build(
     progress = progress or Progress()
     # Its worker loads the drawing and site libraries while this process loads the model's.
     with logged(options.verbose), site_executor(options.cores) as executor:
-        report = _analyse(model, data, y, options, written, progress)
+        report = _analyse(model, data, y, options, written, progress, executor)
         publish_report(report, options, executor, progress)
     _tell_gates(report, options, progress)
     return report
@@ -358,14 +359,16 @@ def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, C
     return options, written
 
 
-def _analyse(model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress) -> Report:
+def _analyse(
+    model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress, helpers: Helpers | None = None
+) -> Report:
     _check_gates(options, written.expectations)
     from pdreport.analysis.source import Live
     from pdreport.analysis.stages import run_analysis
     from pdreport.site.export import write_rows
     from pdreport.site.words.texts import apply_texts
 
-    with run_analysis(model, data, y, options, written.expectations, progress) as analysis:
+    with run_analysis(model, data, y, options, written.expectations, progress, helpers) as analysis:
         report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress)
         if options.export_rows:
             write_rows(options.export_rows, analysis, report, progress)

@@ -12,13 +12,16 @@ import time
 from inspect import signature
 from urllib.request import urlopen
 
+import joblib
+import numpy as np
 import psutil
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 import pdreport
 from pdreport import cli, terminal
 from pdreport.options import Options
-from tests.support import published_text, saved_inputs
+from tests.support import practical_pipeline, published_text, saved_inputs, uniform_table
 
 
 def test_the_demo_has_one_hidden_effect_and_can_be_built_again(command, tmp_path):
@@ -142,6 +145,19 @@ def test_a_build_that_loses_its_worker_finishes_the_same_report(tmp_path, when):
         workers[0].kill()
     assert build.returncode == 0
     assert published_text(tmp_path / "r") == published_text(tmp_path / "alone")
+
+
+def test_a_worker_that_shares_the_search_of_many_classes_changes_nothing(tmp_path):
+    X = uniform_table(600, 8).assign(kind=np.resize([*"abc"], 600))
+    y = np.digitize(X.x0 * np.sign(X.x1) + X.x2 / 2 + (X.kind == "a"), np.linspace(-1, 1.5, 5))
+    joblib.dump(practical_pipeline(RandomForestClassifier(8, random_state=0)).fit(X, y), tmp_path / "model.pkl")
+    X.to_csv(tmp_path / "data.csv", index=False)
+    for jobs in "12":
+        line = [sys.executable, "-m", "pdreport", "build", "model.pkl", "data.csv", "-o", jobs, "--jobs", jobs]
+        line += ["--group-by", "kind", "--verbose"]
+        said = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+        assert ("share the search" in said) == (jobs == "2") and "dismissed" not in said
+    assert published_text(tmp_path / "1") == published_text(tmp_path / "2")
 
 
 @pytest.mark.parametrize("long", [False, True])

@@ -1,28 +1,45 @@
 """From each feature's curves to its verdicts and groups."""
 
+import logging
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pdreport.analysis.study import Study
 from pdreport.analysis.sweeps import CurveStore, Sweeps, measured
 from pdreport.arrays import Floats, Ints
+from pdreport.curves.executor import Executor
 from pdreport.findings.accounts import Who
 from pdreport.findings.boxes import membership
 from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept, summarise, with_ale
 from pdreport.findings.identity import identified, slug
 from pdreport.findings.interactions import partners
-from pdreport.findings.spread import moved_alike, without_interaction
+from pdreport.findings.segments import Segmenting
+from pdreport.findings.spread import Spread, moved_alike, without_interaction
 from pdreport.findings.statistics import group_means
-from pdreport.findings.support import far_from_data
+from pdreport.findings.support import Relatives, far_from_data
 from pdreport.findings.themes import find_themes
 from pdreport.findings.thresholds import small_move
+from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Case, judge
+from pdreport.links import Link
 from pdreport.models.threads import process_limit
 from pdreport.progress import Progress
 from pdreport.report.effects import Dependence, Effect, Feature, Theme
+from pdreport.report.schema import Output
+
+Helpers: TypeAlias = Executor[Callable[[], Any], Any]
+
+_log = logging.getLogger(__name__)
+
+_LEAST_SHARED_EFFECTS = 50
+"""Another process takes about as long to import this code as half as many take to judge."""
+_COLUMNS_PER_OUTPUT, _MOST_SENT_CURVES = 10, 100_000
 
 
 @dataclass(frozen=True)
@@ -49,20 +66,41 @@ class Examination:
     """Each pair's interaction, as estimated from the ICE curves."""
     themes: list[Theme] = field(default_factory=list)
 
+    def note_partners(self, sizes: dict[tuple[str, str], float]) -> None:
+        self.partners.update({pair: max(size, self.partners.get(pair, 0)) for pair, size in sizes.items()})
 
-def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress) -> Examination:
+
+def examine(
+    study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress, helpers: Helpers | None = None
+) -> Examination:
+    """`helpers` are processes that are already there. They share the features if that repays sending them."""
     names = [name for name in study.columns if name in study.judged and name in sweeps.spreads]
     advance = progress.stage("Looking for groups", len(names))
-    found = Examination()
-    examiner = _Examiner(study, sweeps, found)
+    outputs = {index: study.outputs[index] for index in study.problem.reported}
+    examiner = _Examiner(
+        study.columns, sweeps.spreads, outputs, study.link, study.gives_probability, study.profiler, study.segmentings
+    )
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
+
+    def job(name: str) -> Callable[[], Examination]:
+        page = "-".join(filter(None, [f"features/{position[study.columns[name].axis.columns[0]]:03d}", slug(name)]))
+        return partial(examiner.one, name, study.relatives[name], store.pop(name), f"{page}.html")
+
+    executor: Helpers = Executor(operator.call)
+    if helpers and helpers.crews and _repays_sending(study):
+        _log.info("%d processes share the search for groups.", helpers.lanes)
+        executor = helpers
+    parts: dict[str, Examination] = {}
     # More threads gain nothing on matrices so small, and their rounding would settle ties by the number of cores.
     with process_limit(1):
-        for name in names:
-            column = study.columns[name]
-            page = "-".join(filter(None, [f"features/{position[column.axis.columns[0]]:03d}", slug(name)]))
-            examiner.add(column, store.pop(name), f"{page}.html")
+        for _, part in executor.run(map(job, names)):
+            parts[part.features[0].name] = part
             advance(1)
+    found = Examination()
+    for part in (parts[name] for name in names):
+        found.features.extend(part.features)
+        found.disagreements.update(part.disagreements)
+        found.note_partners(part.partners)
     judged = {feature.name: feature for feature in found.features}
     main = {key: each.who.main for key, each in found.disagreements.items()}
     several = len(study.problem.predictor.outputs) > 1
@@ -71,35 +109,49 @@ def examine(study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress)
     return replace(found, features=features, themes=find_themes(features, changes, study.columns))
 
 
+def _repays_sending(study: Study) -> bool:
+    """A job's work grows with the outputs, but all columns must travel with it."""
+    outputs = len(study.problem.reported)
+    small = len(study.columns) <= _COLUMNS_PER_OUTPUT * outputs and len(study.swept) * outputs <= _MOST_SENT_CURVES
+    return small and outputs * len(study.judged) >= _LEAST_SHARED_EFFECTS
+
+
 @dataclass(frozen=True)
 class _Examiner:
-    study: Study
-    sweeps: Sweeps
-    found: Examination
+    """It holds neither the model nor the table, so that it can be sent to another process."""
 
-    def add(self, column: Column, every: Floats, page: str) -> None:
+    columns: dict[str, Column]
+    spreads: dict[str, list[Spread]]
+    outputs: dict[int, Output]
+    """Those that are reported, by their positions among all."""
+    link: Link
+    gives_probability: bool
+    profiler: Profiler
+    segmentings: list[Segmenting]
+
+    def one(self, name: str, relatives: Relatives, every: Floats, page: str) -> Examination:
         """`every` has the curves of all swept rows."""
-        ice = every[:, : len(column.values)]
-        study, axis, relatives = self.study, column.axis, self.study.relatives[column.name]
-        far = far_from_data(column, [study.columns[name] for name in relatives.strengths], relatives.expected)
-        parallel = without_interaction(ice, study.link, column.mass, column.weights)
-        same_odds = cache(lambda: parallel is not None and moved_alike(ice, parallel, study.link, column.weights))
+        # Sums round by the layout in memory, which sending would change.
+        every, column, found = np.ascontiguousarray(every), self.columns[name], Examination()
+        ice, axis = every[:, : len(column.values)], column.axis
+        far = far_from_data(column, [self.columns[other] for other in relatives.strengths], relatives.expected)
+        parallel = without_interaction(ice, self.link, column.mass, column.weights)
+        same_odds = cache(lambda: parallel is not None and moved_alike(ice, parallel, self.link, column.weights))
         effects = []
-        for slot, (curves, residual, spread) in enumerate(measured(study, column.mass, column.weights, ice, parallel)):
-            index = study.problem.reported[slot]
-            swept = Swept(column, study.outputs[index], ice[index], far)
-            others = [
-                (study.columns[name], each[slot]) for name, each in self.sweeps.spreads.items() if name != axis.name
-            ]
-            small = small_move(swept.output.sd, study.gives_probability) / swept.output.sd
+        for slot, (index, output) in enumerate(self.outputs.items()):
+            curves, residual, spread = measured(ice, parallel, index, output.sd, column.mass, column.weights)
+            swept = Swept(column, output, ice[index], far)
+            others = [(self.columns[other], each[slot]) for other, each in self.spreads.items() if other != name]
+            small = small_move(output.sd, self.gives_probability) / output.sd
             case = Case(column, curves, residual, far, spread, others, list(relatives.close), small, same_odds)
             judgement = judge(case)
-            effect = summarise(swept, spread, judgement, study.columns, study.profiler)
+            effect = summarise(swept, spread, judgement, self.columns, self.profiler)
+            key = name, effect.output
             if effect.disagrees:
-                self._note_disagreement(swept, effect, judgement.who, residual * swept.output.sd)
-            effect = self._with_segments(swept, effect, every[index])
+                found.disagreements[key] = self._disagreement(swept, effect, judgement.who, residual * output.sd)
+            effect = self._with_segments(swept, effect, every[index], found.disagreements.get(key))
             effects.append(with_ale(effect, swept) if relatives.close else effect)
-            self._note_partners(case)
+            found.note_partners({self._pair(name, other): size for other, size in partners(case).items()})
         feature = Feature(
             name=column.name,
             page=page,
@@ -114,11 +166,11 @@ class _Examiner:
             effects=effects,
             withheld=axis.secret.reason if axis.secret else None,
         )
-        self.found.features.append(feature)
+        return replace(found, features=[feature])
 
-    def _with_segments(self, swept: Swept, effect: Effect, every: Floats) -> Effect:
-        segmentings, groups = self.study.segmentings, [*effect.subgroups]
-        if effect.has_groups and (found := self.found.disagreements.get((swept.column.name, effect.output))):
+    def _with_segments(self, swept: Swept, effect: Effect, every: Floats, found: Disagreement | None) -> Effect:
+        segmentings, groups = self.segmentings, [*effect.subgroups]
+        if effect.has_groups and found:
             for at, group in enumerate(groups):
                 told = {*(one.feature for one in group.conditions), *(one.feature for one in group.traits)}
                 more = [
@@ -130,13 +182,11 @@ class _Examiner:
         ]
         return replace(effect, subgroups=groups, segments=segments)
 
-    def _note_disagreement(self, swept: Swept, effect: Effect, who: Who, departures: Floats) -> None:
+    def _disagreement(self, swept: Swept, effect: Effect, who: Who, departures: Floats) -> Disagreement:
         column, rows = swept.column, len(departures)
-        member = membership(
-            who.boxes, {name: self.study.columns[name].values for box in who.boxes for name in box}, rows
-        )
+        member = membership(who.boxes, {name: self.columns[name].values for box in who.boxes for name in box}, rows)
         nearest = column.nearest(column.values)
-        self.found.disagreements[column.name, effect.output] = Disagreement(
+        return Disagreement(
             who=who,
             member=member,
             changes=swept.ice[:, effect.contrast[1]] - swept.ice[:, effect.contrast[0]],
@@ -144,7 +194,6 @@ class _Examiner:
             by_group=group_means(departures, member, column.weights),
         )
 
-    def _note_partners(self, case: Case) -> None:
-        for other, size in partners(case).items():
-            first, second = sorted([case.column.name, other], key=list(self.study.columns).index)
-            self.found.partners[first, second] = max(size, self.found.partners.get((first, second), 0))
+    def _pair(self, *names: str) -> tuple[str, str]:
+        first, second = sorted(names, key=list(self.columns).index)
+        return first, second

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
-from pdreport.analysis.examination import Examination, examine
+from pdreport.analysis.examination import Examination, Helpers, examine
 from pdreport.analysis.expectations import Breaches, try_expectations
 from pdreport.analysis.fits import try_fits
 from pdreport.analysis.gaps import check_gap, find_gaps
@@ -76,7 +76,13 @@ class Analysis:
 
 @contextmanager
 def run_analysis(
-    model: Any, data: Any, y: Any, options: Options, expectations: Sequence[Expectation], progress: Progress
+    model: Any,
+    data: Any,
+    y: Any,
+    options: Options,
+    expectations: Sequence[Expectation],
+    progress: Progress,
+    helpers: Helpers | None,
 ) -> Iterator[Analysis]:
     """Inside the block, the model can still be asked about rows."""
     progress.stage("Reading the model and the table", 1)
@@ -90,7 +96,7 @@ def run_analysis(
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
             with curve_store(len(study.swept), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
-                found = examine(study, sweeps, store, progress)
+                found = examine(study, sweeps, store, progress, helpers)
             pairs = examine_pairs(study, engine, found.partners, progress)
             features, other_fits = try_fits(study, engine, found, progress)
             report = replace(_assemble(study, sweeps, found), pairs=pairs, other_fits=other_fits)

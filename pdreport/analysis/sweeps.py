@@ -105,7 +105,10 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
             averages[column.name] = np.average(ice, axis=1, weights=study.weights if judged else study.weights[few])
             part, weights = ice[:, few] if judged else ice, study.weights[few]
             parallel = without_interaction(part, study.link, column.mass, weights)
-            spreads[column.name] = [each for _, _, each in measured(study, column.mass, weights, part, parallel)]
+            spreads[column.name] = [
+                measured(part, parallel, index, study.outputs[index].sd, column.mass, weights)[2]
+                for index in study.problem.reported
+            ]
     _stop_if_needed(study, failures)
     for name, failure in failures.items():
         progress.warn(failure.warning(name))
@@ -115,13 +118,11 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
 
 
 def measured(
-    study: Study, mass: Floats, weights: Floats, ice: Floats, parallel: Floats | None
-) -> Iterator[tuple[Floats, Floats, Spread]]:
-    """For each reported output: its centred curves, their residual and their spread."""
-    for index in study.problem.reported:
-        unit = study.outputs[index].sd
-        own = np.divide(ice[index], unit, order="C")
-        yield measure(own, None if parallel is None else parallel[index] / unit, mass, weights)
+    ice: Floats, parallel: Floats | None, index: int, sd: float, mass: Floats, weights: Floats
+) -> tuple[Floats, Floats, Spread]:
+    """For one output, in its standard deviations: the centred curves, their residual and their spread."""
+    own = np.divide(ice[index], sd, order="C")
+    return measure(own, None if parallel is None else parallel[index] / sd, mass, weights)
 
 
 def _stop_if_needed(study: Study, failures: dict[str, Failure]) -> None:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -17,6 +18,7 @@ from itertools import islice
 from multiprocessing import resource_tracker
 from typing import Any, Generic, TypeVar, cast
 
+import cloudpickle
 import psutil
 
 from pdreport.errors import cause
@@ -133,7 +135,8 @@ def processes(load: Callable[[], Callable[[Any], Any]], size: int) -> list[Crew]
             _log.info("No worker process can be started (%s).", cause(error))
             return []
         undo.pop_all()
-    return [Crew(partial(pool.submit, _work), size, pool.close, replaces_caller=False)]
+    # loky would pickle a task later, in another thread, while the caller fills the caches of objects in it.
+    return [Crew(lambda task: pool.submit(_work, cloudpickle.dumps(task)), size, pool.close, replaces_caller=False)]
 
 
 class _Pool:
@@ -199,5 +202,5 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _work(task: Any) -> Any:
-    return _loaders[0]()(task)
+def _work(task: bytes) -> Any:
+    return _loaders[0]()(pickle.loads(task))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import psutil
 import pytest
 
 from pdreport.curves import engine
+from pdreport.curves.executor import processes
 from pdreport.curves.methods import by_calling
 from pdreport.curves.patches import lay_out
 from pdreport.curves.remote import pack, unpack
@@ -120,6 +122,16 @@ def test_a_busy_worker_ends_with_its_parent(tmp_path, name):
     finally:
         parent.kill()
         parent.wait()
+
+
+def test_a_task_travels_as_it_was_when_handed_over():
+    (crew,), task = processes(lambda: len, 1), []
+    with closing(crew):
+        sent = []
+        for _ in range(20):
+            sent.append(crew.submit(task))
+            task.append(0)
+        assert [future.result(60) for future in sent] == list(range(20))
 
 
 STOPPED_WHILE_SUBMITTING = """

@@ -145,11 +145,13 @@ class _Examiner:
             small = small_move(output.sd, self.gives_probability) / output.sd
             case = Case(column, curves, residual, far, spread, others, list(relatives.close), small, same_odds)
             judgement = judge(case)
-            effect = summarise(swept, spread, judgement, self.columns, self.profiler)
-            key = name, effect.output
+            who = judgement.who
+            values = {other: self.columns[other].values for box in who.boxes for other in box}
+            member = membership(who.boxes, values, len(curves))
+            effect = summarise(swept, spread, judgement, member, self.columns, self.profiler)
             if effect.disagrees:
-                found.disagreements[key] = self._disagreement(swept, effect, judgement.who, residual * output.sd)
-            effect = self._with_segments(swept, effect, every[index], found.disagreements.get(key))
+                found.disagreements[name, output.name] = _disagreement(swept, effect, who, member, residual * output.sd)
+            effect = self._with_segments(swept, effect, every[index], member)
             effects.append(with_ale(effect, swept) if relatives.close else effect)
             found.note_partners({self._pair(name, other): size for other, size in partners(case).items()})
         feature = Feature(
@@ -168,32 +170,30 @@ class _Examiner:
         )
         return replace(found, features=[feature])
 
-    def _with_segments(self, swept: Swept, effect: Effect, every: Floats, found: Disagreement | None) -> Effect:
+    def _with_segments(self, swept: Swept, effect: Effect, every: Floats, member: Ints) -> Effect:
         segmentings, groups = self.segmentings, [*effect.subgroups]
-        if effect.has_groups and found:
+        if effect.has_groups and effect.disagrees:
             for at, group in enumerate(groups):
                 told = {*(one.feature for one in group.conditions), *(one.feature for one in group.traits)}
-                more = [
-                    one.makeup(found.member == at) for one in segmentings if not told.issuperset(one.grouping.columns)
-                ]
+                more = [one.makeup(member == at) for one in segmentings if not told.issuperset(one.grouping.columns)]
                 groups[at] = replace(group, traits=[*filter(None, more), *group.traits])
         segments = [
             part for one in segmentings for part in one.segments(swept.column, swept.output, every, effect.contrast)
         ]
         return replace(effect, subgroups=groups, segments=segments)
 
-    def _disagreement(self, swept: Swept, effect: Effect, who: Who, departures: Floats) -> Disagreement:
-        column, rows = swept.column, len(departures)
-        member = membership(who.boxes, {name: self.columns[name].values for box in who.boxes for name in box}, rows)
-        nearest = column.nearest(column.values)
-        return Disagreement(
-            who=who,
-            member=member,
-            changes=swept.ice[:, effect.contrast[1]] - swept.ice[:, effect.contrast[0]],
-            own=np.where(nearest < 0, 0, departures[np.arange(rows), nearest]),
-            by_group=group_means(departures, member, column.weights),
-        )
-
     def _pair(self, *names: str) -> tuple[str, str]:
         first, second = sorted(names, key=list(self.columns).index)
         return first, second
+
+
+def _disagreement(swept: Swept, effect: Effect, who: Who, member: Ints, departures: Floats) -> Disagreement:
+    column = swept.column
+    nearest = column.nearest(column.values)
+    return Disagreement(
+        who=who,
+        member=member,
+        changes=swept.ice[:, effect.contrast[1]] - swept.ice[:, effect.contrast[0]],
+        own=np.where(nearest < 0, 0, departures[np.arange(len(departures)), nearest]),
+        by_group=group_means(departures, member, column.weights),
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, centred, mean_row, quantiles, size
-from pdreport.findings.boxes import Box, conditions, membership
+from pdreport.findings.boxes import Box, conditions
 from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast, near_ends
 from pdreport.findings.drawn import alike_rows, as_stored
@@ -32,10 +32,10 @@ class Swept:
 
 
 def summarise(
-    swept: Swept, spread: Spread, judgement: Judgement, columns: Mapping[str, Column], profiler: Profiler
+    swept: Swept, spread: Spread, judgement: Judgement, member: Ints, columns: Mapping[str, Column], profiler: Profiler
 ) -> Effect:
+    """`member` has each row's group among the judgement's."""
     column, ice, weights, who = swept.column, swept.ice, swept.column.weights, judgement.who
-    member = membership(who.boxes, {name: columns[name].values for box in who.boxes for name in box}, len(ice))
     pd = mean_row(ice, weights)
     means = group_means(ice, member, weights)
     shares = group_shares(member, weights)

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic_core import from_json
 
 from pdreport.arrays import Bools
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
 from pdreport.models.forms import Form, Unreadable
-from pdreport.models.libraries.catboost.trees import read_forest
+from pdreport.models.libraries.catboost.trees import metadata_of, read_forest
 from pdreport.models.library import (
     POWERS,
     Answer,
@@ -130,9 +129,7 @@ def _loss(model: Any) -> str:
 
 def _loss_settings(model: Any) -> Any:
     """A sum of models has no parameters, and keeps only its loss."""
-    metadata = model.get_metadata()
-    loss = from_json(metadata.get("params") or "{}").get("loss_function")
-    return loss or from_json(metadata.get("loss_function") or "{}")
+    return metadata_of(model, "params").get("loss_function") or metadata_of(model, "loss_function")
 
 
 def _recognised(model: Any, position: int, levels: list[Any]) -> Bools:

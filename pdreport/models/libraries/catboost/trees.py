@@ -38,10 +38,15 @@ class _Tests:
     derived: tuple[tuple[int, ...], ...]
 
 
+def metadata_of(model: Any, key: str) -> Any:
+    """Settings that the model keeps as JSON, or none."""
+    return from_json(model.get_metadata().get(key) or "{}")
+
+
 def read_forest(model: Any, link: Link) -> Forest:
     scale, bias = model.get_scale_and_bias()
     categories = model.get_cat_feature_indices()
-    settings = from_json(model.get_metadata().get("params") or "{}").get("tree_learner_options", {})
+    settings = metadata_of(model, "params").get("tree_learner_options", {})
     # Writing its JSON takes far longer than finding the curves, so plain trees are questioned instead.
     saved = None if settings.get("grow_policy") == "SymmetricTree" and not categories else _saved(model)
     if saved and "trees" in saved:

@@ -151,16 +151,16 @@ class XGBoost(Library):
         return POWERS.get(objective["name"].partition(":")[2])
 
     def refit_settings(self, model: Any) -> dict[str, Any]:
-        best = _booster(model).attr("best_iteration")
-        return {} if best is None else {"early_stopping_rounds": None, "callbacks": None, "n_estimators": int(best) + 1}
+        rounds = _best_rounds(_booster(model))
+        return {"early_stopping_rounds": None, "callbacks": None, "n_estimators": rounds} if rounds else {}
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)
         booster = _booster(model)
         require((objective := _objective(booster)) in _LINKS, f"its objective {objective!r} is not known")
         # An estimator stops at the best iteration. A bare booster does not.
-        best = None if is_a(model, "Booster") else booster.attr("best_iteration")
-        rounds = booster.num_boosted_rounds() if best is None else int(best) + 1
+        best = None if is_a(model, "Booster") else _best_rounds(booster)
+        rounds = best or booster.num_boosted_rounds()
         return read_booster(booster, rounds, _LINKS[objective], getattr(model, "missing", None))
 
     def parameters(self, model: Any) -> dict[str, Any]:
@@ -174,6 +174,12 @@ def _booster(model: Any) -> Any:
     if isinstance(model, LinearBooster):
         return model.booster
     return model if is_a(model, "Booster") else model.get_booster()
+
+
+def _best_rounds(booster: Any) -> int | None:
+    """How many rounds were best, if training stopped early."""
+    best = booster.attr("best_iteration")
+    return None if best is None else int(best) + 1
 
 
 def _learner(booster: Any) -> Any:

@@ -17,7 +17,7 @@ from pdreport.numerals import listing
 from pdreport.options import PUBLISHED_OPTIONS, Codes, Options, Scale, help_for, option_name, read_options, split_names
 from pdreport.progress import Progress, logged
 from pdreport.report.schema import Report
-from pdreport.report.stored import read_report, report_folder
+from pdreport.report.stored import report_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -318,7 +318,9 @@ def plot(
 
 def load(path: AnyPath) -> Report:
     """A stored report, from its folder or its `report.json`."""
-    return read_report(Path(path))
+    from pdreport.analysis.migration import load_report
+
+    return load_report(Path(path))
 
 
 def compare(

@@ -16,9 +16,8 @@ from typing import TYPE_CHECKING
 from pdreport.numerals import listing
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
-from pdreport.site.words.accuracy import faults
-from pdreport.site.words.comparing import comparison_headline, expectation_rows
-from pdreport.site.words.expectations import expectation_text, result_text
+from pdreport.site.words.alarms import notices
+from pdreport.site.words.comparing import comparison_headline, expectation_row
 from pdreport.site.words.gaps import gap_text, main_gaps
 from pdreport.site.words.leads import opening
 from pdreport.site.words.sentences import headline
@@ -100,13 +99,11 @@ def watching() -> Iterator[Watcher]:
 
 def show_report(report: Report, out: Path) -> None:
     voice = Voice(report)
-    if report.data.mismatch:
-        say(f"Do not rely on this report. {report.data.mismatch}")
-    elif report.evaluation and report.evaluation.worse_than_constant:
-        say("The model does worse than a constant on this table. The files probably do not belong together.")
+    for notice in notices(voice):
+        say(f"{notice.title} {notice.facts}")
     for line in dict.fromkeys([opening(voice), headline(report)]):
         say(line)
-    hidden = [effect for _, effect in report.findings if effect.verdict == "hidden"]
+    hidden = [effect for _, effect in report.hidden]
     for effect in hidden[:_MOST_LINES]:
         say(f"{effect.sentence} [{effect.id}{', reviewed' * (effect.id in report.texts.reviewed)}]", item=True)
     if hidden[_MOST_LINES:]:
@@ -114,11 +111,8 @@ def show_report(report: Report, out: Path) -> None:
     others = list(dict.fromkeys(voice.name(f.name) for f, e in report.findings if e.verdict == "heterogeneous"))
     if others:
         say(f"Effects that differ by group: {listing(others, most=8)}.")
-    for check in report.checks:
-        if not check.holds:
-            say(f"Expectation broken. {expectation_text(voice, check)}? No: {result_text(voice, check)}.")
-    for text in [*faults(voice), *(gap_text(voice, gap) for gap in main_gaps(report))]:
-        say(text)
+    for gap in main_gaps(report):
+        say(gap_text(voice, gap))
     if report.model.chain:
         say(f"Steps: {'. '.join(report.model.chain)}.")
     for note in report.data.notes[:_MOST_LINES]:
@@ -130,8 +124,9 @@ def show_comparison(comparison: Comparison, out: Path) -> None:
     say(comparison_headline(comparison))
     for _, effect in comparison.new_hidden[:_MOST_LINES]:
         say(f"{effect.sentence} [{effect.id}]", item=True)
-    for text, was, now in expectation_rows(comparison):
-        if now.startswith("Broken") != was.startswith("Broken"):
+    for checks in comparison.checks:
+        if sum(check is not None and not check.holds for check in checks) == 1:
+            text, was, now = expectation_row(comparison, *checks)
             say(f"{text}. {comparison.names[0]}: {was}. {comparison.names[1]}: {now}.")
     if not comparison.same_data:
         say("The two reports were made from different data.")

@@ -10,8 +10,7 @@ from pdreport.arrays import Ints
 from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors, band_regions
-from pdreport.findings.statistics import beyond_chance
-from pdreport.findings.thresholds import BY_CHANCE, LEVEL_OFF, MOST_WEAK_SPOTS, small_move
+from pdreport.findings.thresholds import MOST_TOLD, worth_telling
 from pdreport.findings.weak_spots import find_weak_spots
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.effects import Feature
@@ -27,38 +26,39 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
     problem, scored = study.problem, labels.scored
     outputs = problem.reported if scored.predicts_mean else ()
     along = {feature.name: _Along.of(study, labels, feature.name) for feature in features if outputs}
-    some = np.arange(
-        0, len(scored.weights), 1 + len(scored.weights) // max(_SEARCHED_CELLS // len(study.columns), _SEARCHED_ROWS)
-    )
+    some = np.arange(min(len(scored.weights), max(_SEARCHED_CELLS // len(study.columns), _SEARCHED_ROWS)))
     X, searched = problem.X.take(np.flatnonzero(labels.rows)[some]), scored.where(some)
     columns = [Column(c.axis, c.axis.encode(X), searched.weights) for c in study.columns.values() if outputs]
     observed: dict[tuple[str, str], list[Band]] = {}
     overall, spots, outliers = [], [], []
     for at in outputs:
         errors, output = Errors(scored, at), study.outputs[at]
-        observed |= {(name, output.name): one.bands(errors) for name, one in along.items()}
-        overall.append(_overall(errors))
-        least = small_move(output.sd, study.gives_probability) / 2
+        observed |= {
+            (name, output.name): one.bands(errors, len(study.columns) * len(outputs)) for name, one in along.items()
+        }
+        overall += errors.bands(np.zeros(len(scored.weights), dtype=int), [[]], len(outputs))
+        least = worth_telling(output.sd, study.gives_probability)
         for box in find_weak_spots(Errors(searched, at), columns, least, len(outputs)):
-            (band,) = errors.bands(study.place([box, {}])[labels.rows], [conditions(box, study.columns)], 0)
-            spots.append((band.rows * ((band.observed.value - band.predicted) / output.sd) ** 2, band))
+            (band,) = errors.bands(study.place([box, {}])[labels.rows], [conditions(box, study.columns)], 1)
+            spots.append((band.rows * (band.error.value / output.sd) ** 2, band))
         if scored.task == "regression" and (few := errors.outliers()):
-            outliers.append(Outliers(output.name, len(few[0]), few[1]))
+            outliers.append(Outliers(output.name, int(scored.copies[few[0]].sum()), few[1]))
     evaluation = Evaluation(
-        rows=len(scored.weights),
+        rows=int(scored.copies.sum()),
         held_out=study.options.held_out,
         worse_than_constant=scored.worse_than_constant(),
         metrics=scored.metrics(),
         calibration=[scored.calibration(at) for at in outputs],
         slices=[
-            Slice(grouping.name, level, len(rows), scored.where(rows).metrics())
+            Slice(grouping.name, level, int(scored.copies[rows].sum()), scored.where(rows).metrics())
             for grouping in study.groupings
             for level, rows in zip(grouping.levels, grouping.split(np.flatnonzero(labels.rows)), strict=True)
             if len(rows) >= MIN_LEVEL_ROWS
         ],
         overall=overall,
-        weak_spots=[band for _, band in sorted(spots, key=lambda spot: -spot[0])[:MOST_WEAK_SPOTS]],
+        weak_spots=[band for _, band in sorted(spots, key=lambda spot: -spot[0]) if band.off][:MOST_TOLD],
         outliers=outliers,
+        log_loss_excess=scored.log_loss_excess(),
     )
     features = [
         replace(one, effects=[replace(e, observed=observed.get((one.name, e.output), [])) for e in one.effects])
@@ -88,16 +88,6 @@ class _Along:
         where = [conditions({name: region}, study.columns) for region in regions]
         return _Along(member.astype(np.int16), where, places)
 
-    def bands(self, errors: Errors) -> list[Band]:
-        bands = errors.bands(self.member.astype(np.intp), self.conditions, beyond_chance(len(self.places), BY_CHANCE))
+    def bands(self, errors: Errors, pages: int) -> list[Band]:
+        bands = errors.bands(self.member.astype(np.intp), self.conditions, len(self.places) * pages)
         return [replace(band, at=place) for band, place in zip(bands, self.places, strict=True)]
-
-
-def _overall(errors: Errors) -> Band:
-    scored = errors.scored
-    (band,) = errors.bands(
-        np.zeros(len(scored.weights), dtype=int), [[]], beyond_chance(len(scored.outputs), BY_CHANCE)
-    )
-    rates = scored.truth[:, errors.output] / scored.sizes
-    unit = min(float(rates.std()), band.observed.value) if rates.min() >= 0 else float(rates.std())
-    return replace(band, off=band.off and abs(band.predicted - band.observed.value) > LEVEL_OFF * unit)

@@ -10,7 +10,8 @@ from pdreport.analysis.study import Study
 from pdreport.arrays import Ints
 from pdreport.findings.additivity import Summed
 from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
-from pdreport.findings.thresholds import HOLE_CONTEXTS
+from pdreport.findings.statistics import among_many
+from pdreport.findings.thresholds import CORNER_SPLITTERS
 from pdreport.report.effects import Additivity, Effect, Feature
 from pdreport.report.values import Estimate
 
@@ -23,7 +24,7 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
         if not effect.disagrees:
             return effect
         disagreement, member = found.disagreements[name, effect.output], None
-        if effect.is_finding and not effect.diffuse:
+        if effect.is_finding and effect.has_groups and not effect.diffuse:
             member = study.place(disagreement.who.boxes)[labels.rows]
             groups = enumerate(effect.subgroups)
             effect = replace(
@@ -45,13 +46,13 @@ def _evidence(
 ) -> tuple[Estimate | None, bool]:
     """A rule can place any labelled row. Without one, only the analysed rows have departures to take out."""
     column = study.columns[name]
-    others = [*list(study.relatives[name].strengths)[:HOLE_CONTEXTS], *effect.drivers]
+    others = [*list(study.relatives[name].strengths)[:CORNER_SPLITTERS], *effect.drivers]
     related = [study.columns[other] for other in dict.fromkeys([name, *others])]
     if member is None:
         known, rows = _analysed(study, labels)
         part, terms = disagreement.own[known], [other.terms[other.codes[known]] for other in related]
     else:
-        rows = np.arange(0, len(member), 1 + len(member) // _MOST_ROWS)
+        rows = np.arange(min(len(member), _MOST_ROWS))
         X = study.problem.X.take(np.flatnonzero(labels.rows)[rows])
         nearest = column.nearest(column.axis.encode(X))
         part = np.where(nearest < 0, 0, disagreement.by_group[member[rows], nearest])
@@ -74,9 +75,9 @@ def additivity(study: Study, labels: Labels | None, summed: Summed) -> list[Addi
             known, rows = _analysed(study, labels)
             rest = (study.predicted[:, index] - summed.predicted[index])[known] * labels.scored.sizes[rows]
             evidence = error_without(rest, labels.scored.where(rows), index)
-            whole = replace(
-                whole, evidence=evidence, outcomes=outcomes_of(evidence) if study.options.held_out else None
-            )
+            # One output is enough for an alarm, so the test allows for how many there are.
+            outcomes = outcomes_of(evidence and among_many(evidence, len(study.problem.reported)))
+            whole = replace(whole, evidence=evidence, outcomes=outcomes if study.options.held_out else None)
         found.append(whole)
     return found
 

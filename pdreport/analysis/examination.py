@@ -2,35 +2,37 @@
 
 import logging
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import starmap
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from pdreport.analysis.study import Study
-from pdreport.analysis.sweeps import CurveStore, Sweeps, measured
+from pdreport.analysis.sweeps import CurveStore, Sweeps, measure_again, measured
 from pdreport.arrays import Floats, Ints
+from pdreport.curves.engine import Engine
 from pdreport.curves.executor import Executor
 from pdreport.findings.accounts import Who
 from pdreport.findings.boxes import membership
 from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept, summarise, with_ale
+from pdreport.findings.extent import Extent, extent_of
 from pdreport.findings.identity import identified, slug
 from pdreport.findings.interactions import partners
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.spread import Spread, moved_alike, without_interaction
 from pdreport.findings.statistics import group_means
 from pdreport.findings.support import Relatives, far_from_data
-from pdreport.findings.themes import find_themes
 from pdreport.findings.thresholds import small_move
 from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Case, judge
 from pdreport.links import Link
 from pdreport.models.threads import process_limit
 from pdreport.progress import Progress
-from pdreport.report.effects import Dependence, Effect, Feature, Theme
+from pdreport.report.effects import Dependence, Effect, Feature
 from pdreport.report.schema import Output
 
 Helpers: TypeAlias = Executor[Callable[[], Any], Any]
@@ -64,14 +66,15 @@ class Examination:
     """By feature and output."""
     partners: dict[tuple[str, str], float] = field(default_factory=dict)
     """Each pair's interaction, as estimated from the ICE curves."""
-    themes: list[Theme] = field(default_factory=list)
+    near_line: bool = False
+    """For one feature: other rows could give it another verdict."""
 
     def note_partners(self, sizes: dict[tuple[str, str], float]) -> None:
         self.partners.update({pair: max(size, self.partners.get(pair, 0)) for pair, size in sizes.items()})
 
 
 def examine(
-    study: Study, sweeps: Sweeps, store: CurveStore, progress: Progress, helpers: Helpers | None = None
+    study: Study, engine: Engine, sweeps: Sweeps, store: CurveStore, progress: Progress, helpers: Helpers | None = None
 ) -> Examination:
     """`helpers` are processes that are already there. They share the features if that repays sending them."""
     names = [name for name in study.columns if name in study.judged and name in sweeps.spreads]
@@ -82,20 +85,25 @@ def examine(
     )
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
 
-    def job(name: str) -> Callable[[], Examination]:
+    def job(name: str, extents: list[Extent] | None = None) -> Callable[[], Examination]:
         page = "-".join(filter(None, [f"features/{position[study.columns[name].axis.columns[0]]:03d}", slug(name)]))
-        return partial(examiner.one, name, study.relatives[name], store.pop(name), f"{page}.html")
+        return partial(examiner.one, name, study.relatives[name], store.get(name), f"{page}.html", extents)
 
     executor: Helpers = Executor(operator.call)
     if helpers and helpers.crews and _repays_sending(study):
         _log.info("%d processes share the search for groups.", helpers.lanes)
         executor = helpers
     parts: dict[str, Examination] = {}
-    # More threads gain nothing on matrices so small, and their rounding would settle ties by the number of cores.
-    with process_limit(1):
-        for _, part in executor.run(map(job, names)):
-            parts[part.features[0].name] = part
-            advance(1)
+
+    def run(jobs: Iterable[Callable[[], Examination]], done: float) -> None:
+        # More threads gain nothing on matrices so small, and their rounding would settle ties by the number of cores.
+        with process_limit(1):
+            for _, part in executor.run(jobs):
+                parts[part.features[0].name] = part
+                advance(done)
+
+    run(map(job, names), 1)
+    run(starmap(job, measure_again(study, engine, [name for name in names if parts[name].near_line]).items()), 0)
     found = Examination()
     for part in (parts[name] for name in names):
         found.features.extend(part.features)
@@ -105,8 +113,7 @@ def examine(
     main = {key: each.who.main for key, each in found.disagreements.items()}
     several = len(study.problem.predictor.outputs) > 1
     features = [identified(feature, judged, main, several) for name, feature in judged.items() if name in study.shown]
-    changes = {key: each.changes for key, each in found.disagreements.items()}
-    return replace(found, features=features, themes=find_themes(features, changes, study.columns))
+    return replace(found, features=features)
 
 
 def _repays_sending(study: Study) -> bool:
@@ -129,23 +136,26 @@ class _Examiner:
     profiler: Profiler
     segmentings: list[Segmenting]
 
-    def one(self, name: str, relatives: Relatives, every: Floats, page: str) -> Examination:
-        """`every` has the curves of all swept rows."""
+    def one(
+        self, name: str, relatives: Relatives, every: Floats, page: str, extents: list[Extent] | None
+    ) -> Examination:
+        """`every` has the curves of all swept rows. `extents` are from more rows, for each output."""
         # Sums round by the layout in memory, which sending would change.
         every, column, found = np.ascontiguousarray(every), self.columns[name], Examination()
         ice, axis = every[:, : len(column.values)], column.axis
         far = far_from_data(column, [self.columns[other] for other in relatives.strengths], relatives.expected)
         parallel = without_interaction(ice, self.link, column.mass, column.weights)
         same_odds = cache(lambda: parallel is not None and moved_alike(ice, parallel, self.link, column.weights))
-        effects = []
+        effects, near_line = [], False
         for slot, (index, output) in enumerate(self.outputs.items()):
             curves, residual, spread = measured(ice, parallel, index, output.sd, column.mass, column.weights)
             swept = Swept(column, output, ice[index], far)
             others = [(self.columns[other], each[slot]) for other, each in self.spreads.items() if other != name]
             small = small_move(output.sd, self.gives_probability) / output.sd
-            case = Case(column, curves, residual, far, spread, others, list(relatives.close), small, same_odds)
+            extent = extents[slot] if extents else extent_of(column, curves, spread, small)
+            case = Case(column, curves, residual, far, spread, extent, others, list(relatives.close), same_odds)
             judgement = judge(case)
-            who = judgement.who
+            who, near_line = judgement.who, near_line or judgement.near_line
             values = {other: self.columns[other].values for box in who.boxes for other in box}
             member = membership(who.boxes, values, len(curves))
             effect = summarise(swept, spread, judgement, member, self.columns, self.profiler)
@@ -168,7 +178,7 @@ class _Examiner:
             effects=effects,
             withheld=axis.secret.reason if axis.secret else None,
         )
-        return replace(found, features=[feature])
+        return replace(found, features=[feature], near_line=near_line)
 
     def _with_segments(self, swept: Swept, effect: Effect, every: Floats, member: Ints) -> Effect:
         segmentings, groups = self.segmentings, [*effect.subgroups]

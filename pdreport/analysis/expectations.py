@@ -8,12 +8,12 @@ import pandas as pd
 
 from pdreport.analysis.study import Study
 from pdreport.analysis.sweeps import Sweeps
-from pdreport.arrays import Floats, Ints, quantiles
+from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.errors import InputError
 from pdreport.features.grids import Axis, Sweep, numbers_of
 from pdreport.findings.expectations import breaker_groups, worst_stretches
-from pdreport.findings.thresholds import BREAKER_SPLITTERS, ROUNDING
+from pdreport.findings.thresholds import MOST_SPLITTERS, ROUNDING
 from pdreport.models.predictor import Failure
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.measures import Check, Expectation
@@ -78,7 +78,7 @@ def _tried(
     output, axis, weights = study.outputs[index], study.columns[expectation.feature].axis, study.weights
     worst, start, end = worst_stretches(expectation.rule, ice)
     broken = worst > expectation.tolerance + ROUNDING * output.sd
-    splitters = [study.columns[name] for name in others[:BREAKER_SPLITTERS]]
+    splitters = [study.columns[name] for name in others[:MOST_SPLITTERS]]
     shown = _publishable(axis, axis.encode(values))
     check = Check(
         expectation=expectation,
@@ -89,11 +89,16 @@ def _tried(
         where=breaker_groups(broken, weights, splitters) if splitters and 0 < broken.mean() < 1 else [],
         traits=study.profiler.traits(broken, {axis.name}),
     )
+    drawn = np.ones(len(ice), dtype=bool)
     if broken.any():
-        # The stretch of the row in the middle, so that its two ends belong together.
-        middle = quantiles((start * ice.shape[1] + end)[broken] * 1.0, (weights * worst)[broken], [0.5])[0]
-        check = replace(check, stretch=[shown[at] for at in divmod(int(middle), ice.shape[1])])
-    drawn = broken if broken.sum() >= MIN_LEVEL_ROWS else slice(None)
+        stretches = np.bincount((start * ice.shape[1] + end)[broken], (weights * worst)[broken])
+        first, last = divmod(int(stretches.argmax()), ice.shape[1])
+        # Rows that break it elsewhere, or the other way, would flatten the curve there.
+        rises = ice[:, last] - ice[:, first]
+        way = np.sign(rises[broken & (start == first) & (end == last)][0])
+        there = broken & (way * rises > expectation.tolerance + ROUNDING * output.sd)
+        check = replace(check, stretch=[shown[first], shown[last]], of_breakers=bool(there.sum() >= MIN_LEVEL_ROWS))
+        drawn = there if check.of_breakers else drawn
     curve = dict(zip(shown, np.average(ice[drawn], axis=0, weights=weights[drawn]).tolist(), strict=True))
     curve.pop(None, None)
     if axis.on_line and len(curve) > 1:

@@ -8,11 +8,12 @@ import numpy as np
 
 from pdreport.analysis.examination import Disagreement, Examination
 from pdreport.analysis.study import Study
-from pdreport.arrays import Floats, centred
+from pdreport.arrays import Floats, centred, mean_row
 from pdreport.curves.engine import Engine
 from pdreport.curves.executor import Executor, threads
+from pdreport.findings.spread import Spread, measure
 from pdreport.findings.statistics import group_means, group_shares, student
-from pdreport.findings.thresholds import HOLDS, small_move
+from pdreport.findings.thresholds import HALF, MINOR, PLAIN
 from pdreport.models.predictor import Failure, Predictor
 from pdreport.models.refits import Refitter
 from pdreport.models.threads import process_limit, thread_limit
@@ -21,7 +22,7 @@ from pdreport.quiet import quietly
 from pdreport.report.effects import Effect, Feature, Fits
 from pdreport.report.schema import OtherFits
 
-_SHAPE_ROWS = 100
+_SHAPE_ROWS = 200
 """A fit's PD is the model's own plus their difference, which so few rows give. Changes are of all analysed rows."""
 
 
@@ -77,9 +78,10 @@ def _refits(study: Study, progress: Progress) -> list[Predictor]:
 
 
 def _shapes(study: Study, engine: Engine, features: list[Feature]) -> list[Floats | Failure]:
+    """For each feature, the curves of a few rows."""
     few = study.subset(_SHAPE_ROWS)
     sweeps = [study.columns[feature.name].axis.sweep for feature in features]
-    return list(engine.means(study.X.take(few).reset_index(drop=True), sweeps, study.weights[few]))
+    return list(engine.curves(study.X.take(few).reset_index(drop=True), sweeps))
 
 
 def _trials(
@@ -98,32 +100,39 @@ def _trials(
             continue
         for index, effect in zip(study.problem.reported, feature.effects, strict=True):
             start, end = (ice[index, :, places.index(at)] for at in effect.contrast)
-            disagreement = found.disagreements.get((feature.name, effect.output))
-            holds = _holds(study, effect, disagreement, end - start, study.outputs[index].sd)
-            curve = effect.pd + centred(shape[index] - own[index], study.columns[feature.name].mass)
-            yield (
-                (feature.name, effect.output),
-                _Trial(holds, float(np.average(end - start, weights=study.weights)), curve),
-            )
+            mass, weights = study.columns[feature.name].mass, study.weights[:_SHAPE_ROWS]
+            curve = effect.pd + centred(mean_row(shape[index] - own[index], weights), mass)
+            if effect.is_finding:
+                holds = _differs_alike(
+                    effect, found.disagreements[feature.name, effect.output], end - start, study.weights
+                )
+            else:
+                sd = study.outputs[index].sd
+                mine, theirs = (measure(each[index] / sd, None, mass, weights)[2] for each in (own, shape))
+                holds = _agrees_alike(effect, mine, theirs, curve, mass)
+            change = float(np.average(end - start, weights=study.weights))
+            yield (feature.name, effect.output), _Trial(holds, change, curve)
 
 
-def _holds(study: Study, effect: Effect, disagreement: Disagreement | None, changes: Floats, sd: float) -> bool:
-    """What the sentence says: a small effect, a shared change, or the changes of groups and how they differ."""
-    weights = study.weights
-    mean = np.average(changes, weights=weights)
+def _agrees_alike(effect: Effect, own: Spread, other: Spread, curve: Floats, mass: Floats) -> bool:
+    """Whether the other fit's rows also move little, or also follow that average curve."""
     if effect.verdict == "inactive":
-        return bool(abs(mean) < small_move(sd, study.gives_probability))
-    if disagreement is None or not (effect.is_finding or effect.verdict == "erratic"):
-        return bool(mean * effect.change.value >= HOLDS * effect.change.value**2)
+        return other.movement < max(own.movement / HALF, PLAIN)
+    together = other.disagreement < max(own.disagreement / HALF, PLAIN, MINOR * other.average)
+    return together and _keeps(centred(np.array(effect.pd), mass), centred(curve, mass), mass)
+
+
+def _differs_alike(effect: Effect, disagreement: Disagreement, changes: Floats, weights: Floats) -> bool:
+    """Whether the other fit has the changes of the groups, or of the rows, and their differences."""
     both = np.column_stack([disagreement.changes, changes])
-    if effect.is_finding and effect.has_groups:
+    if effect.has_groups:
         both, weights = group_means(both, disagreement.member, weights), group_shares(disagreement.member, weights)
     apart = both - np.average(both, axis=0, weights=weights)
-    return all(_keeps(own, other, weights) for own, other in ([both.T, apart.T] if effect.is_finding else [both.T]))
+    return all(_keeps(own, other, weights) for own, other in (both.T, apart.T))
 
 
 def _keeps(own: Floats, other: Floats, weights: Floats) -> bool:
-    return bool(weights @ (own * other) >= HOLDS * (weights @ own**2))
+    return bool(weights @ (own * other) >= HALF * (weights @ own**2))
 
 
 def _summed(effect: Effect, mass: Floats, given: list[_Trial | None], refits: list[_Trial | None]) -> Fits | None:

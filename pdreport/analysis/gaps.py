@@ -17,8 +17,8 @@ from pdreport.features.groupings import Grouping
 from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors
 from pdreport.findings.proxies import find_proxies
-from pdreport.findings.statistics import beyond_chance, difference, estimate, proportion, ratio, stretched
-from pdreport.findings.thresholds import BY_CHANCE, JUDGED_ROWS, ROUNDING, of_extremes
+from pdreport.findings.statistics import estimate, proportion, ratio, widest_gap
+from pdreport.findings.thresholds import ENOUGH_ROWS, ROUNDING
 from pdreport.models.predictor import Failure, attempt
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.progress import Progress
@@ -49,7 +49,7 @@ class _Comparer:
 
     def gaps(self) -> list[Gap]:
         study, grouping, found = self.study, self.grouping, []
-        rows = self._shuffled[grouping.member[self._shuffled] >= 0][:_PROXY_ROWS]
+        rows = self._counted[grouping.member[self._counted] >= 0][:_PROXY_ROWS]
         X = study.problem.X.take(rows)
         others = [
             Column(c.axis, c.axis.encode(X), np.ones(len(rows)))
@@ -79,8 +79,8 @@ class _Comparer:
         return found
 
     def _compared(self, gap: Gap, index: int, low: Level, high: Level) -> Gap:
-        whole, least = difference(high.mean_prediction, low.mean_prediction), ROUNDING * self.study.outputs[index].sd
-        whole = stretched(whole, of_extremes(sum(level.judged for level in gap.levels)))
+        whole = widest_gap([level.mean_prediction for level in gap.levels if level.judged])
+        least = ROUNDING * self.study.outputs[index].sd
         first, second = (self.grouping.levels.index(one.level) for one in (low, high))
         amounts = {name: float(means[second, index] - means[first, index]) for name, means in self._parts.items()}
         carriers = [
@@ -108,19 +108,19 @@ class _Comparer:
 
     @cached_property
     def _weights(self) -> Floats:
-        """A mean of rates counts each row by its exposure."""
+        """A mean of rates counts each row by its exposure. Copies of a row add to its weight."""
         exposure = self.study.problem.exposure
-        return self.study.table_weights * (1 if exposure is None else exposure)
+        return self.study.table_weights * self.study.copies * (1 if exposure is None else exposure)
 
     @cached_property
-    def _shuffled(self) -> Ints:
+    def _counted(self) -> Ints:
         """The rows that have any weight."""
-        return np.random.default_rng(self.study.options.seed).permutation(np.flatnonzero(self._weights))
+        return np.flatnonzero(self._weights)
 
     @cached_property
     def _rows(self) -> list[Ints]:
         """For each group, in random order."""
-        return [self._shuffled[own] for own in self.grouping.split(self._shuffled)]
+        return [self._counted[own] for own in self.grouping.split(self._counted)]
 
     def _levels(self, index: int) -> list[Level]:
         study, levels = self.study, []
@@ -131,7 +131,7 @@ class _Comparer:
                     weights[rows].sum() / weights.sum(),
                     estimate(study.table_predicted[rows, index], weights[rows]),
                 )
-                one = Level(level, [*parts], len(rows), float(share), len(rows) < JUDGED_ROWS, mean)
+                one = Level(level, [*parts], int(study.copies[rows].sum()), float(share), len(rows) < ENOUGH_ROWS, mean)
                 rate = None if selected is None else proportion(selected[rows, index], weights[rows])
                 levels.append(self._with_labels(replace(one, selection_rate=rate), index, rows))
         rates = [one.selection_rate for one in levels if one.selection_rate and one.judged]
@@ -150,8 +150,8 @@ class _Comparer:
             return level
         scored = self.labels.scored.where(self.labels.places[rows])
         if scored.predicts_mean:
-            limit = beyond_chance(len(self.grouping.levels), BY_CHANCE)
-            level = replace(level, outcome=Errors(scored, index).bands(np.zeros(len(rows), dtype=int), [[]], limit)[0])
+            tries = len(self.grouping.levels) * len(self.study.problem.reported)
+            level = replace(level, outcome=Errors(scored, index).bands(np.zeros(len(rows), dtype=int), [[]], tries)[0])
         if (selected := scored.selected) is None:
             return level
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdreport.analysis.rows import drawing_order
 from pdreport.analysis.study import draw_rows, plan_for
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
@@ -52,7 +53,9 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     axes = plan.pick(options.features, "features") or plan.axes
     outputs = tuple(problem.predictor.outputs[index] for index in problem.reported)
     picked = slice(None) if outputs == problem.predictor.outputs else [*problem.reported]
-    rows = np.arange(len(problem.X)) if options.rows == "all" else draw_rows(problem, options)
+    rows: Ints = np.arange(len(problem.X))
+    if options.rows != "all":
+        rows = np.sort(draw_rows(problem, options, drawing_order(problem, options.seed)))
     table = problem.X if len(rows) == len(problem.X) else problem.X.take(rows).reset_index(drop=True)
     weights = None if problem.weights is None else problem.weights[rows]
     vet = partial(check_repeatable, *trials)

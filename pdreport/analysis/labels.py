@@ -14,7 +14,7 @@ from pdreport.options import MIN_LEVEL_ROWS
 @dataclass(frozen=True)
 class Labels:
     rows: Bools
-    """Which rows of the table have a label and some weight."""
+    """Which rows of the table have a label and some weight. Copies of a row are left out, and add to its weight."""
     scored: Scored
     """Of those alone."""
 
@@ -26,14 +26,15 @@ class Labels:
 
 def read_labels(study: Study) -> Labels | None:
     problem, predictor = study.problem, study.problem.predictor
-    if problem.truth is None or problem.labelled.sum() < MIN_LEVEL_ROWS:
+    if problem.truth is None or (rows := problem.labelled & (study.copies > 0)).sum() < MIN_LEVEL_ROWS:
         return None
     scored = Scored(
         task="ranking" if problem.ranks else "quantiles" if problem.quantiles else predictor.task,
         outputs=predictor.outputs,
         predicted=study.table_predicted * (1 if problem.exposure is None else problem.exposure[:, None]),
         truth=problem.truth,
-        weights=study.table_weights,
+        weights=study.table_weights * study.copies,
+        copies=study.copies,
         quantiles=problem.quantiles,
         queries=problem.queries,
         selected=study.table_selected,
@@ -41,4 +42,4 @@ def read_labels(study: Study) -> Labels | None:
         power=study.power,
         only_labels=predictor.labels is not None,
     )
-    return Labels(problem.labelled, scored if problem.labelled.all() else scored.where(problem.labelled))
+    return Labels(rows, scored if rows.all() else scored.where(rows))

@@ -11,7 +11,7 @@ from pdreport.curves.engine import Engine
 from pdreport.features.grids import Sweep
 from pdreport.findings.interactions import Side, Surface, friedman_h, positions, side, unheld_cells
 from pdreport.findings.support import empty_cells
-from pdreport.findings.thresholds import MOST_PAIRS, VISIBLE
+from pdreport.findings.thresholds import FAINT, MOST_TOLD
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
 from pdreport.report.effects import Pair
@@ -21,13 +21,19 @@ _COUNTED_ROWS = 100_000
 
 
 def examine_pairs(
-    study: Study, engine: Engine, estimates: dict[tuple[str, str], float], progress: Progress
+    study: Study,
+    engine: Engine,
+    estimates: dict[tuple[str, str], float],
+    progress: Progress,
+    told: list[tuple[str, str]],
 ) -> list[Pair]:
-    """The strongest first. A pair that was not asked for is kept only if it visibly interacts."""
+    """The strongest first. A pair that is neither asked for nor `told` of is kept only if it visibly interacts."""
     asked = {frozenset(pair): pair for pair in study.pairs}
-    likely = [pair for pair, size in estimates.items() if size >= VISIBLE and frozenset(pair) not in asked]
-    likely = [pair for pair in likely if study.shown.issuperset(pair)]
-    names = [*asked.values(), *sorted(likely, key=lambda pair: -estimates[pair])[:MOST_PAIRS]]
+    order, likely = list(study.columns), [pair for pair, size in estimates.items() if size >= FAINT]
+    needed = {frozenset(pair): (min(pair, key=order.index), max(pair, key=order.index)) for pair in told}
+    needed = {key: pair for key, pair in needed.items() if study.shown >= key} | asked
+    likely = sorted((pair for pair in likely if study.shown.issuperset(pair)), key=lambda pair: -estimates[pair])
+    names = [*needed.values(), *(pair for pair in likely[:MOST_TOLD] if frozenset(pair) not in needed)]
     if not names:
         return []
     spread = {output.name: output.sd for output in study.outputs}
@@ -37,7 +43,7 @@ def examine_pairs(
             progress.warn(made.warning(f"the pair {pair[0]} and {pair[1]}"))
             continue
         strongest = max(made, key=lambda one: one.h / spread[one.output])
-        if frozenset(pair) in asked or strongest.h >= VISIBLE * spread[strongest.output]:
+        if frozenset(pair) in needed or strongest.h >= FAINT * spread[strongest.output]:
             found.append(replace(strongest, requested=frozenset(pair) in asked))
     advance(1)
     # Outputs with different units can only be compared through their spreads.
@@ -51,7 +57,7 @@ def two_way(study: Study, engine: Engine, names: list[tuple[str, str]]) -> list[
     cells = max(len(down.points) * len(across.points) for down, across in sides)
     rows = study.subset(min(_ROWS, max(_PREDICTIONS // cells, _FEWEST_ROWS)))
     surfaces = _surfaces(engine, study.X.take(rows).reset_index(drop=True), sides, study.weights[rows])
-    table = study.problem.X.iloc[:: len(study.problem.X) // _COUNTED_ROWS + 1]
+    table = study.problem.X.head(_COUNTED_ROWS)
     return [
         surface if isinstance(surface, Failure) else _pairs(study, both, surface, table, len(rows))
         for both, surface in zip(sides, surfaces, strict=True)

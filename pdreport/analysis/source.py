@@ -86,6 +86,6 @@ class Live:
             )
         given = pd.Series(self.data[by] if isinstance(by, str) else by)
         rows = problem.in_file(np.arange(len(problem.X)))
-        if len(given) <= rows[-1] or (problem.positions is None and len(given) != len(rows)):
+        if len(given) <= rows.max() or (hasattr(self.data, "shape") and len(given) != self.data.shape[0]):
             raise InputError(f"color_by has {len(given):,} values; expected one for each row of the table.")
         return given.iloc[rows].reset_index(drop=True).rename("group" if given.name is None else str(given.name))

@@ -5,11 +5,13 @@ import platform
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pdreport.analysis.conclusions import conclude
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, Helpers, examine
@@ -18,6 +20,7 @@ from pdreport.analysis.fits import try_fits
 from pdreport.analysis.gaps import check_gap, find_gaps
 from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
+from pdreport.analysis.rows import shuffled
 from pdreport.analysis.study import Study, chunks, plan_study
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
 from pdreport.arrays import Floats, Ints
@@ -55,7 +58,10 @@ class Analysis:
         assert self.labels is not None
         errors = Errors(self.labels.scored, self.labels.scored.outputs.index(output))
         rows, _ = errors.outliers() or (np.arange(0), 0)
-        return np.flatnonzero(self.labels.rows)[rows], -errors.gaps[rows] / errors.scored.weights[rows]
+        too_high = np.full(len(self.labels.rows), np.nan)
+        too_high[np.flatnonzero(self.labels.rows)[rows]] = -errors.gaps[rows] / errors.scored.weights[rows]
+        with_copies = too_high[self.study.originals]
+        return np.flatnonzero(np.isfinite(with_copies)), with_copies[np.isfinite(with_copies)]
 
     def members(self, feature: Feature, effect: Effect) -> Ints:
         """The subgroup of every row in the table, analysed or not."""
@@ -89,17 +95,16 @@ def run_analysis(
     compared = [expectation.feature for expectation in expectations if expectation.measure]
     options = options.model_copy(update={"group_by": tuple(dict.fromkeys([*options.group_by, *compared]))})
     with importable(code_files(model, options)):
-        problem = check_fit(pose_problem(model, data, y, options, leave_out=True), options)
+        problem = check_fit(shuffled(pose_problem(model, data, y, options, leave_out=True), options.seed), options)
         study = plan_study(problem, options, expectations)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
             with curve_store(len(study.swept), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
-                found = examine(study, sweeps, store, progress, helpers)
-            pairs = examine_pairs(study, engine, found.partners, progress)
+                found = examine(study, engine, sweeps, store, progress, helpers)
             features, other_fits = try_fits(study, engine, found, progress)
-            report = replace(_assemble(study, sweeps, found), pairs=pairs, other_fits=other_fits)
+            report = replace(_assemble(study, sweeps, found), other_fits=other_fits)
             if labels := read_labels(study):
                 progress.stage("Checking against the labels", 1)
                 features, evaluation = evaluate(study, labels, with_outcomes(study, labels, features, found))
@@ -108,14 +113,9 @@ def run_analysis(
             gaps = find_gaps(study, engine, sweeps, labels, progress)
             breaches = list(try_expectations(study, engine, sweeps))
             checks = [*(one.check for one in breaches), *_checks_of_groups(study, gaps)]
-            yield Analysis(
-                replace(report, features=features, additivity=wholes, gaps=gaps, checks=checks),
-                study,
-                found,
-                engine,
-                labels,
-                breaches,
-            )
+            report = replace(report, features=features, additivity=wholes, gaps=gaps, checks=checks)
+            report = conclude(report, partial(examine_pairs, study, engine, found.partners, progress))
+            yield Analysis(report, study, found, engine, labels, breaches)
 
 
 def _checks_of_groups(study: Study, gaps: list[Gap]) -> list[Check]:
@@ -180,16 +180,15 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
         options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
         versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
         texts=Texts(),
-        rows=problem.in_file(study.rows).tolist(),
-        themes=found.themes,
-        extra_rows=problem.in_file(study.swept[len(study.rows) :]).tolist(),
+        rows=np.sort(problem.in_file(study.rows)).tolist(),
+        extra_rows=np.sort(problem.in_file(study.swept[len(study.rows) :])).tolist(),
     )
 
 
 def _fingerprint(study: Study) -> str:
     """Of the published features alone, so that it cannot be used to test a guess at an identifier."""
-    digest = hashlib.sha256()
+    digest, as_saved = hashlib.sha256(), np.argsort(study.problem.in_file(np.arange(len(study.problem.X))))
     for axis in sorted((axis for axis in study.plan.axes if not axis.secret), key=lambda axis: axis.name):
         digest.update(axis.name.encode(errors="replace"))
-        digest.update(np.nan_to_num(axis.encode(study.problem.X), nan=-np.pi).tobytes())
+        digest.update(np.nan_to_num(axis.encode(study.problem.X)[as_saved], nan=-np.pi).tobytes())
     return digest.hexdigest()[:16]

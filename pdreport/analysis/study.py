@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pdreport.analysis.rows import find_originals
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError, did_you_mean, quoted
 from pdreport.features.grids import Axis
@@ -18,7 +19,7 @@ from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.support import Relatives, find_relatives
-from pdreport.findings.thresholds import MOST_EXTRA_ROWS, SEGMENT_ROWS
+from pdreport.findings.thresholds import MORE_ROWS, MOST_EXTRA_ROWS, SEGMENT_ROWS
 from pdreport.findings.traits import Profiler
 from pdreport.links import LOGIT, SOFTMAX, Link
 from pdreport.models.decisions import Decider, find_decider
@@ -62,7 +63,7 @@ class Study:
         if not self.groupings:
             return []
         rest = np.setdiff1d(np.flatnonzero(self.table_weights), self.rows, assume_unique=True)
-        rest, found = np.random.default_rng(self.options.seed).permutation(rest), []
+        found = []
         for grouping in self.groupings:
             wanted = min(SEGMENT_ROWS, MOST_EXTRA_ROWS // len(grouping.parts))
             pairs = zip(grouping.split(self.rows), grouping.split(rest), strict=True)
@@ -141,6 +142,16 @@ class Study:
         return np.ones(len(self.problem.X)) if self.problem.weights is None else self.problem.weights
 
     @cached_property
+    def originals(self) -> Ints:
+        """(table rows,), as `find_originals` gives them."""
+        return find_originals(self.problem, self.table_predicted[:, 0])
+
+    @cached_property
+    def copies(self) -> Ints:
+        """(table rows,): how many rows each stands for as one piece of evidence. It is 0 for a later copy."""
+        return np.bincount(self.originals, minlength=len(self.originals))
+
+    @cached_property
     def outputs(self) -> list[Output]:
         """Every output of the model, reported or not."""
         predicted = self.predicted
@@ -179,10 +190,16 @@ class Study:
 
     def subset(self, most: int) -> Ints:
         """Positions among the analysed rows, for work that needs fewer of them."""
-        return _draw(np.arange(len(self.rows)), most, self.options.seed)
+        return np.arange(min(len(self.rows), most))
+
+    def enlarged(self) -> "Study":
+        """The same study on more rows, as far as the table has them."""
+        rows = np.flatnonzero(self.table_weights)[: MORE_ROWS * len(self.rows)]
+        return replace(self, rows=rows, weights=self.table_weights[rows] / self.table_weights[rows].mean())
 
 
 def plan_study(problem: Problem, options: Options, expectations: Sequence[Expectation]) -> Study:
+    """The problem's rows are already `shuffled`."""
     privacy = _privacy(problem, options)
     plan = plan_for(problem, options.grid, privacy)
     if not plan.axes:
@@ -198,7 +215,7 @@ def plan_study(problem: Problem, options: Options, expectations: Sequence[Expect
         if expectation.measure:
             _check_of_groups(expectation, problem)
     shown = {axis.name for axis in (*chosen, *expected)}.union(*pairs)
-    rows = draw_rows(problem, options)
+    rows = draw_rows(problem, options, np.arange(len(problem.X)))
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
     if options.refit:
         Refitter(problem, options.seed).check()
@@ -216,12 +233,12 @@ def plan_for(problem: Problem, size: int, privacy: Privacy | None) -> Plan:
     )
 
 
-def draw_rows(problem: Problem, options: Options) -> Ints:
-    """The sample to analyse, in order, from the rows that have any weight."""
-    rows = np.arange(len(problem.X)) if problem.weights is None else np.flatnonzero(problem.weights)
+def draw_rows(problem: Problem, options: Options, order: Ints) -> Ints:
+    """The sample to analyse: the first rows in that order that have any weight."""
+    rows = order if problem.weights is None else order[problem.weights[order] > 0]
     if len(rows) < 2:
         raise InputError("Only one row has a weight above 0; expected at least two. Check the --weights column.")
-    return rows if options.rows == "all" else _draw(rows, options.rows, options.seed)
+    return rows if options.rows == "all" else rows[: options.rows]
 
 
 def chunks(X: pd.DataFrame) -> Iterator[tuple[slice, pd.DataFrame]]:
@@ -274,10 +291,6 @@ def _check_output(expectation: Expectation, problem: Problem, about: str) -> Non
         raise InputError(f"{about} names the output {expectation.output!r}; expected one of {outputs}.{hint}")
     if expectation.rule in ("never-falls", "never-rises") and expectation.output is None and len(outputs) > 1:
         raise InputError(f"{about} does not say which output it means. Set its `output` to one of {outputs}.")
-
-
-def _draw(rows: Ints, most: int, seed: int) -> Ints:
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
 def _pair_texts(given: tuple[str, ...], plan: Plan) -> list[str]:

@@ -1,9 +1,10 @@
 """Asking the model for every feature's curves, measuring how they spread, and keeping them to be judged."""
 
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -15,11 +16,15 @@ from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
 from pdreport.errors import InputError
 from pdreport.findings.additivity import Summed, SumOfAverages
+from pdreport.findings.columns import Column
+from pdreport.findings.extent import Extent, extent_of
 from pdreport.findings.spread import Spread, measure, without_interaction
+from pdreport.findings.thresholds import small_move
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
 from pdreport.report.effects import Skipped
 
+_log = logging.getLogger(__name__)
 _IN_MEMORY = 400e6
 _WORKING_COPIES = 10
 
@@ -39,12 +44,15 @@ class CurveStore:
             self._places[name] = self._file.seek(0, 2)
             np.save(self._file, curves)
 
-    def pop(self, name: str) -> Floats:
+    def get(self, name: str) -> Floats:
         if self._file is None:
-            return self._held.pop(name)
-        self._file.seek(self._places.pop(name))
+            return self._held[name]
+        self._file.seek(self._places[name])
         curves: Floats = np.load(self._file)
         return curves
+
+    def close(self) -> None:
+        self._held.clear()
 
 
 @contextmanager
@@ -64,7 +72,8 @@ def curve_store(rows: int, outputs: int, points: list[int]) -> Iterator[CurveSto
         with tempfile.TemporaryFile() as file:
             yield CurveStore(file)
     else:
-        yield CurveStore(None)
+        with closing(CurveStore(None)) as store:
+            yield store
 
 
 _FEW_ROWS = 300
@@ -115,6 +124,26 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
     whole = not failures and len(study.judged) == len(study.columns)
     failed = [Skipped(name, failure.reason, may_matter=True) for name, failure in failures.items()]
     return Sweeps(spreads, averages, summed.result() if whole else None, failed, engine.name)
+
+
+def measure_again(study: Study, engine: Engine, names: list[str]) -> dict[str, list[Extent]]:
+    """Those features' extents on more rows, for each reported output, if the table has more."""
+    more, found = study.enlarged(), {}
+    if not names or len(more.rows) == len(study.rows):
+        return {}
+    axes = [study.columns[name].axis for name in names]
+    for axis, ice in zip(axes, engine.curves(more.X, [axis.sweep for axis in axes]), strict=True):
+        if isinstance(ice, Failure):
+            _log.info("%s is judged on the sample alone. %s", axis.name, ice.reason)
+            continue
+        column, extents = Column(axis, axis.encode(more.X), more.weights), []
+        parallel = without_interaction(ice, study.link, column.mass, more.weights)
+        for index in study.problem.reported:
+            sd = more.outputs[index].sd
+            curves, _, spread = measured(ice, parallel, index, sd, column.mass, more.weights)
+            extents.append(extent_of(column, curves, spread, small_move(sd, study.gives_probability) / sd))
+        found[axis.name] = extents
+    return found
 
 
 def measured(

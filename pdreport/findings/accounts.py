@@ -13,16 +13,16 @@ from pdreport.findings.splits import explained_alone
 from pdreport.findings.subgroups import Search, grow, rule_shares, shorten
 from pdreport.findings.thresholds import (
     CORNER_SPLITTERS,
-    DRIVER_OF_FIRST,
-    EXPLAINED,
-    LEAST_EXPLAINED,
-    MAIN_DRIVER,
+    FEW,
+    HALF,
+    MINOR,
+    MOST,
     MOST_GROUPS,
     MOST_SPLITTERS,
-    PER_GROUP,
     PRICE,
-    RULE_SUFFICES,
     SHORT_RULE,
+    SLIGHT,
+    TRACE,
 )
 
 
@@ -76,7 +76,7 @@ class Account:
     def rule(self) -> list[Box]:
         """As grown, or else the best single cut, however little it explains."""
         boxes = grow(self.search, MOST_GROUPS, PRICE) if self.splitters else [{}]
-        return self.search.tuned(grow(self.search, 2, LEAST_EXPLAINED) if self.splitters and not boxes[0] else boxes)
+        return self.search.tuned(grow(self.search, 2, TRACE) if self.splitters and not boxes[0] else boxes)
 
     @cached_property
     def by_rule(self) -> Ints:
@@ -101,7 +101,7 @@ class Account:
     @property
     def rule_holds(self) -> bool:
         """Enough groups explain anything, so a long rule must explain more."""
-        return self.rule_explains >= EXPLAINED + PER_GROUP * min(len(self.rule) - 2, SHORT_RULE)
+        return self.rule_explains >= HALF + FEW * min(len(self.rule) - 2, SHORT_RULE)
 
     @property
     def bands(self) -> Ints:
@@ -111,24 +111,24 @@ class Account:
     def who(self, curves: Floats, by_direction: list[str]) -> Who:
         """`curves` and `by_direction` are as `shorten` takes them."""
         search, blended = self.search, self.blend.shares
-        if self.rule_explains < LEAST_EXPLAINED:
+        if self.rule_explains < TRACE:
             return Who([{}], blended, _main(blended), diffuse=bool(blended))
-        close = self.rule_explains >= RULE_SUFFICES * self.blend_explains
-        whole = self.rule_explains >= EXPLAINED and (close or len(blended) == 1)
+        close = self.rule_explains >= MOST * self.blend_explains
+        whole = self.rule_explains >= HALF and (close or len(blended) == 1)
         boxes = shorten(search, self.rule, curves, by_direction, MOST_GROUPS if whole else SHORT_RULE)
         lost = rule_shares(search, boxes)
-        main = [name for name, share in lost.items() if share > MAIN_DRIVER] or list(lost)
+        main = [name for name, share in lost.items() if share > MINOR] or list(lost)
         # A staircase of groups along a slope in two features is harder to read than the slope.
         staircase = len(boxes) > SHORT_RULE and len(lost) > 1 and self.blend_explains > self.rule_explains
         if staircase or not (close or set(_main(blended)) <= set(lost)):
             return Who(boxes, blended, _main(blended), diffuse=True)
         explained = search.explained(search.members(boxes))
-        if set(main) <= set(blended) and sum(blended.values()) >= RULE_SUFFICES * explained:
+        if set(main) <= set(blended) and sum(blended.values()) >= MOST * explained:
             return Who(boxes, blended, main, diffuse=False)
-        kept = {name: share + 1e-9 for name, share in lost.items() if share >= DRIVER_OF_FIRST * max(lost.values())}
+        kept = {name: share + 1e-9 for name, share in lost.items() if share >= SLIGHT * max(lost.values())}
         shares = {name: explained * kept[name] / sum(kept.values()) for name in sorted(kept, key=lambda n: -kept[n])}
         return Who(boxes, shares, main, diffuse=False)
 
 
 def _main(shares: dict[str, float]) -> list[str]:
-    return sorted(name for name, share in shares.items() if share > MAIN_DRIVER * max(shares.values()))
+    return sorted(name for name, share in shares.items() if share > MINOR * max(shares.values()))

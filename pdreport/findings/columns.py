@@ -7,7 +7,8 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints, quantiles
 from pdreport.features.grids import TAIL, Axis
-from pdreport.findings.thresholds import CURVE_BINS, ROWS_PER_TERM, VALUE_BINS
+from pdreport.findings.shapes import without_spikes
+from pdreport.findings.thresholds import CURVE_BINS, ENOUGH_ROWS, FEW_VALUES, VALUE_BINS
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class Column:
         for part, curve in zip(found, curves, strict=True):
             part[known] = np.interp(values[known], self.axis.points[: self.present], curve[: self.present])
         return found
+
+    @property
+    def has_spikes(self) -> bool:
+        return self.axis.on_line and self.present > FEW_VALUES
+
+    def steadied(self, curves: Floats) -> Floats:
+        """(k, points) curves without their spikes."""
+        return np.hstack([without_spikes(curves[:, : self.present]), curves[:, self.present :]])
 
     @cached_property
     def share(self) -> Floats:
@@ -121,7 +130,7 @@ class Column:
     def terms(self) -> Floats:
         """(bins, k): what each bin gives to a fit by this feature. That is its rank and its band, or its level."""
         totals = np.bincount(self.codes, self.weights, self.blank_bin + 1)
-        most = int(np.clip(len(self.values) // ROWS_PER_TERM, 2, VALUE_BINS))
+        most = int(np.clip(len(self.values) // (2 * ENOUGH_ROWS), 2, VALUE_BINS))
         bands, slope = np.arange(len(totals)), []
         if self.axis.on_line and self.blank_bin > min(most, VALUE_BINS - 1):
             middles = (np.cumsum(totals) - totals / 2)[:-1] / max(totals[:-1].sum(), 1e-300)

@@ -4,41 +4,35 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints, digits
 from pdreport.findings.columns import Column
-from pdreport.findings.thresholds import (
-    COMMON_LEVEL,
-    CONTRAST_TAIL,
-    COVERED,
-    ENDS_SUFFICE,
-    HANDFUL,
-    JAGGED_POINTS,
-    NEAR,
-    PER_DIGIT,
-    TIE,
-)
+from pdreport.findings.thresholds import DWARFS, FEW, FEW_VALUES, LEAST_ROWS, MINOR, PRICE, SLIGHT, STRONG, TRACE
 
 
-def choose_contrast(column: Column, curves: Floats, shares: Floats, member: Ints | None = None) -> tuple[int, int]:
+def choose_contrast(
+    column: Column, curves: Floats, shares: Floats, member: Ints | None = None, trend: Floats | None = None
+) -> tuple[int, int]:
     """The positions, from and to, between which (k, points) curves with these shares change most.
 
     Round values that people have are preferred, and with `member`, those that rows of every group have.
+    `trend` is a (points,) curve that on the whole rises. Two values between which it falls are not typical of it.
     """
     line = _well_filled(column)
     places = np.append(line, column.present) if column.has_blanks else line
     change = _changes(curves[:, places], shares)
-    if column.axis.on_line and len(line) > JAGGED_POINTS:
-        # A spike in a tree's curve is one point wide, and is not typical of the values around it.
-        steady = curves.copy()
-        before, middle, after = (curves[:, shift : column.present - 2 + shift] for shift in range(3))
-        steady[:, 1 : column.present - 1] = middle.clip(np.minimum(before, after), np.maximum(before, after))
-        change = np.minimum(change, _changes(steady[:, places], shares))
+    if column.has_spikes:
+        # A spike is compared only where the curve has nothing else.
+        change = _changes(column.steadied(curves)[:, places], shares).clip(SLIGHT * change, change)
+    if trend is not None:
+        change[: len(line), : len(line)] *= trend[line] > trend[line, None]
     score = np.triu((change + 1e-300) * _worth(column, line, member), 1)
     if column.axis.on_line and len(line) > 1:
         # The ends of the range are easiest to read. Any of the last few points stands for an end.
-        few = 1 + len(line) // JAGGED_POINTS
+        few = 1 + len(line) // FEW_VALUES
         ends = np.s_[:few, len(line) - few : len(line)]
-        if score[ends].max() >= ENDS_SUFFICE * score.max():
-            score[ends] /= ENDS_SUFFICE**2
-    start, end = (int(places[at]) for at in np.unravel_index(np.argmax(score >= (1 - TIE) * score.max()), score.shape))
+        if score[ends].max() >= STRONG * score.max():
+            score[ends] /= STRONG**2
+    start, end = (
+        int(places[at]) for at in np.unravel_index(np.argmax(score >= (1 - TRACE**2) * score.max()), score.shape)
+    )
     unordered = column.axis.kind == "categorical" and end < column.present
     return (end, start) if unordered and column.share[end] > column.share[start] else (start, end)
 
@@ -57,7 +51,7 @@ def _well_filled(column: Column) -> Ints:
         return line
     share = column.share[: column.present]
     reached = np.cumsum(share) / max(share.sum(), 1e-300)
-    central = line[(reached > CONTRAST_TAIL) & (np.append(0, reached[:-1]) < 1 - CONTRAST_TAIL)]
+    central = line[(reached > TRACE) & (np.append(0, reached[:-1]) < 1 - TRACE)]
     return central if len(central) > 1 else line
 
 
@@ -65,29 +59,29 @@ def _worth(column: Column, line: Ints, member: Ints | None) -> Floats:
     """(places, places): what each pair is worth to a reader, as a factor on the change that it shows."""
     places = np.append(line, column.present) if column.has_blanks else line
     share = column.share[places]
-    each = np.minimum(1, share / COMMON_LEVEL) ** 0.5
+    each = np.minimum(1, share / FEW) ** 0.5
     pairs = np.ones((len(places), len(places)))
     if column.axis.on_line:
         on = slice(len(line))
-        each[on] = 1 - PER_DIGIT * np.array([digits(point) for point in column.axis.points[line]])
+        each[on] = 1 - PRICE * np.array([digits(point) for point in column.axis.points[line]])
         each[len(line) :] *= 0.5
         reached = np.cumsum(share[on])
-        pairs[on, on] = ((reached - (reached - share[on])[:, None]) / COVERED).clip(0, 1) ** 0.5
+        pairs[on, on] = ((reached - (reached - share[on])[:, None]) / MINOR).clip(0, 1) ** 0.5
         # Where most rows have one value, any other is best told against it.
         each[share > 0.5] *= 2
     if member is not None:
         counts = _by_point(column, member)
-        near = counts @ _windows(column, NEAR * len(line))[:, places]
-        wanted = np.minimum(2 * HANDFUL, NEAR * counts.sum(axis=1, keepdims=True) / 2)
+        near = counts @ _windows(column, len(line) / DWARFS)[:, places]
+        wanted = np.minimum(2 * LEAST_ROWS, SLIGHT * counts.sum(axis=1, keepdims=True))
         each *= (near / (wanted + 1e-9)).min(axis=0).clip(0.25, 1) ** 0.5
     pairs *= np.outer(each + 1e-3, each + 1e-3)
     return pairs
 
 
 def near_ends(column: Column, member: Ints, contrast: tuple[int, int]) -> Ints:
-    """(groups, 2): the rows whose own value is within a fifth of the contrast's grid steps of each end."""
+    """(groups, 2): the rows whose own value is within a sixth of the contrast's grid steps of each end."""
     steps = column.present if column.present in contrast else abs(contrast[1] - contrast[0])
-    near: Ints = _by_point(column, member) @ _windows(column, NEAR * steps)[:, contrast]
+    near: Ints = _by_point(column, member) @ _windows(column, steps / DWARFS)[:, contrast]
     return near
 
 

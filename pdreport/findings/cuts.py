@@ -9,7 +9,7 @@ import numpy as np
 from pdreport.arrays import Floats, Ints, digits, roundest, sum_of_squares
 from pdreport.findings.boxes import Box, Span, holds
 from pdreport.findings.statistics import summands_of
-from pdreport.findings.thresholds import CUT_COSTS_EXPLAINED, CUT_COSTS_LEFT, CUT_MOVES, LEAST_ROWS
+from pdreport.findings.thresholds import LEAST_ROWS, SLIGHT, TRACE
 
 
 def cuts_of(boxes: list[Box]) -> list[tuple[str, float]]:
@@ -35,8 +35,8 @@ def tune_cuts(
         edges, passed, gains = found
         best = first = last = int(gains.argmax())
         if rounded:
-            slack = min(CUT_COSTS_EXPLAINED * gains[best], CUT_COSTS_LEFT * (total - gains[best]))
-            fine = (gains >= gains[best] - slack) & (np.abs(passed - passed[best]) <= CUT_MOVES * len(target))
+            slack = min(TRACE * gains[best], SLIGHT * (total - gains[best]))
+            fine = (gains >= gains[best] - slack) & (np.abs(passed - passed[best]) <= 2 * TRACE * len(target))
             while first > 0 and fine[first - 1]:
                 first -= 1
             while last + 1 < len(gains) and fine[last + 1]:

@@ -8,14 +8,7 @@ import numpy as np
 from pdreport.arrays import Floats, Ints, mean_row
 from pdreport.findings.columns import Column
 from pdreport.findings.subgroups import Search
-from pdreport.findings.thresholds import (
-    COMMON_LEVEL,
-    CORNER_SPLITTERS,
-    CURVE_BINS,
-    DRIVER_OF_FIRST,
-    DRIVER_SHARE,
-    ONE_WAY,
-)
+from pdreport.findings.thresholds import CORNER_SPLITTERS, CURVE_BINS, FEW, MOST, PRICE, SLIGHT, TRACE
 from pdreport.report.effects import Influence
 from pdreport.report.values import Place
 
@@ -109,7 +102,7 @@ def _forward(gram: Floats, starts: Ints, rows: float) -> dict[int, float]:
         by_chance = np.trace(gram[width:, width:]) / max(rows - sizes[list(gains)].sum(), 1)
         gain = np.where(found > by_chance * (sizes + 3 * np.sqrt(2 * sizes) + 4), found - by_chance * sizes, 0) / total
         best = int(gain.round(7).argmax())
-        if gain[best] <= (max(DRIVER_SHARE, DRIVER_OF_FIRST * max(gains.values())) if gains else 0):
+        if gain[best] <= (max(PRICE / 2, SLIGHT * max(gains.values())) if gains else 0):
             break
         gains[best] = float(gain[best])
         block = slice(starts[best], starts[best + 1])
@@ -125,7 +118,7 @@ def influence(column: Column, share: float, changes: Floats) -> Influence:
     means = sums / (mass + 1e-300)
     by_chance = np.count_nonzero(mass) * (weights**2 @ changes**2)
     explained = sums @ means - by_chance
-    if explained < max(DRIVER_SHARE * share * (weights @ changes**2), by_chance):
+    if explained < max(TRACE * share * (weights @ changes**2), by_chance):
         return Influence(column.name, share, None, None)
     if not column.axis.on_line or len(column.axis.grid) == 2:
         return Influence(column.name, share, *_by_level(column, weights, changes))
@@ -137,12 +130,12 @@ def influence(column: Column, share: float, changes: Floats) -> Influence:
     ]
     # A step at one end is no straight line, but has one direction all the same.
     running = np.cumsum(sums[:-1] - mass[:-1] * sums[:-1].sum() / (mass[:-1].sum() + 1e-300))
-    if abs(running.sum()) > ONE_WAY * np.abs(running).sum() and sums[-1] * means[-1] < explained / 2:
+    if abs(running.sum()) > MOST * np.abs(running).sum() and sums[-1] * means[-1] < explained / 2:
         ways = ways[:1]
     for score, higher, lower in ways:
         score = score - weights @ score
         slope = weights @ (score * changes) / np.sqrt(weights @ score**2 + 1e-300)
-        if len(ways) == 1 or slope**2 > ONE_WAY**2 * explained:
+        if len(ways) == 1 or slope**2 > MOST**2 * explained:
             return Influence(column.name, share, *((higher, lower) if slope > 0 else (lower, higher)))
     return Influence(column.name, share, None, None)
 
@@ -152,6 +145,6 @@ def _by_level(column: Column, weights: Floats, changes: Floats) -> list[Place | 
     nearest = column.nearest(column.values) + 1
     mass, sums = (np.bincount(nearest, part, len(column.axis.grid) + 1)[1:] for part in (weights, weights * changes))
     # A rare level counts for less, since its mean is less sure.
-    lean = sums / (mass + 1e-300) * np.minimum(1, mass / COMMON_LEVEL) ** 0.5
+    lean = sums / (mass + 1e-300) * np.minimum(1, mass / FEW) ** 0.5
     sides = [np.flatnonzero((way > 0) & (way >= way.max() / 2)) for way in (lean, -lean)]
     return [[column.axis.grid[at] for at in side] or None for side in sides]

@@ -11,9 +11,10 @@ from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast, near_ends
 from pdreport.findings.drawn import alike_rows, as_stored
 from pdreport.findings.drivers import influence
+from pdreport.findings.shapes import turns_of
 from pdreport.findings.spread import Spread
 from pdreport.findings.statistics import estimate, group_means, group_shares, margin
-from pdreport.findings.thresholds import ALE_GAP, ALE_SHARE, DRAWN_CURVES, DRAWN_PER_GROUP, ROUNDING
+from pdreport.findings.thresholds import DRAWN_CURVES, FAINT, MINOR, MOST_GROUPS, ROUNDING
 from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Judgement
 from pdreport.report.effects import Effect, Sample, Subgroup
@@ -40,11 +41,13 @@ def summarise(
     means = group_means(ice, member, weights)
     shares = group_shares(member, weights)
     if judgement.verdict in ("uniform", "inactive") and not judgement.only_extrapolated:
-        start, end = choose_contrast(column, pd[None], np.ones(1))
-    elif who.diffuse or judgement.verdict == "erratic":
-        start, end = choose_contrast(column, ice, weights)
+        start, end = choose_contrast(column, pd[None], np.ones(1), trend=_trend(column, pd))
     else:
-        start, end = choose_contrast(column, means - pd, shares, member)
+        # A hidden effect has no course of its own for the comparison to follow.
+        trend = None if judgement.verdict == "hidden" else _trend(column, pd)
+        by_rule = len(means) > 1 and not who.diffuse
+        curves, sizes = (means - pd, shares) if by_rule else (ice, weights)
+        start, end = choose_contrast(column, curves, sizes, member if by_rule else None, trend)
     changes = ice[:, end] - ice[:, start]
     near = near_ends(column, member, (start, end))
     between = size(centred(means - pd, column.mass), column.mass, shares) / swept.output.sd
@@ -73,7 +76,7 @@ def summarise(
         change=estimate(changes, weights),
         change_range=quantiles(changes, weights, [0.05, 0.95]).tolist(),
         subgroups=[subgroup(index, box) for index, box in enumerate(who.boxes)],
-        explained=min(between / spread.disagreement, 1) ** 2 if len(means) > 1 else 0.0,
+        explained=round(min(between / spread.disagreement, 1.0) ** 2, 12) if len(means) > 1 else 0.0,
         drivers=list(who.shares),
         fans_out=judgement.fans_out,
         only_extrapolated=judgement.only_extrapolated,
@@ -83,6 +86,12 @@ def summarise(
         start_share=spread.start_share,
         diffuse=who.diffuse,
     )
+
+
+def _trend(column: Column, pd: Floats) -> Floats | None:
+    """PD, turned so that it rises, if it runs one way along a number line."""
+    legs = turns_of(pd[: column.present]) if column.axis.on_line else []
+    return pd * (1 if legs[0].way == "rises" else -1) if len(legs) == 1 else None
 
 
 def with_ale(effect: Effect, swept: Swept) -> Effect:
@@ -95,14 +104,14 @@ def with_ale(effect: Effect, swept: Swept) -> Effect:
     pd = np.array(effect.pd[line])
     ale = accumulated_local_effects(swept.ice[:, line], column.axis.points[line], column.values, column.weights)
     ale, shape = centred(ale, mass), centred(pd, mass)
-    enough = max(ALE_GAP * swept.output.sd, ALE_SHARE * max(size(ale, mass), size(shape, mass)))
+    enough = max(FAINT * swept.output.sd, MINOR * max(size(ale, mass), size(shape, mass)))
     curve = [*(ale + pd @ mass).tolist(), *[None] * column.has_blanks]
     return replace(effect, ale=curve, ale_disagrees=size(ale - shape, mass) > enough)
 
 
 def _sample(swept: Swept, member: Ints, shares: Floats) -> Sample:
     """Curves from every group, sorted, so that their order says nothing of the rows."""
-    counts = np.maximum(np.round(shares * DRAWN_CURVES).astype(int), DRAWN_PER_GROUP)
+    counts = np.maximum(np.round(shares * DRAWN_CURVES).astype(int), DRAWN_CURVES // MOST_GROUPS)
     name = f"{swept.column.name} {swept.output.name}"
     rows = np.vstack(
         [

@@ -7,7 +7,7 @@ from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.subgroups import Search, grow, shorten
-from pdreport.findings.thresholds import BREAKERS_EXPLAIN, SHORT_RULE
+from pdreport.findings.thresholds import MINOR, SHORT_RULE
 from pdreport.report.measures import Breakers
 
 
@@ -33,7 +33,7 @@ def breaker_groups(broken: Bools, weights: Floats, splitters: list[Column]) -> l
     overall = np.average(broken, weights=weights)
     search = Search((broken - overall)[:, None], weights, splitters)
     boxes = search.tuned(grow(search, SHORT_RULE))
-    if len(boxes) < 2 or search.explained_elsewhere(search.members(boxes)) < BREAKERS_EXPLAIN:
+    if len(boxes) < 2 or search.explained_elsewhere(search.members(boxes)) < MINOR:
         return []
     boxes = shorten(search, boxes, search.target, search.columns)
     member = search.members(boxes)

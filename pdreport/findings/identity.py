@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from pdreport.findings.thresholds import STAND_IN_RATIO
+from pdreport.findings.thresholds import MOST
 from pdreport.report.effects import Effect, Feature
 
 
@@ -23,7 +23,7 @@ def identified(
         return (
             effect.verdict == "hidden"
             and other.verdict in ("hidden", "heterogeneous")
-            and other.disagreement > STAND_IN_RATIO * effect.disagreement
+            and MOST * other.disagreement > effect.disagreement
             and set(main[feature.name, effect.output]) <= set(main[name, effect.output])
         )
 
@@ -33,12 +33,12 @@ def identified(
         if real := next((name for name in others if echoes(effect, name, features[name].effects[slot])), None):
             effect = replace(effect, verdict="heterogeneous", stands_in_for=real)
         if effect.is_finding:
-            effect = replace(effect, id=_id(feature.name, effect, main[feature.name, effect.output], several))
+            effect = replace(effect, id=finding_id(feature.name, effect, main[feature.name, effect.output], several))
         effects.append(effect)
     return replace(feature, effects=effects)
 
 
-def _id(feature: str, effect: Effect, drivers: list[str], several: bool) -> str:
+def finding_id(feature: str, effect: Effect, drivers: list[str], several: bool) -> str:
     """It survives retraining, since it holds no threshold or size. Another verdict or explanation is a new finding."""
     verdict = "extrapolation" if effect.only_extrapolated else effect.verdict
     about = json.dumps([feature, effect.output if several else None, drivers])

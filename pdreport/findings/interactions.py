@@ -9,7 +9,7 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.features.grids import Axis
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import explained_alone
-from pdreport.findings.thresholds import HANDFUL, PAIR_FEW_VALUES, PAIR_POINTS, VISIBLE
+from pdreport.findings.thresholds import FAINT, FEW_VALUES, LEAST_ROWS
 from pdreport.findings.verdicts import Case
 
 
@@ -35,7 +35,7 @@ class Surface:
 
 def partners(case: Case) -> dict[str, float]:
     """The size of the disagreement that each splitter explains alone: an estimate of H from the ICE curves."""
-    if case.spread.unexplained < VISIBLE:
+    if case.spread.unexplained < FAINT:
         return {}
     search = case.beyond_link.search
     squares = {other.name: explained_alone(other, search.target, search.weights) for other in search.splitters}
@@ -45,8 +45,8 @@ def partners(case: Case) -> dict[str, float]:
 def side(column: Column) -> Side:
     """A coarser grid for a pair: evenly spaced points of a long number line, or all levels."""
     line = np.arange(column.present)
-    if len(line) > PAIR_FEW_VALUES and column.axis.on_line:
-        line = np.linspace(0, len(line) - 1, PAIR_POINTS).round().astype(int)
+    if len(line) > FEW_VALUES and column.axis.on_line:
+        line = np.linspace(0, len(line) - 1, FEW_VALUES // 2).round().astype(int)
     return Side(column.axis, np.append(line, column.present) if column.has_blanks else line)
 
 
@@ -81,5 +81,5 @@ def unheld_cells(first: Ints, second: Ints, holes: Bools, exact: bool) -> Bools:
     known = (first >= 0) & (second >= 0)
     counts = np.bincount(first[known] * holes.shape[1] + second[known], minlength=holes.size).reshape(holes.shape)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
-    empty: Bools = (counts == 0) & (exact | holes | (expected >= HANDFUL))
+    empty: Bools = (counts == 0) & (exact | holes | (expected >= LEAST_ROWS))
     return empty

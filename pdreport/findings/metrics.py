@@ -7,14 +7,14 @@ import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, quantiles
 from pdreport.findings.auc import roc_auc
+from pdreport.findings.calibration import calibration_slope
 from pdreport.findings.ranking import ranking_metrics
 from pdreport.findings.statistics import bounded, estimate, proportion
-from pdreport.findings.thresholds import CALIBRATION_BINS, RANKS_WELL
+from pdreport.findings.thresholds import BANDS, ENOUGH_ROWS, HALF, LEAST_ROWS
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.measures import Calibration
 from pdreport.report.values import CHANCES, Estimate, Metric, MetricKey
 
-_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 30, 10
 _MEANS = (
     "r2",
     "rmse",
@@ -38,6 +38,8 @@ class Scored:
     predicted: Floats
     truth: Floats
     weights: Floats
+    copies: Ints
+    """(rows,): how many rows of the table each stands for. Its weight is that of them all."""
     quantiles: tuple[float, ...] = ()
     queries: Ints | None = None
     selected: Bools | None = None
@@ -73,7 +75,7 @@ class Scored:
             found = [replace(metric, output=name) for at, name in enumerate(names) for metric in self._of_output(at)]
         # A mean of errors is far from normal while few rows, or few of one class, make up most of it.
         classes = [np.count_nonzero(side) for truth in self.truth.T for side in (truth, 1 - truth)]
-        few = len(self.weights) < _ENOUGH_ROWS or (self.task in CHANCES and min(classes) < _ENOUGH_OF_A_CLASS)
+        few = len(self.weights) < ENOUGH_ROWS or (self.task in CHANCES and min(classes) < 2 * LEAST_ROWS)
         return [
             replace(metric, sure=not (few and metric.key in _MEANS))
             for metric in found
@@ -106,7 +108,7 @@ class Scored:
     def worse_than_constant(self) -> bool:
         """Whether the mean label, given for every row, would have a clearly lower squared error."""
         if self.task in ("score", "ranking"):
-            return any(metric.key != "ndcg" and metric.estimate.high < 0.5 for metric in self.metrics())
+            return any(one.key in ("roc_auc", "concordance") and one.estimate.high < HALF for one in self.metrics())
         if self.quantiles:
             shares = np.array(self.quantiles)
             flat = quantiles(self.truth[:, 0], self.weights, shares)
@@ -117,12 +119,12 @@ class Scored:
         if estimate(excess, self.weights).low <= 0:
             return False
         # Class weights shift a good classifier's probabilities, so it is also asked whether it ranks well.
-        return not any(metric.key == "roc_auc" and metric.estimate.low > RANKS_WELL for metric in self.metrics())
+        return not any(metric.key == "roc_auc" and metric.estimate.low > HALF for metric in self.metrics())
 
     def calibration(self, output: int) -> Calibration:
         predicted, truth = (each[:, output] / self.sizes for each in (self.predicted, self.truth))
         weights = self.weights * self.sizes
-        count = min(CALIBRATION_BINS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
+        count = min(BANDS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
         bins = np.searchsorted(np.unique(quantiles(predicted, weights, np.arange(1, count) / count)), predicted)
         parts = [rows for index in np.unique(bins) if (rows := bins == index).sum() >= MIN_LEVEL_ROWS]
         observe = estimate if self.task == "regression" else proportion
@@ -130,7 +132,21 @@ class Scored:
             self.outputs[output],
             [float(np.average(predicted[rows], weights=weights[rows])) for rows in parts],
             [observe(truth[rows], weights[rows]) for rows in parts],
+            calibration_slope(predicted, truth, weights) if self._gives_chances else None,
         )
+
+    @property
+    def _gives_chances(self) -> bool:
+        return self.task in CHANCES and not self.only_labels
+
+    def log_loss_excess(self) -> Estimate | None:
+        """The log loss, less that of giving every row each class's share of all."""
+        if not self._gives_chances:
+            return None
+        sides = [(self.truth, self.predicted, np.average(self.truth, axis=0, weights=self.weights))]
+        sides += [] if self.task == "multiclass" else [(1 - self.truth, 1 - self.predicted, 1 - sides[0][2])]
+        excess = sum((real * (_surprise(own) - _surprise(flat))).sum(axis=1) for real, own, flat in sides)
+        return estimate(np.asarray(excess), self.weights)
 
 
 def _regression(predicted: Floats, truth: Floats, weights: Floats) -> list[Metric]:
@@ -215,5 +231,9 @@ def _explained(losses: Floats, flat: Floats, weights: Floats) -> Estimate:
 
 
 def _log_loss(of_true_class: Floats, weights: Floats) -> Metric:
-    losses = -np.log(of_true_class.clip(np.finfo(float).eps, 1))
-    return Metric("log_loss", "Log loss", bounded(estimate(losses, weights), 0, np.inf))
+    return Metric("log_loss", "Log loss", bounded(estimate(_surprise(of_true_class), weights), 0, np.inf))
+
+
+def _surprise(chances: Floats) -> Floats:
+    surprise: Floats = -np.log(chances.clip(np.finfo(float).eps, 1))
+    return surprise

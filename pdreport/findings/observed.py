@@ -13,8 +13,8 @@ from pdreport.features.grids import OTHER
 from pdreport.findings.boxes import Levels, Region, Span
 from pdreport.findings.columns import Column
 from pdreport.findings.metrics import Scored
-from pdreport.findings.statistics import student, wilson
-from pdreport.findings.thresholds import BAND_ROWS, BANDS, CALIBRATION_BINS, FEW_OUTLIERS, VALUE_BANDS
+from pdreport.findings.statistics import exact_rate, student
+from pdreport.findings.thresholds import BANDS, BY_CHANCE, ENOUGH_ROWS, FEW_VALUES, HALF, ROUNDING, TRACE
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import Band, Condition, Estimate
 
@@ -35,7 +35,7 @@ class Errors:
     @cached_property
     def usual(self) -> Floats:
         """(rows,): the square that each gap has among rows with a like prediction."""
-        scored, count = self.scored, int(np.clip(len(self.gaps) // 100, 1, CALIBRATION_BINS))
+        scored, count = self.scored, int(np.clip(len(self.gaps) // 100, 1, BANDS))
         predicted, truth, squares = scored.predicted[:, self.output], scored.truth[:, self.output], scored.weights**2
         bins = np.searchsorted(
             np.quantile(predicted[:: len(truth) // 20_000 + 1], np.arange(1, count) / count), predicted
@@ -57,33 +57,32 @@ class Errors:
 
     @cached_property
     def _summands(self) -> list[Floats]:
-        size = self.scored.weights * self.scored.sizes
-        real = self.scored.weights * self.scored.truth[:, self.output]
-        # Squares about the overall mean keep their digits when the labels are large and alike.
-        apart = real - size * real.sum() / size.sum()
-        spread = [apart, apart**2, apart * size] if self.scored.task == "regression" else []
-        return [size, real, self.gaps, self.gaps**2, self.usual, size**2, *spread]
+        scored = self.scored
+        size, real = scored.weights * scored.sizes, scored.weights * scored.truth[:, self.output]
+        spread = [self.gaps**2, self.gaps * size, self.usual] if scored.task == "regression" else []
+        return [scored.copies * 1.0, size, size**2, real, self.gaps, *spread]
 
-    def bands(self, member: Ints, conditions: Sequence[list[Condition]], limit: float) -> list[Band]:
-        """One for each list of conditions. A band is off beyond `limit` standard errors."""
-        count = len(conditions)
+    def bands(self, member: Ints, conditions: Sequence[list[Condition]], tries: int) -> list[Band]:
+        """One for each list of conditions, among so many that are tried.
+
+        Its interval is the test: a band is off exactly when that leaves out the prediction.
+        """
+        count, level = len(conditions), BY_CHANCE / tries
         totals = np.array([np.bincount(member, part, count)[:count] for part in self._summands]).T.tolist()
         found = []
-        for rows, where, (size, real, gap, squares, usual, sizes, *spread) in zip(
-            np.bincount(member, minlength=count).tolist(), conditions, totals, strict=False
-        ):
-            mean, effective = real / size, size**2 / sizes
+        for where, (rows, size, sizes, real, gap, *spread) in zip(conditions, totals, strict=True):
+            mean, predicted, effective = real / size, (real - gap) / size, size**2 / sizes
             if spread:
-                shift = spread[0] / size
-                variance = max(spread[1] - 2 * shift * spread[2] + shift**2 * sizes, 0) * rows / max(rows - 1, 1)
-                # Rows that all have one label, such as no claim, do not show that the next would.
-                half = student(effective - 1) * (variance if variance > 1e-9 * usual else usual) ** 0.5 / size
-                observed = Estimate(mean, max(mean - half, 0 if self._never_negative else -inf), mean + half)
+                (squares, products, usual), shift = spread, gap / size
+                # A band's own errors understate chance when a rare large one happens not to occur in it.
+                variance = max(squares - 2 * shift * products + shift**2 * sizes, usual)
+                half = max(student(effective - 1, level) * variance**0.5 / size, ROUNDING * abs(mean))
+                least = min(predicted, 0) if self._never_negative else -inf
+                observed = Estimate(mean, max(mean - half, least), mean + half)
             else:
-                observed = wilson(min(mean, 1), effective)
-            # A band's own squares understate chance when a rare event happens not to occur in it.
-            off = abs(gap) > max(limit * max(squares, usual) ** 0.5, 1e-6 * abs(real))
-            found.append(Band(where, rows, observed, (real - gap) / size, off, self.scored.outputs[self.output]))
+                observed = exact_rate(min(mean, 1.0), effective, level)
+            off = not observed.low <= predicted <= observed.high
+            found.append(Band(where, round(rows), observed, predicted, off, self.scored.outputs[self.output]))
         return found
 
     @cached_property
@@ -93,11 +92,11 @@ class Errors:
     def outliers(self) -> tuple[Ints, float] | None:
         """The fewest rows that make half of the squared error, worst first, and their share, if they are few."""
         squares = self.gaps**2 / self.scored.weights
-        most = int(FEW_OUTLIERS * len(squares)) or int(len(squares) >= BAND_ROWS)
+        most = int(TRACE * len(squares)) or int(len(squares) >= ENOUGH_ROWS)
         worst = np.argpartition(-squares, most)[:most]
         worst = worst[np.argsort(-squares[worst], kind="stable")]
         shares = np.cumsum(squares[worst]) / (squares.sum() + 1e-300)
-        count = int(np.searchsorted(shares, 0.5)) + 1
+        count = int(np.searchsorted(shares, HALF)) + 1
         real = squares.sum() > 1e-9 * self.scored.weights.sum() * np.var(self.scored.truth[:, self.output])
         return (worst[:count], float(shares[count - 1])) if count <= most and real else None
 
@@ -130,8 +129,8 @@ def band_regions(column: Column, values: Floats) -> tuple[list[Region], Ints]:
 
 def _runs(counts: Ints) -> list[list[int]]:
     """Neighbouring grid cells, joined. Among few values, each with enough rows stands alone."""
-    total, few = counts.sum(), len(counts) <= VALUE_BANDS
-    least = np.clip(total // BANDS, MIN_LEVEL_ROWS, BAND_ROWS) if len(counts) > BANDS else MIN_LEVEL_ROWS
+    total, few = counts.sum(), len(counts) <= FEW_VALUES
+    least = np.clip(total // BANDS, MIN_LEVEL_ROWS, ENOUGH_ROWS) if len(counts) > BANDS else MIN_LEVEL_ROWS
     edges = [0]
     for end in range(1, len(counts)):
         rows = counts[edges[-1] : end].sum()

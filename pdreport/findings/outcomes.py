@@ -6,7 +6,8 @@ import numpy as np
 
 from pdreport.arrays import Floats
 from pdreport.findings.metrics import Scored
-from pdreport.findings.statistics import estimate
+from pdreport.findings.statistics import estimate, result_of
+from pdreport.findings.thresholds import ROUNDING
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import Estimate, Outcomes
 
@@ -42,6 +43,6 @@ def seen_in_labels(part: Floats, labels: Floats, weights: Floats) -> bool:
 
 
 def outcomes_of(evidence: Estimate | None, seen: bool = True) -> Outcomes:
-    if evidence and evidence.low > 1e-6 and seen:
-        return "confirm"
-    return "contradict" if evidence and evidence.high < -1e-6 else "unclear"
+    if evidence is None or result_of(evidence, ROUNDING) != "shown":
+        return "unclear"
+    return "contradict" if evidence.value < 0 else "confirm" if seen else "unclear"

@@ -9,7 +9,7 @@ import pandas as pd
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.columns import Column
 from pdreport.findings.statistics import beyond_chance
-from pdreport.findings.thresholds import BY_CHANCE, MOST_SPLITTERS, TELLS_APART
+from pdreport.findings.thresholds import FEW, MOST_SPLITTERS
 from pdreport.report.measures import Proxy
 
 _TREES, _LEAF_ROWS = 20, 5
@@ -29,7 +29,7 @@ def find_proxies(columns: list[Column], member: Ints) -> tuple[float | None, lis
     # Each group counts by its size. With two, both say the same.
     variances = (rows + 1) / (12 * sizes * (rows - sizes)) * (sizes / sizes.sum()) ** 2
     error = float(np.sqrt(variances.sum() * len(groups) / (len(groups) - 1) * _CROSSED))
-    enough = max(TELLS_APART, 0.5 + beyond_chance(len(columns) + 1, BY_CHANCE) * error)
+    enough = 0.5 + max(FEW, beyond_chance(len(columns) + 1) * error)
 
     def tried(guess: Callable[[slice, slice], Floats]) -> float:
         return float(np.mean([_auc(guess(taught, half), real[half]) for taught, half in (_HALVES, _HALVES[::-1])]))

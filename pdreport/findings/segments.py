@@ -10,7 +10,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast
 from pdreport.findings.drawn import alike_rows, as_stored
 from pdreport.findings.statistics import beyond_chance, estimate
-from pdreport.findings.thresholds import BY_CHANCE, DRAWN_PER_GROUP, MOST_GROUPS, TRAIT_GAP
+from pdreport.findings.thresholds import DRAWN_CURVES, ENOUGH_ROWS, MOST_GROUPS, SLIGHT
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.effects import Segment
 from pdreport.report.schema import Output
@@ -39,7 +39,7 @@ class Segmenting:
         other = [*choose_contrast(column, means - means.mean(axis=0), np.ones(len(means)))]
         gaps = [np.ptp(means[:, end] - means[:, start]) for start, end in (contrast, other)]
         start, end = contrast = other if gaps[1] > 2 * gaps[0] + 1e-6 * output.sd else contrast
-        count, found = DRAWN_PER_GROUP * (len(own) <= MOST_GROUPS), []
+        count, found = DRAWN_CURVES // MOST_GROUPS if len(own) <= MOST_GROUPS else 0, []
         for (level, rows), mean in zip(own.items(), means, strict=True):
             drawn = (
                 ice[alike_rows(ice, self.weights, rows, count, f"{column.name} {level}")].mean(axis=1)
@@ -49,7 +49,14 @@ class Segmenting:
             change = estimate(ice[rows, end] - ice[rows, start], self.weights[rows])
             found.append(
                 Segment(
-                    self.grouping.name, level, len(rows), mean.tolist(), contrast, change, as_stored(drawn, output.sd)
+                    self.grouping.name,
+                    level,
+                    len(rows),
+                    mean.tolist(),
+                    contrast,
+                    change,
+                    as_stored(drawn, output.sd),
+                    len(rows) < ENOUGH_ROWS,
                 )
             )
         return found
@@ -65,7 +72,7 @@ class Segmenting:
         )
         gaps = np.where([level != POOLED for level in self.grouping.levels], here - there, 0)
         best = int(gaps.argmax())
-        if gaps[best] < max(TRAIT_GAP / 2, beyond_chance(len(rows), BY_CHANCE) * np.sqrt(0.5 / fewer)):
+        if gaps[best] < max(SLIGHT, beyond_chance(len(rows)) * np.sqrt(0.5 / fewer)):
             return None
         return Trait(
             self.grouping.name,

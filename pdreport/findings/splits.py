@@ -9,7 +9,7 @@ from pdreport.arrays import Bools, Floats, Ints, mean_row, sum_of_squares
 from pdreport.findings.boxes import Box, Levels, Region, Span, everything
 from pdreport.findings.columns import Column
 from pdreport.findings.statistics import summands_of
-from pdreport.findings.thresholds import COMMON_LEVEL, CORNER_SPLITTERS, LEAST_ROWS
+from pdreport.findings.thresholds import CORNER_SPLITTERS, FEW, LEAST_ROWS
 
 
 @dataclass(frozen=True)
@@ -186,4 +186,4 @@ def _rough_halves(column: Column, rows: Ints) -> list[Bools]:
         sides = [*(codes <= cut for cut in cuts), codes == column.blank_bin]
     else:
         sides = [codes == level for level in np.argsort(-np.bincount(codes), kind="stable")[:6]]
-    return [side for side in sides if COMMON_LEVEL < np.count_nonzero(side) / len(side) < 1 - COMMON_LEVEL]
+    return [side for side in sides if FEW < np.count_nonzero(side) / len(side) < 1 - FEW]

@@ -11,7 +11,7 @@ import numpy as np
 
 from pdreport.arrays import Floats, centred, mean_row, quantiles, size
 from pdreport.errors import cause
-from pdreport.findings.thresholds import EXACT, ROUNDING, SAME_MULTIPLIER
+from pdreport.findings.thresholds import ROUNDING, SAME_MULTIPLIER, SLIGHT, TRACE
 from pdreport.links import Link
 from pdreport.quiet import quietly
 
@@ -88,7 +88,7 @@ def moved_alike(ice: Floats, parallel: Floats, link: Link, weights: Floats) -> b
 
     No row strays from the link's fit by more than half of the allowed factor, so that holds between any two points.
     """
-    if link.name == "transformed" or np.abs(ice - parallel).max() < EXACT * np.ptp(ice):
+    if link.name == "transformed" or np.abs(ice - parallel).max() < TRACE**2 * np.ptp(ice):
         return True
     sides = [(ice, parallel), *[(1 - ice, 1 - parallel)] * (link.name == "logit")]
     strays = np.stack([np.ptp(np.log(own.clip(1e-12) / fit.clip(1e-12)), axis=2) for own, fit in sides])
@@ -98,7 +98,7 @@ def moved_alike(ice: Floats, parallel: Floats, link: Link, weights: Floats) -> b
     if link.name == "log":
         # Percentages are read more closely than odds: 5% and 90% are not about the same.
         allowed = min(allowed, np.ptp(np.log((weights @ ice).clip(1e-12)), axis=1).max())
-    return bool(quantiles(worst, weights, [0.9])[0] <= allowed / 2)
+    return bool(quantiles(worst, weights, [1 - SLIGHT])[0] <= allowed / 2)
 
 
 def _proportional(ice: Floats, mass: Floats, weights: Floats) -> Floats:

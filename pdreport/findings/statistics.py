@@ -1,11 +1,15 @@
 """Weighted summaries and their 95% intervals."""
 
+from collections.abc import Sequence
+from itertools import permutations
 from math import exp, hypot, log
 from statistics import NormalDist
 
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, sum_of_squares
+from pdreport.findings.thresholds import BY_CHANCE
+from pdreport.report.conclusions import Result
 from pdreport.report.values import Estimate
 
 Z95 = 1.959964
@@ -68,16 +72,26 @@ def effective_rows(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
-def student(freedom: float) -> float:
-    """What takes the place of 1.96 when the spread is itself estimated. It is within 1% of Student's t from 2 up."""
-    if freedom < 2:
-        return 12.706
-    return Z95 + 2.372 / freedom + 2.823 / freedom**2 + 3.55 / freedom**3
+def student(freedom: float, level: float = 0.05) -> float:
+    """What takes the place of 1.96 when the spread is itself estimated."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(freedom, 1), 1 - level / 2))
 
 
-def beyond_chance(tries: int, level: float) -> float:
-    """The distance, in standard errors, that any of so many tries exceeds either way with that probability."""
-    return NormalDist().inv_cdf(1 - level / (2 * max(tries, 1)))
+def exact_rate(rate: float, rows: float, level: float) -> Estimate:
+    """Clopper and Pearson's interval, which holds far into the tails however rare the event."""
+    from scipy.special import betaincinv
+
+    hits, misses = rate * rows, (1 - rate) * rows
+    low = betaincinv(hits, misses + 1, level / 2) if hits > 0 else 0
+    high = betaincinv(hits + 1, misses, 1 - level / 2) if misses > 0 else 1
+    return Estimate(rate, float(low), float(high))
+
+
+def beyond_chance(tries: int) -> float:
+    """The distance, in standard errors, that any of so many tries seldom exceeds either way."""
+    return NormalDist().inv_cdf(1 - BY_CHANCE / (2 * max(tries, 1)))
 
 
 def difference(first: Estimate, second: Estimate) -> Estimate:
@@ -97,3 +111,22 @@ def ratio(first: Estimate, second: Estimate) -> Estimate:
 
 def stretched(figure: Estimate, factor: float) -> Estimate:
     return Estimate(figure.value, *(figure.value + factor * (end - figure.value) for end in (figure.low, figure.high)))
+
+
+def among_many(figure: Estimate, tries: int) -> Estimate:
+    """A 95% interval, widened so that all of so many hold together."""
+    return stretched(figure, beyond_chance(tries) / Z95)
+
+
+def widest_gap(figures: Sequence[Estimate]) -> Estimate:
+    """The highest of independent figures less the lowest. Its interval holds for whichever two really are."""
+    gaps = [difference(one, other) for one, other in permutations(figures, 2)]
+    gaps = [among_many(gap, len(gaps) // 2) for gap in gaps]
+    return Estimate(*(max(getattr(gap, end) for gap in gaps) for end in ("value", "low", "high")))
+
+
+def result_of(figure: Estimate, worth: float) -> Result:
+    """The one test of a difference: it is shown to be under `worth` either way, or shown to be there, or neither."""
+    if -worth < figure.low and figure.high < worth:
+        return "small"
+    return "shown" if figure.low > 0 or figure.high < 0 else "unsettled"

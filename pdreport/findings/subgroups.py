@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations
 from math import inf
 
@@ -16,15 +16,12 @@ from pdreport.findings.cuts import cuts_of, tune_cuts
 from pdreport.findings.splits import Node, Split, best_split
 from pdreport.findings.statistics import between_groups, group_means, group_shares
 from pdreport.findings.thresholds import (
-    AS_GOOD,
-    COMMON_LEVEL,
-    DISPENSABLE,
+    FEW,
     LEAST_ROWS,
+    MINOR,
     MOST_GROUPS,
     PRICE,
-    SAME_WAY,
-    SHARP,
-    STILL,
+    SLIGHT,
     STRAIGHT,
     STRONG,
     VALUE_BINS,
@@ -55,8 +52,9 @@ class Search:
 
     @property
     def halves(self) -> tuple[Ints, Ints]:
-        """The rows that grow a rule and those that try it. They are fixed, so that no seed can sway a verdict."""
-        return _halves(len(self.target))
+        """The rows that grow a rule and those that try it. Rows come shuffled, so every other one is a fair half."""
+        rows = np.arange(len(self.target))
+        return rows[::2], rows[1::2]
 
     def members(self, boxes: list[Box]) -> Ints:
         return membership(boxes, self.values, len(self.target))
@@ -74,12 +72,6 @@ class Search:
         means = group_means(self.target[grown], member[grown], self.weights[grown], int(member.max()) + 1)
         target, weights = self.target[tried], self.weights[tried]
         return 1 - sum_of_squares(target - means[member[tried]], weights) / sum_of_squares(target, weights)
-
-
-@lru_cache(maxsize=2)
-def _halves(rows: int) -> tuple[Ints, Ints]:
-    order = np.random.default_rng(0).permutation(rows)
-    return np.sort(order[::2]), np.sort(order[1::2])
 
 
 def grow(search: Search, most: int = MOST_GROUPS, worth: float = PRICE) -> list[Box]:
@@ -123,11 +115,11 @@ def shorten(
                 continue
             (box, name), moves = joined, directions[[first, second]]
             loss = explained - search.explained(np.where(member == second, first, member))
-            minor = loss < DISPENSABLE * explained
-            tiny = min(shares[first], shares[second]) < COMMON_LEVEL / 2
+            minor = loss < MINOR * explained
+            tiny = min(shares[first], shares[second]) < FEW / 2
             if loss < PRICE or len(boxes) > most or (minor and tiny):
                 merges.append((loss, first, second, box))
-            elif minor and _cosine(*moves) > SAME_WAY:
+            elif minor and _cosine(*moves) > -MINOR:
                 switch = _is_switch(boxes, name, moves)
                 if name in by_direction or not (switch or _is_step(search, boxes, member, first, second, name)):
                     merges.append((loss, first, second, box))
@@ -169,7 +161,11 @@ def _plainest(search: Search, boxes: list[Box]) -> list[Box]:
             moved = search.tuned(_said_by(boxes, own, other), rounded=True)
             member = search.members(moved)
             if length(moved) < length(boxes) and np.bincount(member, minlength=len(moved)).min() >= LEAST_ROWS:
-                boxes = moved if search.explained(member) > AS_GOOD * search.explained(search.members(boxes)) else boxes
+                boxes = (
+                    moved
+                    if search.explained(member) > (1 - SLIGHT) * search.explained(search.members(boxes))
+                    else boxes
+                )
     return boxes
 
 
@@ -191,7 +187,7 @@ def _said_by(boxes: list[Box], old: Column, new: Column) -> list[Box]:
 def _is_switch(boxes: list[Box], name: str, moves: Floats) -> bool:
     """Whether one of two groups is still, and no other cut would tell the reader that this feature decides that."""
     sizes = np.linalg.norm(moves, axis=1)
-    return bool(sum(name in box for box in boxes) == 2 and sizes.min() < STILL * sizes.max())
+    return bool(sum(name in box for box in boxes) == 2 and sizes.min() < MINOR * sizes.max())
 
 
 def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second: int, name: str) -> bool:
@@ -200,7 +196,7 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
     if not isinstance(one, Span) or not isinstance(two, Span) or one.only_blank or two.only_blank:
         return True
     # A feature with few values has only jumps, even along a straight line.
-    if len(search.columns[name].cuts) < VALUE_BINS / 2 and _is_trend(search, boxes[first], name):
+    if 1 < len(search.columns[name].cuts) < VALUE_BINS / 2 and _is_trend(search, boxes[first], name):
         return False
     cut = one.high if one.high == two.low else one.low
     distance = np.abs(search.values[name] - cut)
@@ -213,7 +209,7 @@ def _is_step(search: Search, boxes: list[Box], member: Ints, first: int, second:
         near.append(mean_row(search.target[closest], search.weights[closest]))
         whole.append(mean_row(search.target[rows], search.weights[rows]))
     gap = whole[0] - whole[1]
-    return bool((near[0] - near[1]) @ gap > SHARP * (gap @ gap))
+    return bool((near[0] - near[1]) @ gap > STRONG * (gap @ gap))
 
 
 def _is_trend(search: Search, box: Box, name: str) -> bool:

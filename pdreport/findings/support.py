@@ -13,13 +13,12 @@ import numpy as np
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.findings.columns import Column
 from pdreport.findings.thresholds import (
-    DEPENDENCE_LEVELS,
+    CORNER_SPLITTERS,
     EXPECTED_ROWS,
-    EXPECTED_SHARE,
-    FOUND_SHARE,
-    HOLE_CONTEXTS,
-    MOST_RELATIVES,
+    MOST_GROUPS,
+    MOST_SPLITTERS,
     STRONG,
+    TRACE,
     VALUE_BINS,
 )
 
@@ -31,7 +30,7 @@ def far_from_data(column: Column, related: list[Column], expected: Floats | None
 
     Holes are sought against each related feature, the first two together, and what all of them predict.
     """
-    contexts = [(other.codes, other.axis.on_line) for other in related[:HOLE_CONTEXTS]]
+    contexts = [(other.codes, other.axis.on_line) for other in related[:CORNER_SPLITTERS]]
     if len(related) > 1:
         crossed = _coarse(related[0]) * (related[1].blank_bin + 4) + _coarse(related[1])
         contexts.append((np.unique(crossed, return_inverse=True)[1], False))
@@ -64,8 +63,8 @@ def _holes(codes: Ints, bins: int, ordered: bool, column: Column) -> Bools:
     table = np.bincount(codes * own + column.codes, minlength=bins * own).reshape(bins, own).astype(float)
     down, across = _windows(bins, ordered), _windows(own, column.axis.on_line)
     expected = np.outer(down @ table.sum(axis=1), across @ table.sum(axis=0)) / len(codes)
-    enough = max(EXPECTED_ROWS, EXPECTED_SHARE * len(codes))
-    empty = (expected >= enough) & (down @ table @ across.T <= FOUND_SHARE * expected)
+    enough = max(EXPECTED_ROWS, TRACE / 2 * len(codes))
+    empty = (expected >= enough) & (down @ table @ across.T <= TRACE * expected)
     holes: Bools = (down.T @ empty @ across > 0) & (table == 0)
     return holes
 
@@ -113,7 +112,7 @@ def find_relatives(columns: list[Column], wanted: set[str]) -> dict[str, Relativ
             strength = np.sqrt(np.maximum(of_this, of_other).clip(max=1))
             related = [int(other) for other in np.flatnonzero(surprise > 0) if other != index]
             related.sort(key=lambda other: (-round(float(strength[other]), 4), columns[other].name))
-            del related[MOST_RELATIVES:]
+            del related[MOST_SPLITTERS:]
             expected = None
             if len(related) > 1:
                 known = np.hstack([bases[other] for other in related]).astype(float)
@@ -130,7 +129,7 @@ def _basis(column: Column, weights: Floats) -> tuple[Floats, Floats]:
         # The square lets a bend count, and its small factor keeps the rank itself first.
         scores = np.column_stack([column.ranks, column.ranks**2, np.isnan(column.values) / 2])
     else:
-        common = np.argsort(-np.bincount(column.codes, weights), kind="stable")[:DEPENDENCE_LEVELS]
+        common = np.argsort(-np.bincount(column.codes, weights), kind="stable")[:MOST_GROUPS]
         scores = (column.codes[:, None] == common).astype(float)
     scores = (scores - weights @ scores) * np.sqrt(weights)[:, None]
     variances, directions = np.linalg.eigh(scores.T @ scores)

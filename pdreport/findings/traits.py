@@ -8,7 +8,7 @@ import numpy as np
 
 from pdreport.arrays import Bools, Floats, quantiles
 from pdreport.findings.columns import Column
-from pdreport.findings.thresholds import COMMON_LEVEL, MOST_TRAITS, TRAIT_GAP
+from pdreport.findings.thresholds import FEW, MOST_NAMED, SLIGHT
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import Trait
 
@@ -28,7 +28,7 @@ class Profiler:
                 scores.append(column.ranks)
             else:
                 nearest = column.nearest(column.values)
-                for level in np.flatnonzero(column.share >= COMMON_LEVEL)[::-1]:
+                for level in np.flatnonzero(column.share >= FEW)[::-1]:
                     keys.append((column, int(level)))
                     scores.append(nearest == level)
         return keys, np.array(scores, dtype=np.float32).reshape(len(keys), len(self.columns[0].values))
@@ -45,7 +45,7 @@ class Profiler:
         found: dict[str, Trait] = {}
         for index in np.lexsort((here < there, -gaps)):
             column, level = keys[index]
-            if gaps[index] < max(TRAIT_GAP, 2 / np.sqrt(fewer)) or len(found) == MOST_TRAITS:
+            if gaps[index] < max(SLIGHT, 2 / np.sqrt(fewer)) or len(found) == MOST_NAMED:
                 break
             if column.name in without or column.name in found:
                 continue

@@ -1,4 +1,4 @@
-"""One of five verdicts for one feature and output. Sizes are in standard deviations of the prediction."""
+"""One of four verdicts for one feature and output. Sizes are in standard deviations of the prediction."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,36 +6,26 @@ from functools import cached_property
 
 import numpy as np
 
-from pdreport.arrays import Bools, Floats, Ints, mean_row, quantiles, size
+from pdreport.arrays import Bools, Floats, Ints, mean_row, size
 from pdreport.findings.accounts import Account, Who
 from pdreport.findings.columns import Column
-from pdreport.findings.contrasts import choose_contrast
+from pdreport.findings.extent import Extent, cancelled_share
 from pdreport.findings.outcomes import beyond_terms
 from pdreport.findings.spread import Spread
 from pdreport.findings.statistics import group_means, group_shares
 from pdreport.findings.thresholds import (
-    AT_REAL_ROWS,
     CANCELLED,
-    CLEAN,
-    DIFFUSE,
-    DISTINCT,
     DWARFS,
-    EXPLAINED,
     FAINT,
-    FAN_SHARE,
-    IN_GROUP,
+    FEW,
+    HALF,
     MATERIAL,
+    MINOR,
+    MOST,
     MOST_SCREENED,
-    OF_STRONGEST,
-    PARTLY_LINKED,
-    PARTNER,
-    PATTERN,
     PLAIN,
-    PLAIN_RATIO,
     ROUNDING,
-    SHARED,
-    STANDS_OUT,
-    WHOLLY,
+    SLIGHT,
 )
 from pdreport.report.values import Verdict
 
@@ -47,6 +37,8 @@ class Judgement:
     """Its shares are of the whole disagreement."""
     fans_out: bool = False
     only_extrapolated: bool = False
+    near_line: bool = False
+    """Other rows could give another verdict."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +52,10 @@ class Case:
     """(rows, points): the curves less what they would be if the feature interacted with nothing."""
     far: Bools
     spread: Spread
+    extent: Extent
+    """It may be of more rows than the curves are."""
     others: list[tuple[Column, Spread]]
     dependent: list[str]
-    small: float
-    """The move under which a row is hardly moved."""
     same_odds: Callable[[], bool]
     """Whether nearly all rows are moved alike on the link's own scale."""
 
@@ -83,96 +75,77 @@ class Case:
     def as_shown(self) -> Account:
         return Account(self.column, self.curves - self.average, self._splitters(lambda spread: spread.disagreement))
 
-    def most_move(self, curves: Floats) -> float:
-        """From lowest to highest, what 19 of these rows in 20 do not exceed."""
-        return float(quantiles(np.ptp(curves, axis=1), self.column.weights, [0.95])[0])
-
     def _splitters(self, measure: Callable[[Spread], float]) -> list[Column]:
         """An interaction works both ways, so only a feature whose own curves are spread can explain another's.
 
         That keeps out bystanders, which merely go with the real cause.
         """
-        enough = max(PARTNER * measure(self.spread), ROUNDING)
+        enough = max(measure(self.spread) / DWARFS, ROUNDING)
         offered = [(-round(measure(spread), 6), other.name, other) for other, spread in self.others]
         return [other for size, _, other in sorted(offered) if -size >= enough][:MOST_SCREENED]
 
 
 def judge(case: Case) -> Judgement:
     """Whether rows differ is a matter of size. Who they are is then said as well as it can be."""
-    spread = case.spread
-    strongest = max((other.movement for _, other in case.others), default=0)
+    verdict, fans_out = _verdict(case, case.extent)
+    near_line = len({verdict, *(_verdict(case, nearby)[0] for nearby in case.extent.nearby())}) > 1
+    account = case.beyond_link if verdict == "hidden" else _telling(case)
+    if fans_out:
+        shares = _of_whole(case, account, account.blend.shares) if case.spread.disagreement >= FAINT else {}
+        found = Judgement(verdict, Who([{}], shares, [], diffuse=False), fans_out=True)
+    elif verdict in ("inactive", "uniform") and case.spread.disagreement < MATERIAL:
+        found = Judgement(verdict)
+    else:
+        found = _finding(case, account, verdict)
+    return replace(found, near_line=near_line)
+
+
+def _verdict(case: Case, extent: Extent) -> tuple[Verdict, bool]:
+    """And whether the curves differ only as the link makes them."""
+    if _hides(case, case.beyond_link):
+        return "hidden", False
+    spread, strongest = extent.spread, max((other.movement for _, other in case.others), default=0)
     # Among hundreds of equal features each is small, yet none is idle.
-    minor = spread.movement <= max(OF_STRONGEST * strongest, ROUNDING) and case.most_move(case.curves) < case.small
-    agree = spread.disagreement <= SHARED * spread.average
-    # A rare value adds little to a size, though rows may differ widely there.
-    visible = spread.disagreement >= FAINT or case.most_move(case.curves - case.average) >= case.small
+    small = extent.move < 1 and spread.movement <= max(MINOR * strongest, ROUNDING)
+    linked = spread.start_share >= MOST and spread.disagreement > FEW * spread.average and spread.unexplained < PLAIN
+    if linked and not small and case.same_odds():
+        return "uniform", True
+    large = spread.disagreement >= max(PLAIN, MINOR * spread.average)
+    opposed = extent.cancelled > CANCELLED and not small
+    # A smaller difference, such as 15 points against 25, counts if a rule draws it cleanly.
+    if large or opposed or (extent.scatter >= MOST and _telling(case).rule_explains >= MOST):
+        return "heterogeneous", False
+    return "inactive" if small else "uniform", False
+
+
+def _telling(case: Case) -> Account:
+    """Beside a strong link, only a clean interaction is told for itself. Otherwise the reader's scale decides."""
     account = case.beyond_link
-    if visible and _hides(case, account):
-        return _finding(case, account, "hidden")
-    # Beside a strong link, only a clean interaction is told for itself. Otherwise the reader's scale decides.
-    if spread.start_share >= PARTLY_LINKED and not (
-        account.smooth >= MATERIAL and account.explained >= EXPLAINED and _is_plain(account, _excess(case, account))
-    ):
-        account = case.as_shown
-        linked = spread.start_share >= CLEAN and spread.disagreement > FAN_SHARE * spread.average
-        if linked and not minor and case.same_odds():
-            shares = _of_whole(case, account, account.blend.shares) if visible else {}
-            return Judgement("uniform", Who([{}], shares, [], diffuse=False), fans_out=True)
-    verdict: Verdict = "inactive" if minor else "uniform"
-    excess = _excess(case, account) if visible else 0
-    if _is_plain(account, excess) or not (agree or minor):
-        clear = account.explained >= PATTERN and (agree or excess * account.explained >= STANDS_OUT)
-        verdict = "heterogeneous" if clear else "erratic"
-    if verdict in ("inactive", "uniform") and spread.disagreement < MATERIAL:
-        return Judgement(verdict)
-    return _finding(case, account, verdict)
+    for_itself = case.spread.start_share < MINOR or (account.smooth >= MATERIAL and account.explained >= HALF)
+    return account if for_itself else case.as_shown
 
 
 def _hides(case: Case, account: Account) -> bool:
     """Whether rows' moves cancel out in PD, or those of a small group are lost in it."""
     if account.smooth < FAINT or case.spread.average > account.smooth:
         return False
-    column = case.column
     if account.rule_holds:
         strength = account.smooth * np.sqrt(account.rule_explains)
-        least = FAINT if account.rule_explains > CLEAN else MATERIAL
-        if strength >= least and _cancelled(case.coarse, account.by_rule, column) > CANCELLED:
+        least = FAINT if account.rule_explains > MOST else MATERIAL
+        if strength >= least and _cancelled(case, account.by_rule) > CANCELLED:
             return True
         own, beyond = (
-            np.linalg.norm(group_means(curves, account.by_rule, column.weights), axis=1)
+            np.linalg.norm(group_means(curves, account.by_rule, case.column.weights), axis=1)
             for curves in (case.coarse, account.search.target)
         )
-        lost = np.minimum(own, beyond).max() >= max(IN_GROUP, DWARFS * case.spread.average)
-        if lost and case.spread.start_share < PARTLY_LINKED:
+        lost = np.minimum(own, beyond).max() >= max(HALF, DWARFS * case.spread.average)
+        if lost and case.spread.start_share < MINOR:
             return True
-    if account.explained < PATTERN or account.smooth * account.explained < DIFFUSE:
+    if account.explained < MINOR or account.smooth * account.explained < PLAIN:
         return False
     # A smooth model's noise has a pattern too, but neither a clean one nor one that cancels so well.
-    by_chance = 1 / np.sqrt(len(column.values) * account.explained)
-    return bool(
-        _cancelled(case.coarse, account.bands, column)
-        > (CANCELLED if account.explained > CLEAN else WHOLLY - by_chance)
-    )
-
-
-def _is_plain(account: Account, excess: float) -> bool:
-    """Of the part that can be explained, or of the whole if a rule parts the rows.
-
-    Finding either is slow, and cannot help if the whole is too small.
-    """
-    return excess >= 1 and bool(excess * np.sqrt(account.explained) >= 1 or account.rule_explains >= EXPLAINED)
-
-
-def _excess(case: Case, account: Account) -> float:
-    """How many times as large the differences are as those that would be plain beside the average."""
-    column, weights = case.column, case.column.weights
-    start, end = choose_contrast(column, account.departures, weights)
-    scatter = float(
-        np.sqrt(np.average((account.departures[:, end] - account.departures[:, start]) ** 2, weights=weights))
-    )
-    by_size = account.smooth / max(MATERIAL, DISTINCT * case.spread.average)
-    by_change = scatter / max(PLAIN * case.small, PLAIN_RATIO * abs(case.average[end] - case.average[start]))
-    return float(max(by_size, by_change))
+    by_chance = 1 / np.sqrt(len(case.column.values) * account.explained)
+    return bool(_cancelled(case, account.bands) > (CANCELLED if account.explained > MOST else 1 - SLIGHT - by_chance))
 
 
 def _finding(case: Case, account: Account, verdict: Verdict) -> Judgement:
@@ -180,9 +153,8 @@ def _finding(case: Case, account: Account, verdict: Verdict) -> Judgement:
     bent = verdict == "hidden" and case.spread.linked
     who = account.who(case.coarse, list(account.search.columns) if bent else case.dependent)
     who = replace(who, shares=_of_whole(case, account, who.shares))
-    if verdict in ("hidden", "heterogeneous") and _only_far_from_data(
-        case, account, account.bands if who.diffuse else account.by_rule
-    ):
+    told = verdict in ("hidden", "heterogeneous") and account.explained >= MINOR
+    if told and _only_far_from_data(case, account, account.bands if who.diffuse else account.by_rule):
         return Judgement("uniform", who, only_extrapolated=True)
     return Judgement(verdict, who)
 
@@ -192,13 +164,9 @@ def _of_whole(case: Case, account: Account, shares: dict[str, float]) -> dict[st
     return {name: share * part for name, share in shares.items()}
 
 
-def _cancelled(curves: Floats, member: Ints, column: Column) -> float:
-    """1 - mean|PD| / mean|group curve|."""
-    # The coarse curves carry the root of each bin's mass, so one more root weights them by the mass.
-    roots = column.coarsen.sum(axis=0)
-    share = group_shares(member, column.weights)
-    means = group_means(curves, member, column.weights)
-    return float(1 - np.abs(share @ means) @ roots / (share @ np.abs(means) @ roots))
+def _cancelled(case: Case, member: Ints) -> float:
+    weights = case.column.weights
+    return cancelled_share(group_means(case.coarse, member, weights), group_shares(member, weights), case.column)
 
 
 def _only_far_from_data(case: Case, account: Account, member: Ints) -> bool:
@@ -215,4 +183,4 @@ def _only_far_from_data(case: Case, account: Account, member: Ints) -> bool:
         np.sqrt(weights[real] @ left**2 / weights.sum()),
         size(means, column.mass, group_shares(member, weights)),
     )
-    return bool(there < min(MATERIAL, AT_REAL_ROWS * whole))
+    return bool(there < min(MATERIAL, MINOR * whole))

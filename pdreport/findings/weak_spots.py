@@ -14,15 +14,16 @@ from pdreport.findings.observed import Errors
 from pdreport.findings.statistics import beyond_chance
 from pdreport.findings.subgroups import Search
 from pdreport.findings.thresholds import (
-    BAND_ROWS,
-    BY_CHANCE,
+    CORNER_SPLITTERS,
     CUT_PRICE,
+    ENOUGH_ROWS,
+    LEAST_ROWS,
+    MOST,
+    MOST_NAMED,
     MOST_SCREENED,
-    MOST_WEAK_SPOTS,
-    SPOT_FEATURES,
+    MOST_TOLD,
     SPOT_GAIN,
-    SPOT_SHARE,
-    SPOT_STARTS,
+    TRACE,
 )
 
 _WILD = 4
@@ -34,28 +35,42 @@ def find_weak_spots(errors: Errors, columns: list[Column], least_gap: float, out
     sizes, usual = errors.scored.weights * errors.scored.sizes, errors.usual + 1e-300
     values, rows = {column.name: column.values for column in columns}, len(sizes)
     left = errors.gaps.clip(-_WILD * usual**0.5, _WILD * usual**0.5)
-    limit = beyond_chance(outputs, BY_CHANCE)
+    limit = beyond_chance(outputs)
     found: list[Box] = []
-    while len(found) < MOST_WEAK_SPOTS and rows >= 2 * BAND_ROWS:
+    ways = [1, -1] if rows >= 2 * ENOUGH_ROWS else []
+    while ways and len(found) < MOST_TOLD:
         left = left - sizes * left.sum() / sizes.sum()
         search = Search((left / sizes)[:, None], sizes, columns)
         grown, tried = search.halves
-        box, way = _Scan(columns, grown, left, usual).best()
+        box, way = _Scan(columns, grown, left, usual).best(ways)
         inside = holds(box, values, rows)[tried]
-        if not box or inside.all() or _lean(inside, left[tried], usual[tried], way) < limit:
-            break
-        scan = _Scan(columns, np.arange(rows), left, usual)
-        box = _with_round_cuts(scan.polished(box, way) or box, search)
-        inside = holds(box, values, rows)
-        # It must be wrong in itself, and not only less wrong than the rest.
-        gap = way * errors.gaps[inside].sum()
-        if gap <= max(limit * usual[inside].sum() ** 0.5, least_gap * sizes[inside].sum()):
-            break
+        confirmed = bool(box) and not inside.all() and _lean(inside, left[tried], usual[tried], way) >= limit
+        if confirmed:
+            box = _sharpened(box, way, _Scan(columns, np.arange(rows), left, usual), search)
+            inside = holds(box, values, rows)
+        # It must be wrong in itself, and not only less wrong than the rest. If not, the other way may still be.
+        if not confirmed or way * errors.gaps @ inside <= max(
+            limit * (usual @ inside) ** 0.5, least_gap * sizes @ inside
+        ):
+            ways.remove(way)
+            continue
         found.append(box)
         left = left - inside * sizes * (
             left[inside].sum() / sizes[inside].sum() - left[~inside].sum() / sizes[~inside].sum()
         )
     return found
+
+
+def _sharpened(box: Box, way: int, scan: "_Scan", search: Search) -> Box:
+    """With round cuts, placed by all the rows, unless that would thin the error that was confirmed."""
+
+    def error(one: Box) -> float:
+        inside = holds(one, search.values, len(search.weights))
+        return way * float(np.average(search.target[inside, 0], weights=search.weights[inside]))
+
+    polished = scan.polished(box, way) or box
+    tries = (_with_round_cuts(one, search) for one in (polished, box))
+    return next((one for one in tries if error(one) >= MOST * error(box)), box)
 
 
 def _lean(inside: Bools, gaps: Floats, usual: Floats, way: int) -> float:
@@ -84,22 +99,22 @@ class _Scan:
     def _values(self) -> dict[str, Floats]:
         return {column.name: column.values[self.rows] for column in self.columns}
 
-    def best(self) -> tuple[Box, int]:
+    def best(self, ways: list[int]) -> tuple[Box, int]:
         """From each of the likeliest single features, since a corner may show little in any one."""
         everyone = np.arange(len(self.rows))
-        starts = [
-            (*self._region(column, everyone, way), column.name, way) for column in self.columns for way in (1, -1)
-        ]
+        starts = [(*self._region(column, everyone, way), column.name, way) for column in self.columns for way in ways]
         starts.sort(key=lambda start: -start[0])
         likely = {name for _, _, name, _ in starts[:MOST_SCREENED]}
         scan = replace(self, columns=[column for column in self.columns if column.name in likely])
-        tries = [(scan.polished({name: region}, way), way) for _, region, name, way in starts[:SPOT_STARTS] if region]
-        return max(tries, key=lambda one: scan._worth(*one), default=({}, 1))
+        tries = [
+            (scan.polished({name: region}, way), way) for _, region, name, way in starts[:CORNER_SPLITTERS] if region
+        ]
+        return max(tries, key=lambda one: scan._worth(*one), default=({}, ways[0]))
 
     def polished(self, box: Box, way: int) -> Box:
         """Add, move or drop one feature's part at a time, while that pays."""
         worth = self._worth(box, way)
-        for _ in range(3 * SPOT_FEATURES):
+        for _ in range(3 * MOST_NAMED):
             better = max(self._changes(box, way), key=lambda change: change[0], default=(-inf, box))
             if better[0] <= worth + 1e-6:
                 break
@@ -110,7 +125,7 @@ class _Scan:
         inside = np.flatnonzero(holds(box, self._values, len(self.rows)))
         for column in self.columns:
             rest = {name: region for name, region in box.items() if name != column.name}
-            if len(rest) == SPOT_FEATURES:
+            if len(rest) == MOST_NAMED:
                 continue
             among = inside if len(rest) == len(box) else np.flatnonzero(holds(rest, self._values, len(self.rows)))
             worth, region = self._region(column, among, way, len(rest))
@@ -124,7 +139,7 @@ class _Scan:
         return float(self._squared(count, way * gap, usual)) * SPOT_GAIN ** -len(box) - self._price(box)
 
     def _squared(self, count: Floats, gap: Floats, usual: Floats) -> Floats:
-        enough = (count >= max(BAND_ROWS / 3, SPOT_SHARE * len(self.rows))) & (count <= len(self.rows) * 0.55)
+        enough = (count >= max(2 * LEAST_ROWS, TRACE * len(self.rows))) & (count <= MOST * len(self.rows))
         return np.where(enough, gap * np.abs(gap) / (np.abs(usual) + 1e-300), -inf)
 
     def _price(self, box: Box) -> float:
@@ -148,12 +163,15 @@ class _Scan:
         running = np.hstack([np.zeros((3, 1)), totals[:, order].cumsum(axis=1)])
         # Levels are in order of their error, so only the first few need be tried.
         sums = running[:, None, :] - running[:, : None if line else 1, None]
+        # A run may not cross values at which the error clearly has the other sign.
+        walls = np.append(0, np.cumsum(totals[1, order] < -beyond_chance(1) * np.sqrt(totals[2, order])))
+        whole = walls == walls[: None if line else 1, None]
         options = []
         for blank in (False, True) if line and totals[0, -1] else (False,):
             worth = self._squared(*(sums + blank * totals[:, -1, None, None])) * SPOT_GAIN ** -(others + 1)
             start, end = np.indices(worth.shape)
             cuts = (start < end) * ((start > 0) * 1 + (end < len(order))) if line else 1
-            worth = np.where(start <= end, worth - CUT_PRICE * cuts - self._entry, -inf)
+            worth = np.where((start <= end) & whole, worth - CUT_PRICE * cuts - self._entry, -inf)
             first, last = divmod(int(worth.argmax()), worth.shape[1])
             options.append((float(worth[first, last]), first, last, blank))
         best, first, last, blank = max(options)

@@ -23,19 +23,20 @@ _EXPECTED = (
 
 
 def other_fits(saved: Saved, predictor: Predictor, X: pd.DataFrame, options: Options) -> tuple[Predictor, ...]:
-    """Those in the model's own file, then those of `--other-fit`. A copy of the model itself is no other fit."""
+    """Those in the model's own file, then those of `--other-fit`. A copy of any fit adds nothing."""
     given = [parts for source in options.other_fit for parts in open_fits(source, options)]
     if not (saved.siblings or given):
         return ()
     rows = X.head(_TRIED_ROWS)
-    fits, own = [], attempt(predictor, rows)
+    fits, seen = [], [attempt(predictor, rows)]
     for parts in (*saved.siblings, *given):
         (model,) = (part for part in parts if part.kind == "model")
         fit = _in_place(saved, predictor, model, parts)
         if isinstance(answers := attempt(fit, rows), Failure):
             raise InputError(f"The other fit {model} fails on the table's rows ({answers.detail}). {_EXPECTED}")
-        if isinstance(own, Failure) or not np.array_equal(answers, own):
+        if all(isinstance(other, Failure) or not np.array_equal(answers, other) for other in seen):
             fits.append(fit)
+            seen.append(answers)
     if not fits and given:
         raise InputError("Every --other-fit predicts exactly as the model does, so it tests nothing. Use --refit 5.")
     return tuple(fits)

@@ -79,7 +79,8 @@ def check_fit(problem: Problem, options: Options) -> Problem:
 
 
 def evidence_of(problem: Problem) -> Evidence:
-    rows = np.sort(np.random.default_rng(0).permutation(len(problem.X))[:_ROWS])
+    """From the first rows, which are a sample once the problem is shuffled."""
+    rows = np.arange(min(len(problem.X), _ROWS))
     X, predictor = problem.X.take(rows).reset_index(drop=True), problem.predictor
     exposure = 1.0 if problem.exposure is None else problem.exposure[rows, None]
 

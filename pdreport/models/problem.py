@@ -62,7 +62,7 @@ class Problem:
     mismatch: str | None = None
     """Why the table would have been refused, but for `--allow-mismatch`."""
     positions: Ints | None = None
-    """(rows,): each row's position in the table, if some rows were left out."""
+    """(rows,): each row's position in the table, if some were left out or they are in another order."""
     column_notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Those of the notes that may name a value of a column."""
     other_fits: tuple[Predictor, ...] = ()

@@ -1,20 +1,18 @@
 """What changed in the model between two stored reports."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from pdreport.arrays import Floats, centred, size
 from pdreport.errors import InputError
-from pdreport.report.effects import Effect, Feature, urgency
+from pdreport.report.effects import Effect, Found, urgency
 from pdreport.report.likeness import RESIZED, claim_of, departure, height, heights, overlap
-from pdreport.report.measures import Gap
+from pdreport.report.measures import Check, Gap
 from pdreport.report.mirror import is_other_class, mirrored
 from pdreport.report.schema import Output, Report
 from pdreport.report.values import NUMBER_LINE, Difference, Metric
-
-Found: TypeAlias = tuple[Feature, Effect]
 
 _DRAWN = 60
 _NOTABLE = 0.1
@@ -49,6 +47,8 @@ class Shift:
     shape: float | None
     """The most by which the change between two values differs, for PD or a group. None if the grids do not meet."""
     notable: bool
+    lifted: bool = False
+    """Its level moved enough to mention."""
 
     @property
     def size(self) -> float | None:
@@ -125,6 +125,15 @@ class Comparison:
             {(m.key, m.output): m for m in r.evaluation.metrics} if r.evaluation else {} for r in (self.old, self.new)
         )
         return [(old.get(key), new.get(key)) for key in {**new, **old}]
+
+    @property
+    def checks(self) -> list[tuple[Check | None, Check | None]]:
+        """Each expectation of either report, as it fared in both."""
+        old, new = (
+            {replace(check.expectation, output=check.output, allow=0): check for check in report.checks}
+            for report in (self.old, self.new)
+        )
+        return [(old.get(key), new.get(key)) for key in new | old]
 
     @property
     def gaps(self) -> list[tuple[Gap, Gap]]:
@@ -218,7 +227,9 @@ def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Ch
     how = how or (_of_average(centred(first, mass), centred(second, mass), mass) if apart > _NOTABLE * sd else None)
     level = float((second - first) @ mass)
     level, shape = (each if abs(each) > 1e-9 * sd else 0.0 for each in (level, shape))
-    shift = Shift(before, after, level, shape, bool(how or regrouped or apart > _NOTABLE * sd))
+    shift = Shift(
+        before, after, level, shape, bool(how or regrouped or apart > _NOTABLE * sd), abs(level) > _NOTABLE * sd
+    )
     if was.is_finding != now.is_finding and (how or regrouped):
         return Change("new" if now.is_finding else "gone", before, after, how), shift
     if how or (regrouped and now.is_finding):

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
+from pdreport.report.conclusions import EffectReading
 from pdreport.report.values import (
     EPOCH,
     NUMBER_LINE,
@@ -40,6 +41,8 @@ class Segment:
     change: Estimate
     ice: list[list[Number]]
     """The curves that are drawn, as in `Sample`."""
+    few: bool = False
+    """The rows are too few to judge, so they take no part in comparisons."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Fits:
     """An effect in the other fits of the model."""
 
     holds: Count
-    """In how many it keeps its direction and at least half of its size."""
+    """In how many its verdict and sentence are still true, with at least half of the size."""
     of: Count
     average_holds: Count
     """The same for the shape of PD alone."""
@@ -168,15 +171,7 @@ class Effect:
     """All labelled rows, by their own value of the feature."""
     fits: Fits | None = None
     segments: list[Segment] = field(default_factory=list)
-
-    @property
-    def others_lack_it(self) -> bool:
-        return self.fits is not None and 2 * self.fits.holds < self.fits.of
-
-    @property
-    def is_accident(self) -> bool:
-        """Not if held-out outcomes bear it out: then the other fits failed to learn it, as on fewer rows they may."""
-        return self.others_lack_it and not (self.outcomes == "confirm" and self.verdict not in ("uniform", "inactive"))
+    reading: EffectReading = field(default_factory=EffectReading)
 
     @property
     def is_finding(self) -> bool:
@@ -189,7 +184,7 @@ class Effect:
     @property
     def disagrees(self) -> bool:
         """Whether rows differ enough for the report to say who, and whether that is real."""
-        return self.is_finding or self.verdict == "erratic" or bool(self.drivers)
+        return self.is_finding or bool(self.drivers)
 
 
 @dataclass(frozen=True)
@@ -219,6 +214,10 @@ class Feature:
     effects: list[Effect]
     withheld: str | None = None
     """Why its values are not published. The grid and conditions then hold numbered levels, or percentiles."""
+    guessed: bool = False
+    """Enough of its curves is far from real rows to say so."""
+    rare_blanks: bool = False
+    """So few rows are blank that rules in words do not say which side they are on."""
 
     @property
     def lead(self) -> Effect:
@@ -233,24 +232,7 @@ class Feature:
         return [(datetime.fromisoformat(at) - EPOCH) / timedelta(days=1) if isinstance(at, str) else at for at in grid]
 
 
-@dataclass(frozen=True)
-class Sides:
-    """A feature's mean change over its contrast, on the two sides of a theme's split."""
-
-    feature: str
-    inside: Number
-    outside: Number
-
-
-@dataclass(frozen=True)
-class Theme:
-    """Findings that share a split. Hidden ones go opposite ways across it, and others are larger inside."""
-
-    output: str
-    hidden: bool
-    conditions: Annotated[list[Condition], Field(min_length=1)]
-    share: Share
-    members: Annotated[list[Sides], Field(min_length=2)]
+Found: TypeAlias = tuple[Feature, Effect]
 
 
 @dataclass(frozen=True)
@@ -289,6 +271,8 @@ class Pair:
     """Friedman's H, unnormalised: in the output's units."""
     rows: Count
     requested: bool
+    interacts: bool = False
+    """Enough to show in its figure."""
 
 
 def urgency(effect: Effect) -> tuple[int, float]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from pdreport.report.conclusions import GapReading
 from pdreport.report.values import (
     POOLED,
     Band,
@@ -37,6 +38,8 @@ class Calibration:
     output: str
     predicted: list[Number]
     observed: list[Estimate]
+    slope: Estimate | None = None
+    """For chances, that of real log-odds on predicted ones. Under 1, the model is too sure."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,12 @@ class Evaluation:
     calibration: list[Calibration]
     slices: list[Slice]
     overall: list[Band] = field(default_factory=list)
-    """All labelled rows, for each output. It is `off` only by an amount that matters."""
+    """All labelled rows, for each output."""
     weak_spots: list[Band] = field(default_factory=list)
     """The worst first."""
     outliers: list[Outliers] = field(default_factory=list)
+    log_loss_excess: Estimate | None = None
+    """The log loss, less that of giving every row the same chances."""
 
 
 @dataclass(frozen=True)
@@ -106,9 +111,11 @@ class Check:
     tried: list[Value] = field(default_factory=list)
     """On a number line, the values that were tried, rounded. They span all real ones."""
     curve: list[Number] = field(default_factory=list)
-    """Over those, the mean curve of the rows that break the rule, or of all rows if those are too few to publish."""
+    """Over those, the mean curve of the rows that break the rule in the stretch."""
+    of_breakers: bool = False
+    """If not, those rows are too few to publish, and the curve is that of all rows."""
     stretch: list[Value] = field(default_factory=list)
-    """The two values between which it typically breaks. None stands for a blank, or a level too rare to name."""
+    """The two values between which it breaks most. None stands for a blank, or a level too rare to name."""
 
     @property
     def holds(self) -> bool:
@@ -190,3 +197,4 @@ class Gap:
     proxies: list[Proxy]
     direct: Direct | None
     """None unless the column is an input."""
+    reading: GapReading = field(default_factory=GapReading)

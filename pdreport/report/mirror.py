@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pdreport.report.conclusions import Overview
 from pdreport.report.effects import Effect
 from pdreport.report.likeness import height
 from pdreport.report.schema import Report
@@ -42,6 +43,8 @@ def mirrored(report: Report, name: str) -> Report:
         features=[replace(feature, effects=[_mirrored(feature.effects[0], name)]) for feature in report.features],
         evaluation=evaluation,
         gaps=[],
+        alarms=[],
+        overview=Overview(),
         checks=[replace(check, output=name) for check in report.checks],
     )
 

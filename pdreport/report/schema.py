@@ -6,18 +6,19 @@ in standard deviations of the prediction. A share runs from 0 to 1 and is weight
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from html import escape
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import ConfigDict, Field, with_config
 
-from pdreport.report.effects import Additivity, Effect, Feature, Pair, Skipped, Theme, urgency
+from pdreport.report.conclusions import Alarm, Mention, Overview
+from pdreport.report.effects import Additivity, Effect, Feature, Pair, Skipped, urgency
 from pdreport.report.measures import Check, Evaluation, Gap
 from pdreport.report.texts import Texts
 from pdreport.report.values import CHANCES, Count, ModelTask, Number, Share
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -101,13 +102,17 @@ class Report:
     texts: Texts
     rows: list[Count]
     """0-based positions of the data rows analysed."""
-    themes: list[Theme] = field(default_factory=list)
+    themes: list[Any] = field(default_factory=list)
+    """Only a report of format 1 has any. They are kept as they were stored, and not shown."""
     additivity: list[Additivity] = field(default_factory=list)
     """Empty unless every feature has curves for all analysed rows."""
     other_fits: OtherFits | None = None
     gaps: list[Gap] = field(default_factory=list)
     extra_rows: list[Count] = field(default_factory=list)
     """Further rows of small `--group-by` groups. They count only in those groups' own curves."""
+    alarms: list[Alarm] = field(default_factory=list)
+    """All that the overview warns of, the gravest first."""
+    overview: Overview = field(default_factory=Overview)
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:
@@ -124,9 +129,13 @@ class Report:
         return sorted((pair for pair in self.effects() if pair[1].is_finding), key=lambda p: urgency(p[1]))
 
     @property
+    def hidden(self) -> list[tuple[Feature, Effect]]:
+        return [pair for pair in self.findings if pair[1].verdict == "hidden"]
+
+    @property
     def unreviewed(self) -> list[tuple[Feature, Effect]]:
         """The hidden effects that no sign-off covers."""
-        return [(f, e) for f, e in self.findings if e.verdict == "hidden" and e.id not in self.texts.reviewed]
+        return [pair for pair in self.hidden if pair[1].id not in self.texts.reviewed]
 
     @property
     def unexamined(self) -> list[str]:
@@ -151,6 +160,9 @@ class Report:
     def effect(self, feature: str, output: str) -> Effect:
         return next(effect for effect in self.by_name[feature].effects if effect.output == output)
 
+    def mentioned(self, mentions: list[Mention]) -> list[tuple[Feature, Effect]]:
+        return [(self.by_name[one.feature], self.effect(one.feature, one.output)) for one in mentions]
+
     def output(self, name: str) -> Output:
         return next(output for output in self.outputs if output.name == name)
 
@@ -172,11 +184,19 @@ class Report:
         return f"{self.model.name} on {len(self.rows):,} rows: {hidden} of {len(self.features)} features hidden"
 
 
-def _plain(item: Any) -> Any:
-    if isinstance(item, list):
-        return [part if isinstance(part, float) else _plain(part) for part in item]
+def _plain(item: Any, real: bool = False) -> Any:
+    """A `real` number is written as one, also where the arithmetic happened to give a whole number."""
+    if isinstance(item, list | tuple):
+        return [part if isinstance(part, float) else _plain(part, real) for part in item]
     if isinstance(item, dict):
         return {key: _plain(part) for key, part in item.items()}
     if is_dataclass(item):
-        return {f.name: _plain(getattr(item, f.name)) for f in fields(item)}
-    return item
+        return {name: _plain(getattr(item, name), real) for name, real in _reals(item.__class__).items()}
+    return item + 0.0 if real and item is not None else item
+
+
+@cache
+def _reals(kind: type) -> dict[str, bool]:
+    """Whether each field holds real numbers."""
+    reals = float, float | None, list[float], list[float] | None, list[list[float]]
+    return {name: hint in reals for name, hint in get_type_hints(kind).items()}

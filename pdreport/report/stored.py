@@ -4,22 +4,19 @@ import json
 import logging
 import reprlib
 from collections.abc import Iterator, Mapping, Sized
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
 from pdreport.errors import InputError
-from pdreport.report.effects import Effect, Feature, Moves, Pair
+from pdreport.report.effects import Feature, Pair
 from pdreport.report.schema import FORMAT_VERSION, Report
 from pdreport.report.values import NUMBER_LINE, Band, Condition, GroupRule, Trait, Value
 
 REPORT_NAME = "report.json"
 
 _log = logging.getLogger(__name__)
-_MAY_MATTER = ("It looks like", "It has fewer than two levels", "--features", "The model raised", "The model answered")
-"""How the reasons begin in a report that was stored without `may_matter`."""
 _MOST_FAULTS = 3
 
 
@@ -32,8 +29,8 @@ def report_folder(path: Path) -> Path:
     return path.parent if path.is_file() else path
 
 
-def read_report(path: Path) -> Report:
-    """The file may have been edited or come from anyone, so all of it is checked before any of it is used."""
+def read_report(path: Path) -> tuple[Report, int]:
+    """With its format. The file may have been edited or come from anyone, so all of it is checked before use."""
     file = path / REPORT_NAME if path.is_dir() else path
     advice = "Give a folder that `pdreport build` wrote."
     try:
@@ -59,30 +56,14 @@ def read_report(path: Path) -> Report:
         raise InputError(
             f"{file} is damaged: {'; '.join(faults[:_MOST_FAULTS])}{more}. Restore the file, or build the report again."
         )
-    features = [replace(feature, effects=[*map(_with_moves, feature.effects)]) for feature in report.features]
-    skipped = [replace(one, may_matter=one.may_matter or one.reason.startswith(_MAY_MATTER)) for one in report.skipped]
-    return replace(report, features=features, skipped=skipped)
-
-
-def _with_moves(effect: Effect) -> Effect:
-    """A report that was stored without its rows' moves gets those of the curves that it draws."""
-    import numpy as np
-
-    from pdreport.report.moves import measure_moves
-
-    if effect.moves != Moves():
-        return effect
-    group = np.array(effect.sample.subgroup)
-    weights = np.array([one.share for one in effect.subgroups]).clip(1e-9)[group] / np.bincount(group)[group]
-    return replace(effect, moves=measure_moves(np.array(effect.sample.ice), weights, effect.contrast, 0))
+    return report, version
 
 
 def _wrong_type(error: Mapping[str, Any]) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     if error["type"] == "missing":
         return f"{place} is missing"
-    expected = error["msg"].partition(" should ")[2].partition(" after validation")[0] or "be of another type"
-    return f"{place} is {reprlib.repr(error['input'])}, but should {expected}"
+    return f"{place} is {reprlib.repr(error['input'])} ({error['msg']})"
 
 
 def _faults(report: Report) -> Iterator[str]:
@@ -127,10 +108,8 @@ def _faults(report: Report) -> Iterator[str]:
         )
     if not {one.column for _, effect in report.effects() for one in effect.segments} <= {g.column for g in report.gaps}:
         yield "has segments of a column that its gaps lack"
-    for at, theme in enumerate(report.themes):
-        if theme.output not in outputs or not {one.feature for one in theme.members} <= set(report.by_name):
-            yield f"themes[{at}] names a feature or an output that the report lacks"
-        yield from (f"themes[{at}] {fault}" for fault in _group_faults(theme.conditions, []))
+    if not _concludes_on_its_own(report):
+        yield "alarms or overview name something that the report lacks"
     if not {whole.output for whole in report.additivity} <= set(outputs):
         yield "additivity names an output that the report lacks"
     if evaluation := report.evaluation:
@@ -142,6 +121,25 @@ def _faults(report: Report) -> Iterator[str]:
     for at, curve in enumerate(report.evaluation.calibration if report.evaluation else ()):
         if curve.output not in outputs or len(curve.predicted) != len(curve.observed):
             yield f"evaluation.calibration[{at}] names an unknown output, or has lists of unequal length"
+
+
+def _concludes_on_its_own(report: Report) -> bool:
+    """Whether the alarms and the overview speak only of what the report holds."""
+    overview, evaluation = report.overview, report.evaluation
+    sizes: dict[tuple[str, str | None], int] = {("caution", None): len(report.data.cautions)}
+    sizes |= {("expectation", check.output): len(report.checks) for check in report.checks}
+    sizes |= {(kind, None): 1 for kind in ("mismatch", "worse-than-constant", "unexamined", "noise", "log-loss")}
+    if evaluation:
+        sizes |= {("too-sure", curve.output): len(curve.predicted) for curve in evaluation.calibration}
+        sizes |= {("level", band.output): len(evaluation.overall) for band in evaluation.overall}
+        sizes |= {("weak-spot", band.output): len(evaluation.weak_spots) for band in evaluation.weak_spots}
+    told = {(one.feature, one.output) for one in overview.main + overview.differences}
+    told |= {(name, output) for output, names in overview.by_output.items() for name in names}
+    return (
+        all(alarm.at < sizes.get((alarm.kind, alarm.output), 0) for alarm in report.alarms)
+        and told <= {(feature.name, effect.output) for feature, effect in report.effects()}
+        and all(at < len(report.gaps) for at in overview.gaps)
+    )
 
 
 def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
@@ -164,11 +162,20 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
             yield "has drawn curves that do not each have one of its groups"
         if effect.ale and all(value is None for value in effect.ale):
             yield "has an ALE curve without values"
-        untold = effect.is_finding and not effect.has_groups and not effect.diffuse
-        if untold or effect.is_finding != (effect.id is not None) or any(len(g.near) not in (0, 2) for g in groups):
+        untold = effect.verdict == "hidden" and not (effect.id and (effect.has_groups or effect.diffuse))
+        if untold or (effect.id and not effect.is_finding) or any(len(g.near) not in (0, 2) for g in groups):
             yield "has a verdict, an id and groups that do not go together"
         for group in groups:
             yield from _group_faults(group.conditions, group.traits)
+        reading, shape = effect.reading, effect.reading.shape
+        places = [shape.low, shape.high, *shape.spikes, *shape.dips, *(leg.end for leg in shape.legs)]
+        named = [*reading.named, *(group for group, _ in reading.thin)]
+        if (
+            max(places) >= points
+            or max(named, default=0) >= len(groups)
+            or max(reading.off, default=-1) >= len(effect.observed)
+        ):
+            yield "has conclusions about points, groups or bands that it lacks"
     if lengths := set(map(len, curves)) - {points}:
         yield f"has a grid of {points} values, but a curve of {min(lengths)}"
 

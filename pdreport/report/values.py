@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 POOLED = "(other levels)"
 EPOCH = datetime(1970, 1, 1)
@@ -13,7 +13,11 @@ Value: TypeAlias = str | Annotated[int, Field(gt=-(2**64), lt=2**64)] | float | 
 """One value of a feature. None is "missing", and a date is ISO text."""
 Kind: TypeAlias = Literal["numeric", "integer", "date", "boolean", "categorical", "ordered"]
 ModelTask: TypeAlias = Literal["regression", "binary", "multiclass", "multilabel", "score"]
-Verdict: TypeAlias = Literal["hidden", "heterogeneous", "uniform", "erratic", "inactive"]
+Verdict: TypeAlias = Annotated[
+    Literal["hidden", "heterogeneous", "uniform", "inactive"],
+    BeforeValidator(lambda verdict: "heterogeneous" if verdict == "erratic" else verdict),
+]
+"""Format 1 had a fifth, which is read as the second."""
 Outcomes: TypeAlias = Literal["confirm", "contradict", "unclear"]
 Place: TypeAlias = Literal["high", "low", "middle", "ends", "missing"] | list[Value]
 """A part of a feature's range, or some of its levels."""
@@ -105,9 +109,19 @@ class Band:
     conditions: list[Condition]
     rows: Count
     observed: Estimate
+    """Its interval is wider than 95%, to allow for how many bands were tried."""
     predicted: Number
     off: bool
-    """The two differ by more than chance, allowing for how many bands were tried."""
+    """That interval leaves out the prediction."""
     output: str
     at: Number | None = None
     """On a number line, the rows' mean place within the grid, dates in days."""
+
+    @property
+    def error(self) -> Estimate:
+        """What was observed less what was predicted."""
+        return Estimate(*(end - self.predicted for end in (self.observed.value, self.observed.low, self.observed.high)))
+
+    @property
+    def too(self) -> Literal["high", "low"]:
+        return "high" if self.predicted > self.observed.value else "low"

@@ -36,7 +36,7 @@ def _csv(analysis: Analysis, report: Report) -> Iterator[str]:
         table = pd.DataFrame({"row": problem.in_file(rows), **{name: _inert(value) for name, value in cells.items()}})
         if ids is not None:
             table["id"] = ids.iloc[rows].map(_inert, na_action="ignore").to_numpy()
-        yield table.reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
+        yield table.sort_values("row").reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
     if key := _key(analysis):
         yield pd.DataFrame(key).reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
 

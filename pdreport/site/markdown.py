@@ -16,6 +16,7 @@ from pdreport.site import names
 from pdreport.site.names import BUNDLE
 from pdreport.site.words import (
     accuracy,
+    alarms,
     comparing,
     details,
     expectations,
@@ -101,6 +102,7 @@ def environment() -> Environment:
     )
     templates.globals.update(
         accuracy=accuracy,
+        alarms=alarms,
         tables=tables,
         comparing=comparing,
         review=review,

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from pdreport.findings.thresholds import MOST_GROUPS
 from pdreport.report.effects import Effect, Feature, urgency
 from pdreport.report.schema import Report
 from pdreport.site.words.leads import listed_features
@@ -13,7 +12,6 @@ _INSTALLED = Path(__file__).parents[1] / "_bundled"
 BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
 """The templates and site files: inside the package once it is installed, beside it in a checkout."""
 
-MAP = "figures/map.svg"
 CALIBRATION = "figures/calibration.svg"
 DOCUMENT = "document.html"
 INK, PAPER = "#1c2128", "#fffffe"
@@ -29,7 +27,7 @@ DARK_FIGURES = "@media screen and (prefers-color-scheme:dark){{{}}}".format(
 CARD_FOLDER = "model-card"
 
 _FEW_OUTPUTS, _FEW_FINDINGS = 3, 2
-_SMALL_CURVES = 24
+_SMALL_CURVES, _COLOURS = 24, 8
 _CARD_FINDINGS = 3
 _DOCUMENT_FEATURES, _DOCUMENT_HIDDEN = 5, 20
 # Past Latin, Greek, Cyrillic and common signs, matplotlib's own font has no letters.
@@ -92,22 +90,21 @@ def overlay_figure(position: int) -> str:
 
 def small_effects(report: Report) -> list[tuple[Feature, Effect | None]]:
     """The small curves on the overview. None stands for all outputs together, while colours can tell them apart."""
-    together = 1 < len(report.outputs) <= MOST_GROUPS
+    together = 1 < len(report.outputs) <= _COLOURS
     shown = listed_features(report)[:_SMALL_CURVES]
     return [(feature, None if together else feature.lead) for feature in shown]
 
 
 def card_findings(report: Report) -> list[tuple[Feature, Effect]]:
     """The findings that the model card draws: the hidden ones, or else the strongest other."""
-    hidden = [pair for pair in report.findings if pair[1].verdict == "hidden"]
-    return hidden[:_CARD_FINDINGS] or report.findings[:1]
+    return report.hidden[:_CARD_FINDINGS] or report.findings[:1]
 
 
 def document_effects(
     report: Report,
 ) -> tuple[list[tuple[Feature, Effect]], list[tuple[Feature, Effect]], list[Feature]]:
     """What the document draws, as findings and as main features, and the rest but the small, hidden ones first."""
-    drawn = [(f, e) for f, e in report.findings if e.verdict == "hidden" or (e is f.lead and not e.is_accident)]
+    drawn = [(f, e) for f, e in report.findings if e.verdict == "hidden" or e is f.lead]
     count = min(max(sum(effect.verdict == "hidden" for _, effect in drawn), _DOCUMENT_FEATURES), _DOCUMENT_HIDDEN)
     told = {feature.name for feature, _ in drawn[:count]}
     listed = listed_features(report)

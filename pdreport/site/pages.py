@@ -16,7 +16,6 @@ from pdreport.site.document import document_html
 from pdreport.site.hub import hub_metadata
 from pdreport.site.markdown import as_commonmark, as_html, fill, front_matter, page
 from pdreport.site.words.gaps import main_gaps
-from pdreport.site.words.trust import NOTABLE_EXTRAPOLATION
 from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
@@ -111,7 +110,7 @@ def card_readme(report: Report) -> str:
 
 def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
     card = report.texts.card
-    extrapolated = [feature for feature in report.features if feature.extrapolated >= NOTABLE_EXTRAPOLATION]
+    extrapolated = [feature for feature in report.features if feature.guessed]
     return {
         "report": report,
         "voice": Voice(report),

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.measures import Check
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import GROUPS, draw_key, frame, key_height, outcome_ticks, padded, shade
@@ -25,8 +24,8 @@ def draw_breach(ax: Axes, voice: Voice, check: Check) -> None:
     )
     ax.set_ylim(limits)
     ax.yaxis.grid(True)
-    whose = "the rows that break it" if check.rows >= MIN_LEVEL_ROWS else "all rows"
-    key = [(f"— Average of {whose}", INK), ("▌Where it typically breaks", GROUPS[1])]
+    whose = "the rows that break it there" if check.of_breakers else "all rows"
+    key = [(f"— Average of {whose}", INK), ("▌Where it breaks most", GROUPS[1])]
     left = outcome_ticks(ax.yaxis, limits, probability=voice.probability)
     frame(ax, top=outcome_title(voice, check.output), below=ruler.name, left=left, footer=key_height(key))
     ax.plot(ruler.line, curve[: len(ruler.line)], color=INK, lw=2.2, gid="Average")

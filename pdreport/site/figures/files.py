@@ -13,7 +13,7 @@ from pdreport.site.figures.effect import draw_with_key
 from pdreport.site.figures.groups import draw_gap, draw_segments
 from pdreport.site.figures.observed import draw_lift
 from pdreport.site.figures.overlay import draw_overlay
-from pdreport.site.figures.overview import draw_calibration, draw_map, draw_small, small_span
+from pdreport.site.figures.overview import draw_calibration, draw_small, small_span
 from pdreport.site.figures.pair import draw_pair
 from pdreport.site.figures.sheet import Sheet
 from pdreport.site.figures.style import Drawing, house_style
@@ -99,7 +99,7 @@ def _card_files(voice: Voice) -> Files:
 
 
 def _shared_with_card(voice: Voice) -> dict[str, Drawing]:
-    drawings: dict[str, Drawing] = {names.MAP: partial(draw_map, voice=voice)}
+    drawings: dict[str, Drawing] = {}
     if (evaluation := voice.report.evaluation) and evaluation.calibration:
         lift = partial(draw_lift, voice=voice, curve=evaluation.calibration[0])
         calibration = partial(draw_calibration, voice=voice, curves=evaluation.calibration)

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from pdreport.arrays import Floats
 from pdreport.errors import counted
-from pdreport.findings.thresholds import JUDGED_ROWS
 from pdreport.report.effects import Effect, Feature, Sample, Segment, Subgroup
 from pdreport.report.measures import Gap
 from pdreport.report.values import Estimate
@@ -54,7 +53,7 @@ def _draw_changes(
     order = np.argsort([-one.change.value for one in segments], kind="stable")
     changes, few = (
         _table([segments[at].change for at in order]),
-        np.array([segments[at].rows < JUDGED_ROWS for at in order]),
+        np.array([segments[at].few for at in order]),
     )
     left, height = level_axis(ax, [names[at] for at in order], [""] * len(order))
     limits = padded(min(changes.min(), 0), max(changes.max(), 0), voice.report.output(effect.output).sd)

@@ -1,113 +1,28 @@
-"""The model as a whole: the map of all features, their small curves, and predictions against what happened."""
+"""The model as a whole: its features' small curves, and predictions against what happened."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import Affine2D
 
 from pdreport.arrays import Floats
-from pdreport.findings.thresholds import MATERIAL
-from pdreport.report.effects import Effect, Feature, urgency
+from pdreport.report.effects import Effect, Feature
 from pdreport.report.measures import Calibration
 from pdreport.site.figures.ruler import Ruler
 from pdreport.site.figures.style import (
-    FONT,
     GREY,
     GROUPS,
-    VERDICT_MARKS,
-    WIDTH,
-    distinct_labels,
     frame,
     outcome_ticks,
     padded,
-    round_places,
-    set_ticks,
-    shade,
-    short,
     strokes,
-    text_width,
     wrapped,
 )
 from pdreport.site.figures.views import outcome_title
 from pdreport.site.names import INK
-from pdreport.site.words.voice import VERDICTS, Voice
+from pdreport.site.words.voice import Voice
 
 SMALL = (2.0, 1.1)
-
-_MAP_HEIGHT = 4.2
-_NAMED, _CROWD = 15, 5
-_ROOTS = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
-_ANGLES = np.radians([0, 180, 90, 270, 45, 315, 135, 225, 22, 338, 68])
-_WAYS, _REACHES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), np.array([7, 18, 30, 44, 60, 80, 105, 130])
-_LEGEND: dict[str, Any] = {
-    "ncols": 3,
-    "handletextpad": 0.1,
-    "borderaxespad": 0,
-    "labelspacing": 0.25,
-    "columnspacing": 1.2,
-}
-# The corner is a guide to the eye: where the verdict's thresholds fall if groups explain all the disagreement.
-_CORNER_SLOPE = 0.5
-
-
-def draw_map(ax: Axes, voice: Voice) -> None:
-    """Average effect against disagreement between rows."""
-    features = sorted(voice.report.features, key=lambda feature: urgency(feature.lead))
-    leads = [feature.lead for feature in features]
-    verdicts = np.array([voice.verdict(effect) for effect in leads])
-    # Several targets each have their own units, so they can share a map only as shares of their spreads.
-    shares = len(voice.report.outputs) > 1 and not voice.probability
-    units = [1.0 if shares else voice.report.output(effect.output).sd for effect in leads]
-    points = np.array([(effect.average, effect.disagreement) for effect in leads]) * np.array(units)[:, None]
-    unit = float(np.median(units))
-    right, top = 1.15 * max(0.5 * unit, points[:, 0].max()), 1.3 * max(0.4 * unit, points[:, 1].max())
-    places = [round_places(0, end, 6) for end in (right, top)]
-    # One strong feature would squeeze all others into a corner.
-    crowded = bool(np.count_nonzero((points < [right / 5, top / 3]).all(axis=1) & (verdicts != "idle")) > _CROWD)
-    if crowded:
-        ax.set_xscale("function", functions=_ROOTS)
-        ax.set_yscale("function", functions=_ROOTS)
-        ax.minorticks_off()
-        places = [[0, marks[1] / 5, *marks[1:]] for marks in places]
-    edge = -(0.03 ** (1 + crowded))
-    ax.set(xlim=(edge * right, right), ylim=(edge * top, top))
-    scale = 100 if shares or voice.probability else 1
-    set_ticks(ax.xaxis, places[0], [short(scale * place, 4, right) for place in places[0]])
-    left = set_ticks(ax.yaxis, places[1], [short(scale * place, 4, top) for place in places[1]])
-    ax.grid(True)
-    measure = "points" if voice.probability else voice.label(leads[0].output).unit or voice.outcome(leads[0].output)
-    measure = "% of the usual spread" if shares else measure
-    frame(
-        ax,
-        top=f"Disagreement between rows ({measure})",
-        below=f"Average effect ({measure})" + ", on compressed scales" * crowded,
-        left=left,
-        height=_MAP_HEIGHT,
-        footer=8 + 15 * ((len(set(verdicts)) + 2) // 3),
-    )
-    floor = MATERIAL * unit
-    corner = [edge * right, _CORNER_SLOPE * floor, _CORNER_SLOPE * top, edge * right]
-    shade(ax, corner, [floor, floor, top, top], color=GROUPS[1], alpha=0.12, gid="corner")
-    ax.text(0, 0.975 * top, "Effects can\nhide here", style="italic", va="top")
-    for verdict, (colour, marker) in VERDICT_MARKS.items():
-        if verdict in verdicts:
-            ax.plot(
-                *points[verdicts == verdict].T,
-                marker,
-                color=colour,
-                ms=8,
-                mew=0,
-                label=VERDICTS[verdict][0],
-                gid=verdict,
-            )
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 0), bbox_transform=ax.figure.transFigure, **_LEGEND)
-    names = {
-        at: voice.name(features[at].name)
-        for at in np.flatnonzero(~np.isin(verdicts, ["inactive", "idle"]) | (len(features) <= _NAMED))[:_NAMED].tolist()
-    }
-    _name_points(ax, names, points)
 
 
 def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, span: float) -> None:
@@ -151,32 +66,6 @@ def _small_curves(voice: Voice, feature: Feature, effect: Effect | None) -> Floa
     middles = (curves.max(axis=1, keepdims=True) + curves.min(axis=1, keepdims=True)) / 2
     scaled: Floats = (curves - middles) / np.array([max(units)] if voice.probability else units)[:, None]
     return scaled
-
-
-def _name_points(ax: Axes, names: dict[int, str], points: Floats) -> None:
-    """Put each name as near its point as it can lie without covering anything, with a line to it if that is far."""
-    to_points = Affine2D().scale(72 / ax.figure.dpi)
-    spots = (ax.transData + to_points).transform(points)
-    left, bottom, _, top = ax.bbox.transformed(to_points).extents
-    taken = np.vstack([np.hstack([spots - 4, spots + 4]), [left, top - 32, left + 80, top]])
-    shifts = (_REACHES[:, None, None] * _WAYS).reshape(-1, 2)
-    back, leaders = (1 - np.sign(shifts[:, 0].round(6))) / 2, []
-    for at, name in zip(names, distinct_labels([*names.values()], 26), strict=True):
-        width, half = 0.92 * text_width(name), 0.55 * FONT * (1 + name.count("\n"))
-        x, y = (spots[at] + shifts).T
-        y = y + np.sign(shifts[:, 1].round(6)) * half * (back == 0.5)
-        boxes = np.column_stack([x - back * width, y - half, x + (1 - back) * width, y + half])
-        covered = ((boxes[:, None, :2] < taken[:, 2:]) & (taken[:, :2] < boxes[:, None, 2:])).all(axis=2).sum(axis=1)
-        outside = (boxes[:, 0] < left) | (boxes[:, 2] > 72 * WIDTH) | (boxes[:, 1] < bottom) | (boxes[:, 3] > top)
-        best = int((covered + 100 * outside).argmin())
-        taken = np.vstack([taken, boxes[best]])
-        align = {0: "left", 0.5: "center", 1: "right"}[back[best]]
-        offset = x[best] - spots[at, 0], y[best] - spots[at, 1]
-        ax.annotate(name, points[at], offset, textcoords="offset points", ha=align, va="center")
-        leaders += [[spots[at], spots[at] + shifts[best]]] * (best >= len(_WAYS))
-    if leaders:
-        ends = (ax.transData + to_points).inverted().transform(np.reshape(leaders, (-1, 2))).reshape(-1, 2, 2)
-        ax.plot(*strokes(ends[:, :, 0], ends[:, :, 1]), color=GREY, lw=0.6, zorder=1)
 
 
 def draw_calibration(ax: Axes, voice: Voice, curves: list[Calibration]) -> None:

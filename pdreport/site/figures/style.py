@@ -26,17 +26,6 @@ from pdreport.site.words.voice import printable
 GREY = "#8a929c"
 GROUPS = ("#2185d6", "#e06c00", "#009e73", "#cc79a7", "#b39700", "#56b4e9", "#9370db", "#a0785a")
 """Hues after Okabe and Ito, at a lightness that reads on white and on dark. pdreport.css repeats them."""
-VERDICT_MARKS = {
-    "hidden": (GROUPS[1], "D"),
-    "heterogeneous": (GROUPS[0], "s"),
-    "extrapolation": (GROUPS[6], "v"),
-    "stand-in": (GROUPS[5], "^"),
-    "fan": (GROUPS[2], "<"),
-    "uniform": (GROUPS[2], "o"),
-    "erratic": (GROUPS[3], "X"),
-    "inactive": (GREY, "."),
-    "idle": (GREY, "*"),
-}
 
 WIDTH, HEIGHT = 6.0, 3.7
 FONT = 11.0

@@ -1,13 +1,14 @@
 """Where the model's predictions and what happened part ways."""
 
 from pdreport.errors import counted
-from pdreport.numerals import listing, number, percent
+from pdreport.numerals import capital, listing, number, percent
+from pdreport.report.conclusions import Result
 from pdreport.report.effects import Effect, Feature
 from pdreport.report.measures import Outliers
 from pdreport.report.schema import Report
 from pdreport.report.values import NUMBER_LINE, Band
-from pdreport.site.words.rules import rule_text
-from pdreport.site.words.voice import Voice
+from pdreport.site.words.rules import rule_text, where_text
+from pdreport.site.words.voice import Voice, Wording
 
 _NAMED_BANDS = 3
 
@@ -18,16 +19,21 @@ def versus(voice: Voice, band: Band) -> str:
     return f"predicts {predicted} against {observed} observed"
 
 
-def observed_text(voice: Voice, effect: Effect) -> str:
-    bands = effect.observed
-    off = sorted((band for band in bands if band.off), key=lambda b: -b.rows * (b.predicted - b.observed.value) ** 2)
+def errors_along(voice: Voice, effect: Effect) -> Wording:
+    """Whether predictions are off anywhere along a feature."""
+    bands, off = effect.observed, [effect.observed[at] for at in effect.reading.off]
     if not off:
-        return "Along the whole feature, predictions match real outcomes to within chance."
-    ways = {band.predicted > band.observed.value for band in off}
-    how = "off" if len(ways) > 1 else "too high" if ways.pop() else "too low"
-    worst = [f"where {rule_text(voice, band.conditions)}, it {versus(voice, band)}" for band in off[:_NAMED_BANDS]]
-    where = f"in {len(off)} of {counted(len(bands), 'band')}{', most of all' if off[_NAMED_BANDS:] else ':'}"
-    return f"The model is {how} by more than chance {where} {'; '.join(worst)}."
+        room = voice.amount(effect.output, max(max(-band.error.low, band.error.high) for band in bands))
+        if effect.reading.errors == "small":
+            text = f"Along the whole feature, predictions match real outcomes to within {room}."
+            return Wording(text, text)
+        text = "The labelled rows do not settle whether predictions are off along this feature."
+        return Wording(text, f"{text} They leave room for an error of up to {room}.")
+    ways = {band.too for band in off}
+    how = "off" if len(ways) > 1 else f"too {ways.pop()}"
+    text = f"The model is {how} by more than chance in {len(off)} of {counted(len(bands), 'band')}."
+    worst = [f"{capital(where_text(voice, band.conditions))}, it {versus(voice, band)}." for band in off[:_NAMED_BANDS]]
+    return Wording(f"{text} {worst[0]}", " ".join([text, *worst]))
 
 
 def band_name(voice: Voice, feature: Feature, band: Band) -> str:
@@ -43,16 +49,6 @@ def band_name(voice: Voice, feature: Feature, band: Band) -> str:
     return listing([voice.value(feature.name, level) for level in first.value] or ["missing"], "or")
 
 
-def level_texts(voice: Voice) -> list[str]:
-    """For each output whose overall level is off."""
-    off = [band for band in (voice.report.evaluation.overall if voice.report.evaluation else []) if band.off]
-    return [
-        f"The {voice.outcome(band.output)} is too {'high' if band.predicted > band.observed.value else 'low'} overall: "
-        f"on average the model {versus(voice, band)}."
-        for band in off
-    ]
-
-
 def outliers_text(voice: Voice, few: Outliers) -> str:
     assert voice.report.evaluation is not None
     which = f" for {voice.which(few.output)}" * (len(voice.report.outputs) > 1)
@@ -62,17 +58,8 @@ def outliers_text(voice: Voice, few: Outliers) -> str:
 
 def spot_text(voice: Voice, band: Band) -> str:
     which = f" for {voice.which(band.output)}" * (len(voice.report.outputs) > 1)
-    where = f"{rule_text(voice, band.conditions)} ({counted(band.rows, 'row')})"
-    return f"Where {where}, the model {versus(voice, band)}{which}."
-
-
-def faults(voice: Voice) -> list[str]:
-    """What the overview says of them: the level, a few rows, and the worst weak spot."""
-    evaluation = voice.report.evaluation
-    if evaluation is None:
-        return []
-    few = [outliers_text(voice, each) for each in evaluation.outliers[:1]]
-    return [*level_texts(voice)[:2], *few, *(spot_text(voice, band) for band in evaluation.weak_spots[:1])]
+    where = f"{capital(where_text(voice, band.conditions))} ({counted(band.rows, 'row')})"
+    return f"{where}, the model {versus(voice, band)}{which}."
 
 
 def skill_text(voice: Voice) -> str:
@@ -108,5 +95,11 @@ def threshold_text(voice: Voice) -> str:
     return f"A row counts as selected from a prediction of {level}, which is {source}."
 
 
-def off_features(report: Report) -> list[Feature]:
-    return [feature for feature in report.ranked if any(band.off for e in feature.effects for band in e.observed)]
+def features_with_errors(report: Report, result: Result) -> list[Feature]:
+    """A feature counts under the result that says most: shown in any output, or small in all."""
+
+    def of(feature: Feature) -> Result:
+        results = {effect.reading.errors for effect in feature.effects}
+        return "shown" if "shown" in results else "small" if results == {"small"} else "unsettled"
+
+    return [feature for feature in report.ranked if of(feature) == result]

@@ -36,22 +36,20 @@ def shift_text(voice: Voice, shift: Shift) -> str:
     effect = (
         f"Its effect differs by up to {voice.amount(output, shift.shape)}" if shift.shape else "Its effect is the same"
     )
-    level = abs(shift.level) > voice.small(output) / 2
-    return f"{effect}, and the whole curve moved by {voice.change(output, shift.level)}." if level else f"{effect}."
+    return (
+        f"{effect}, and the whole curve moved by {voice.change(output, shift.level)}." if shift.lifted else f"{effect}."
+    )
 
 
-def expectation_rows(comparison: Comparison) -> list[tuple[str, str, str]]:
-    """Each expectation of either report, with how it fared in both."""
-    voices = Voice(comparison.old), Voice(comparison.new)
-    found = [{expectation_text(voice, check): check for check in voice.report.checks} for voice in voices]
+def expectation_row(comparison: Comparison, was: Check | None, now: Check | None) -> tuple[str, str, str]:
+    """An expectation, and how it fared in each report."""
+    old, new = Voice(comparison.old), Voice(comparison.new)
 
     def fared(voice: Voice, check: Check | None) -> str:
         return "Not tried" if check is None else f"{'Holds' if check.holds else 'Broken'}: {result_text(voice, check)}"
 
-    return [
-        (text, fared(voices[0], found[0].get(text)), fared(voices[1], found[1].get(text)))
-        for text in found[1] | found[0]
-    ]
+    text = expectation_text(new, now) if now else expectation_text(old, was) if was else ""
+    return text, fared(old, was), fared(new, now)
 
 
 def gap_rows(voice: Voice, old: Gap, new: Gap) -> list[tuple[str, str, str]]:

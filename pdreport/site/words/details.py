@@ -3,12 +3,11 @@
 from collections.abc import Collection
 
 from pdreport.errors import counted
-from pdreport.findings.thresholds import PARTLY_LINKED, VISIBLE
 from pdreport.numerals import alike, listing, percent
 from pdreport.report.effects import Effect, Feature, Pair
 from pdreport.report.schema import Report
 from pdreport.report.values import Metric
-from pdreport.site.words.accuracy import observed_text, skill_text
+from pdreport.site.words.accuracy import errors_along, skill_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
 
@@ -39,6 +38,10 @@ _MAIN_ERROR = ("deviance", "rmse", "brier_score", "log_loss", "roc_auc", "pinbal
 
 def feature_names(voice: Voice, features: list[Feature], most: int) -> str:
     return listing([voice.name(feature.name) for feature in features], most=most)
+
+
+def features_named(report: Report, names: list[str]) -> list[Feature]:
+    return [report.by_name[name] for name in names]
 
 
 def output_names(voice: Voice, effects: list[Effect]) -> str:
@@ -110,8 +113,9 @@ def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
         "both": f"{rows}, with {name} changed and all else kept. {average}{faint}",
         "slopes": f"How steeply each row's prediction rises (above zero) or falls (below zero) as {name} grows.{faint}",
         "observed": (
-            f"Rows are grouped by their own {name}. Dots are what happened, with 95% intervals, and squares the mean "
-            "prediction for the same rows. The average curve (PD) sets every row to that value, so it may differ."
+            f"Rows are grouped by their own {name}. Dots are what happened, with the range that chance allows, "
+            "and squares the mean prediction for the same rows. "
+            "The average curve (PD) sets every row to that value, so it may differ."
         ),
     }[kind] + data * (kind != "observed")
 
@@ -121,7 +125,7 @@ def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
     if kind == "centered":
         return f"Chart of the change in {subject}. {effect.sentence}"
     if kind == "observed":
-        return f"Chart of real outcomes and {subject}. {observed_text(voice, effect)}"
+        return f"Chart of real outcomes and {subject}. {errors_along(voice, effect).short}"
     if kind in ("average", "small"):
         low, high = (voice.level(effect.output, end(effect.pd)) for end in (min, max))
         return f"Chart of {subject}, on average. It runs between {low} and {high}."
@@ -156,7 +160,7 @@ def link_text(report: Report) -> str:
 
 def start_text(report: Report, effect: Effect) -> str:
     """A row's starting level as a driver, where it is one but not the only one."""
-    if effect.fans_out or effect.start_share < PARTLY_LINKED:
+    if effect.fans_out or not effect.reading.linked:
         return ""
     why = "a middling chance has more room to move than one near 0% or 100%"
     why = why if report.model.gives_probability else "the same effect moves predictions of different sizes differently"
@@ -179,8 +183,11 @@ def pairs_with(report: Report, feature: Feature) -> list[tuple[int, Pair]]:
 def pair_text(voice: Voice, pair: Pair) -> str:
     first, second = map(voice.name, pair.features)
     amount, bent = voice.amount(pair.output, pair.h), voice.report.model.link != "identity"
-    if pair.h < VISIBLE * voice.report.output(pair.output).sd:
-        return f"These two hardly interact: their separate effects add up to within about {amount}."
+    if not pair.interacts:
+        return (
+            f"Averaged over all rows, the separate effects of these two add up to within about {amount}. "
+            "They may still act together with a third feature."
+        )
     return (
         f"The effect of {first} depends on {second}. Adding up their separate effects would miss "
         f"the {voice.outcome(pair.output)} by about {amount}, as a root mean square over rows."

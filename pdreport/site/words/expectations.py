@@ -51,7 +51,7 @@ def detail_text(voice: Voice, check: Check) -> str:
             for one in check.stretch
         )
         where = f"near {start}" if start == end else f"between {start} and {end}"
-        parts.append(f"That is typically {where}, and by up to {voice.amount(check.output, check.worst)}.")
+        parts.append(f"It breaks most {where}. The largest breach is {voice.amount(check.output, check.worst)}.")
     if check.tried:
         low, high = (voice.value(name, check.tried[at], exact=True, unit=True) for at in (0, -1))
         parts.append(f"It was tried over the whole range of real values, from about {low} to {high}.")

@@ -2,16 +2,13 @@
 
 from string import ascii_uppercase
 
-from pdreport.numerals import listing, percent
-from pdreport.report.effects import Effect
+from pdreport.numerals import capital, listing, percent
+from pdreport.report.conclusions import SAID_FEATURES
+from pdreport.report.effects import Effect, Influence
 from pdreport.report.values import Condition, Place, Trait, Value
 from pdreport.site.words.voice import Voice
 
 _MOST_LEVELS = 6
-_WORTH_SAYING = 0.2
-"""A sentence names the drivers with this share of the first one's. The page has all."""
-_FEW_BLANKS = 0.01
-"""Where a smaller share of rows is blank, a rule does not say which side they are on. `report.json` does."""
 
 
 def group_letter(index: int) -> str:
@@ -39,25 +36,38 @@ def place_text(voice: Voice, feature: str, place: Place, *, whole: bool = False)
 
 
 def reaction(voice: Voice, effect: Effect) -> str:
-    """Such as "It rises where b and c are high, and plan is pro."."""
-    low, high = effect.change_range
-    opposed = effect.verdict == "hidden" or effect.stands_in_for
-    falls = not opposed and effect.change.value < 0
-    places: dict[str | None, list[str]] = {}
-    for one in (one for one in effect.influences if one.share >= _WORTH_SAYING * effect.influences[0].share):
-        place = one.lower if falls else one.higher
-        places.setdefault(None if place is None else place_text(voice, one.feature, place), []).append(one.feature)
-    order = {name: at for at, name in enumerate(voice.report.by_name)}
-    named = {
-        place: [*map(voice.name, sorted(names, key=lambda name: order.get(name, 0)))] for place, names in places.items()
-    }
-    unplaced = named.pop(None, [])
-    parts = [f"{listing(names)} {'are' if names[1:] else 'is'} {place}" for place, names in named.items()]
-    verb = "rises" if opposed and low < 0 < high else "falls most" if falls else "rises most"
-    where = ", and ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
-    if not parts:
-        return f"It depends on {listing(unplaced)}{' together' * (len(unplaced) > 1)}." if unplaced else ""
-    return f"It {verb} where {where}." + (f" It also depends on {listing(unplaced)}." if unplaced else "")
+    """Such as "It rises where b and c are high. It also depends on plan."."""
+    way, drivers = effect.reading.way, [one for one in effect.influences if one.feature in effect.reading.depends_on]
+    if not drivers:
+        return "No clear pattern in the other features was found to say which rows do what."
+    placed = [(one.feature, place) for one in drivers if (place := driver_places(effect, one)[0])][:SAID_FEATURES]
+    others = [voice.name(one.feature) for one in drivers if one.feature not in dict(placed)]
+    if not placed:
+        return f"It depends on {listing(others)}{' together' if others[1:] else ''}."
+    places: dict[str, list[str]] = {}
+    for name, place in sorted(placed, key=lambda one: one[0]):
+        places.setdefault(place_text(voice, name, place), []).append(voice.name(name))
+    where = ", and ".join(f"{listing(names)} {'are' if names[1:] else 'is'} {place}" for place, names in places.items())
+    text = f"It {'rises' if way == 'both' else f'{way} most'} where {where}."
+    return f"{text} It also depends on {listing(others)}." if others else text
+
+
+def driver_headings(effect: Effect) -> tuple[str, str]:
+    """For the two places that `driver_places` gives."""
+    way = effect.reading.way
+    return ("Towards a rise at", "Towards a fall at") if way == "both" else (f"{capital(way)} most at", "And least at")
+
+
+def driver_places(effect: Effect, driver: Influence) -> tuple[Place | None, Place | None]:
+    return (driver.lower, driver.higher) if effect.reading.way == "falls" else (driver.higher, driver.lower)
+
+
+def where_text(voice: Voice, conditions: list[Condition]) -> str:
+    """For a sentence, which has no room for a long rule."""
+    names = [*dict.fromkeys(voice.name(condition.feature) for condition in conditions)]
+    return (
+        f"in one group, set by {listing(names)}" if names[SAID_FEATURES:] else f"where {rule_text(voice, conditions)}"
+    )
 
 
 def traits_text(voice: Voice, traits: list[Trait]) -> str:
@@ -77,7 +87,7 @@ def _trait_text(voice: Voice, trait: Trait) -> str:
 
 def _about(voice: Voice, feature: str, conditions: list[Condition], most: int | None) -> str:
     name, first, known = voice.name(feature), conditions[0], voice.report.by_name.get(feature)
-    few_blanks = known is not None and known.grid[-1] is None and known.mass[-1] < _FEW_BLANKS
+    few_blanks = known is not None and known.rare_blanks
     if isinstance(first.value, list):
         grid = known.grid if known else []
         inside, values = first.op == "in", first.value
@@ -126,6 +136,6 @@ def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
 
 
 def tells_all(effect: Effect) -> bool:
-    """Whether the rule is on the one driver alone, and explains as much."""
+    """Whether the groups tell who reacts how, and are those of the one driver."""
     named = {condition.feature for group in effect.subgroups for condition in group.conditions}
-    return len(named) == 1 and [*named] == effect.drivers and effect.explained >= 0.9 * effect.influences[0].share
+    return len(named) == 1 and [*named] == effect.drivers and effect.reading.by_groups

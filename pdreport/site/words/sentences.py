@@ -1,33 +1,23 @@
-"""Findings in plain sentences, in the data's own units."""
-
-from dataclasses import replace
+"""Effects in plain sentences, in the data's own units."""
 
 from pdreport.errors import counted
-from pdreport.findings.thresholds import HANDFUL
 from pdreport.numerals import capital, listing, percent, signed
 from pdreport.report.effects import Effect, Feature, Segment, Subgroup
 from pdreport.report.schema import Report
-from pdreport.report.values import Estimate
 from pdreport.site.words.rules import reaction, rule_text
-from pdreport.site.words.shapes import course, outline
+from pdreport.site.words.shapes import course, one_way, outline
 from pdreport.site.words.voice import Voice
 
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
-_SLIGHT = 0.1
-"""A change under this share of the largest group's is called slight."""
-_NEARLY_ALL = 0.9
-_NAMED_GROUPS = 3
-_FEW_ROWS = 50
 _HEADLINE_NAMES = 70
 
 
 def headline(report: Report) -> str:
-    voice = Voice(report)
-    hidden = list(dict.fromkeys(f.name for f, effect in report.findings if effect.verdict == "hidden"))
+    hidden = list(dict.fromkeys(feature.name for feature, _ in report.hidden))
     if not hidden:
-        doubt = f", but {len(report.rows)} rows are too few to tell" if len(report.rows) < _FEW_ROWS else ""
+        doubt = f", but {len(report.rows)} rows are too few to tell" if report.overview.few_rows else ""
         return f"No hidden effect was found in {counted(len(report.features), 'feature')}{doubt}."
-    names = listing([voice.name(name) for name in hidden], most=5)
+    names = listing([Voice(report).name(name) for name in hidden], most=5)
     verb = "has" if len(hidden) == 1 else "have"
     found = f"{len(hidden)} of {counted(len(report.features), 'feature')} {verb} a hidden effect"
     return f"{found}: {names}." if len(names) < _HEADLINE_NAMES else f"{found}."
@@ -37,64 +27,41 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
     name = voice.name(feature.name)
     if effect.only_extrapolated:
         return (
-            f"Groups of rows react differently to {name}, but mainly in combinations of values that the data does not "
-            f"hold, where the model is guessing. {_who(voice, feature, effect)}"
+            f"{outline(voice, feature, effect)} Groups of rows react differently mainly in combinations of values "
+            f"that the data does not hold, where the model is guessing. {_who(voice, feature, effect)}"
         )
     if effect.stands_in_for:
         return (
             f"The model uses {name} partly in place of {voice.name(effect.stands_in_for)}, which goes closely with it "
             f"and has the larger effect. {_who(voice, feature, effect)}"
         )
-    told = {"hidden": _hidden, "heterogeneous": _differing, "erratic": _erratic, "inactive": _small, "uniform": _shared}
-    return told[effect.verdict](voice, feature, effect)
+    told = {"hidden": _hidden, "heterogeneous": _differing, "inactive": _small, "uniform": _shared}
+    return told[effect.verdict](voice, feature, effect).strip()
 
 
 def _hidden(voice: Voice, feature: Feature, effect: Effect) -> str:
-    name, span = voice.name(feature.name), max(effect.pd) - min(effect.pd)
-    if effect.diffuse:
-        hides, hidden = "rows that move in opposite directions", effect.moves.typical
+    reading, who = effect.reading, _who(voice, feature, effect)
+    if reading.by_groups:
+        hides = "a large effect in a small group" if reading.lone else f"{_COUNTS[len(effect.subgroups)]} groups"
     else:
-        hides = "a large effect in a small group" if _lone(effect) else f"{_COUNTS[len(effect.subgroups)]} groups"
-        hidden = max(max(group.curve) - min(group.curve) for group in effect.subgroups)
-    # The whole curve counts, since PD may turn between the two values that are compared.
-    if span < 3 * _SLIGHT * hidden and span < 3 * voice.small(effect.output):
-        does = "nothing" if span < min(_SLIGHT * hidden, voice.small(effect.output)) else "little"
-        return f"On average {name} does {does}, but that hides {hides}. {_who(voice, feature, effect)}"
-    if abs(effect.change.value) < span / 2:
-        return f"{outline(voice, feature, effect)} That hides {hides}. {_who(voice, feature, effect)}"
-    hides += " that pull apart" * hides.endswith("groups")
-    return f"{_on_average(voice, feature, effect)}, but that hides {hides}. {_who(voice, feature, effect, again=True)}"
+        hides = "rows that move in opposite directions"
+    if reading.shape.size == "plain":
+        return f"{outline(voice, feature, effect)} That hides {hides}. {who}"
+    return f"On average {voice.name(feature.name)} does {reading.shape.size}, but that hides {hides}. {who}"
 
 
 def _differing(voice: Voice, feature: Feature, effect: Effect) -> str:
-    opening = _on_average(voice, feature, effect)
-    if effect.diffuse:
-        return f"{opening}, but rows differ: {_nine_in_ten(voice, effect)}. {reaction(voice, effect)}"
-    opposed = ", and some go the other way" if against(effect) else ""
-    return f"{opening}, but groups of rows differ{opposed}. {_groups(voice, feature, effect, again=True)}"
-
-
-def _erratic(voice: Voice, feature: Feature, effect: Effect) -> str:
-    moves, outcome = effect.moves, voice.outcome(effect.output)
-    share, by = max((moves.rise, moves.rise_by), (moves.fall, -moves.fall_by))
-    if share >= _NEARLY_ALL:
-        verb = "raises" if by > 0 else "lowers"
-        text = (
-            f"{capital(action(voice, feature, effect))} {verb} the {outcome} for {voice.share(share)}, typically by "
-            f"{voice.amount(effect.output, abs(by))}, but by uneven amounts: {_nine_in_ten(voice, effect)}."
-        )
-    else:
-        text = f"Rows react to {voice.name(feature.name)} in different ways. {_both_ways(voice, feature, effect)}"
-    if not effect.influences:
-        return f"{text} No pattern in the other features says which."
-    names = listing([voice.name(one.feature) for one in effect.influences], most=4)
-    explained = percent(min(sum(one.share for one in effect.influences), 1))
-    return f"{text} Of those differences, {explained} can be put down to {names}."
+    who = "groups of rows" if effect.reading.by_groups else "rows"
+    path = course(voice, feature, effect)
+    if path and not one_way(effect):
+        return f"{path} But {who} differ. {_who(voice, feature, effect)}"
+    step = f"On average, {_step(voice, feature, effect)}, but {who} differ."
+    return f"{_shape_first(voice, feature, effect)} {step} {_who(voice, feature, effect, again=True)}"
 
 
 def _small(voice: Voice, feature: Feature, effect: Effect) -> str:
     name, outcome, moves = voice.name(feature.name), voice.outcome(effect.output), effect.moves
-    if voice.verdict(effect) == "idle":
+    if effect.reading.idle:
         return f"Changing {name} does not change the {outcome} for any row that was tried."
     typical, most, largest = (voice.amount(effect.output, move) for move in (moves.typical, moves.most, moves.largest))
     text = f"The effect of {name} is small: over all its values, the {outcome} of a typical row moves by {typical}"
@@ -104,54 +71,30 @@ def _small(voice: Voice, feature: Feature, effect: Effect) -> str:
 
 
 def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
-    average = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
-    average += voice.ratio(effect.pd, effect.contrast)
-    opening = f"{course(voice, feature, effect)} {capital(action(voice, feature, effect))} {average}".lstrip()
+    opening = f"{_shape_first(voice, feature, effect)} {capital(_step(voice, feature, effect))}"
     if len({voice.change(effect.output, end) for end in effect.change_range}) == 1:
         return f"{opening}, for at least nine rows in ten."
-    return f"{opening} on average. {capital(_nine_in_ten(voice, effect))}."
+    return f"{opening} on average. {_nine_in_ten(voice, effect)}"
 
 
-def _on_average(voice: Voice, feature: Feature, effect: Effect) -> str:
-    average = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
-    average += voice.ratio(effect.pd, effect.contrast)
-    return f"On average, {action(voice, feature, effect)} {average}"
+def _shape_first(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """Nothing for a plain rise or fall, which one step tells whole."""
+    shape = effect.reading.shape
+    return "" if len(shape.legs) == 1 and not shape.spikes + shape.dips else course(voice, feature, effect)
+
+
+def _step(voice: Voice, feature: Feature, effect: Effect) -> str:
+    moves = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
+    return f"{action(voice, feature, effect)} {moves}{voice.ratio(effect.pd, effect.contrast)}"
 
 
 def _nine_in_ten(voice: Voice, effect: Effect) -> str:
-    low, high = effect.change_range
-    ends = signed(voice.amount(effect.output, low, unit=False)), voice.change(effect.output, high)
-    return f"for nine rows in ten the change is {ends[0]} to {ends[1]}"
+    return f"For nine rows in ten the change is {_span(voice, effect, effect.change_range)}."
 
 
-def _who(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
-    if effect.diffuse:
-        return f"{_both_ways(voice, feature, effect, again=again)} {reaction(voice, effect)}"
-    return _groups(voice, feature, effect, again=again)
-
-
-def _both_ways(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
-    moves, what = effect.moves, "it" if again else f"the {voice.outcome(effect.output)}"
-    clauses: list[str] = []
-    for verb, share, by in (("raises", moves.rise, moves.rise_by), ("lowers", moves.fall, moves.fall_by)):
-        if share:
-            rows = f"it for {percent(share)}" if clauses else f"{what} for {voice.share(share)}"
-            clauses.append(f"{verb} {rows}, typically by {voice.amount(effect.output, by)}")
-    subject = "That step" if again else capital(action(voice, feature, effect))
-    return f"{subject} {', and '.join(clauses) or f'leaves {what} unchanged'}."
-
-
-def _lone(effect: Effect) -> Subgroup | None:
-    """The one small group that moves, if the others hardly do."""
-    *others, first = sorted(effect.subgroups, key=lambda group: abs(group.change.value))
-    still = all(abs(group.change.value) < 2 * _SLIGHT * abs(first.change.value) for group in others)
-    return first if still and first.share < 2 * _SLIGHT else None
-
-
-def thin_ends(effect: Effect) -> list[tuple[Subgroup, int]]:
-    """Each group of a finding with only a handful of real rows near an end of the contrast, and which end."""
-    groups = effect.subgroups if effect.is_finding and not effect.diffuse else []
-    return [(group, end) for group in groups for end, rows in enumerate(group.near) if rows <= HANDFUL]
+def _span(voice: Voice, effect: Effect, changes: list[float]) -> str:
+    low = signed(voice.amount(effect.output, voice.rounded(effect.output, min(changes)), unit=False))
+    return f"{low} to {voice.change(effect.output, max(changes))}"
 
 
 def action(voice: Voice, feature: Feature, effect: Effect | Segment) -> str:
@@ -162,56 +105,52 @@ def action(voice: Voice, feature: Feature, effect: Effect | Segment) -> str:
     return f"{'raising' if rises else 'changing'} {voice.name(feature.name)} from {ends[0]} to {ends[1]}"
 
 
-def against(effect: Effect) -> list[Subgroup]:
-    """The groups that clearly move against the average over the contrast."""
-    slight = _SLIGHT * _largest(effect)
-    return [
-        group
-        for group in effect.subgroups
-        if group.change.value * effect.change.value < 0
-        and group.change.low * group.change.high > 0
-        and min(abs(group.change.value), abs(effect.change.value)) > slight
-    ]
-
-
-def _groups(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
+def _who(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False) -> str:
     """With `again`, the action and the outcome have just been named."""
-    groups = effect.subgroups
-    if effect.verdict == "hidden" and (lone := _lone(effect)):
-        rest = (effect.change.value - lone.share * lone.change.value) / max(1 - lone.share, 1e-9)
-        groups = [lone, replace(lone, conditions=[], share=1 - lone.share, change=Estimate(rest, rest, rest))]
-    elif len(groups) > _NAMED_GROUPS:
-        by_change = sorted(groups, key=lambda group: group.change.value)
-        opposed = against(effect) if effect.verdict == "heterogeneous" else []
-        named = [group for group in groups if group in (by_change[0], by_change[-1], *opposed)]
-        groups = named if len(named) < len(groups) - 1 else groups
-    elif len(groups) == 2:
-        # A clearly smaller group is the one that is named.
-        groups = sorted(groups, key=lambda group: round(group.share, 1) > 0.5)
-    clauses: list[str] = []
-    for group in groups:
-        where = f"where {rule_text(voice, group.conditions)} ({voice.share(group.share)}),"
-        where = "elsewhere" if clauses and (len(effect.subgroups) == 2 or not group.conditions) else where
-        change = group.change.value
+    if effect.reading.by_groups:
+        return _groups(voice, feature, effect, again)
+    if effect.reading.way == "both":
+        return f"{_both_ways(voice, feature, effect, again)} {reaction(voice, effect)}"
+    step = "" if again else f"On average, {_step(voice, feature, effect)}. "
+    return f"{step}{_nine_in_ten(voice, effect)} {reaction(voice, effect)}"
+
+
+def _both_ways(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
+    moves, what = effect.moves, "it" if again else f"the {voice.outcome(effect.output)}"
+    rise, fall = (voice.amount(effect.output, by) for by in (moves.rise_by, moves.fall_by))
+    return (
+        f"{'That step' if again else capital(action(voice, feature, effect))} raises {what} for "
+        f"{voice.share(moves.rise)}, typically by {rise}, and lowers it for {percent(moves.fall)}, typically by {fall}."
+    )
+
+
+def _groups(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
+    """A sentence for each named group. The others are given as a range, since their mean may be true of none."""
+    groups, named, outcome = effect.subgroups, effect.reading.named, f"the {voice.outcome(effect.output)}"
+    if not named:
+        span = _span(voice, effect, [group.change.value for group in groups])
+        step = "that step" if again else action(voice, feature, effect)
+        return f"Across the groups, {step} changes {'it' if again else outcome} by {span}. {reaction(voice, effect)}"
+
+    def gives(group: Subgroup, subject: str = "it", what: str = "it") -> str:
         if again:
-            clauses.append(f"{where} {'it' if clauses else 'the change'} is {voice.change(effect.output, change)}")
-        elif clauses:
-            clauses.append(f"{where} it {_moves(voice, effect, change, 'it')}")
-        else:
-            moves = _moves(voice, effect, change, f"the {voice.outcome(effect.output)}")
-            clauses.append(f"{where} {action(voice, feature, effect)} {moves}")
-    unnamed = 1 - sum(group.share for group in groups)
-    thin = {effect.contrast[end] for group, end in thin_ends(effect) if group in groups and effect.verdict != "hidden"}
-    ends = listing([voice.value(feature.name, feature.grid[at], unit=True) for at in sorted(thin)], "or")
-    clauses[-1] += f", though some of these groups have few real rows near {ends}" * bool(thin)
-    return f"W{'; '.join(clauses)[1:]}." + f" The other groups ({voice.share(unnamed)}) lie between." * (unnamed > 1e-6)
+            return f"the change is {voice.change(effect.output, group.change.value)}"
+        return f"{subject} {_moves(voice, effect, group.change.value, what)}"
+
+    told: list[str] = []
+    for group in (groups[at] for at in named):
+        clause = gives(group) if told else gives(group, action(voice, feature, effect), outcome)
+        told.append(f"Where {rule_text(voice, group.conditions)} ({voice.share(group.share)}), {clause}.")
+    rest = [group for at, group in enumerate(groups) if at not in named]
+    if len(rest) == 1:
+        told.append(f"Elsewhere {gives(rest[0])}.")
+    elif rest:
+        span = _span(voice, effect, [group.change.value for group in rest])
+        told.append(f"In the other groups ({voice.share(sum(group.share for group in rest))}) the change is {span}.")
+    return " ".join(told)
 
 
 def _moves(voice: Voice, effect: Effect, change: float, what: str) -> str:
-    if abs(change) < 1e-3 * voice.report.output(effect.output).sd:
+    if not voice.rounded(effect.output, change):
         return f"leaves {what} unchanged"
     return f"{'raises' if change > 0 else 'lowers'} {what} by {voice.amount(effect.output, abs(change))}"
-
-
-def _largest(effect: Effect) -> float:
-    return max(abs(group.change.value) for group in effect.subgroups)

@@ -41,5 +41,5 @@ def _observed(voice: Voice, feature: Feature, effect: Effect, predicted: str) ->
         ]
         for band in effect.observed
     ]
-    heading = [voice.axis_name(feature.name), "Labelled rows", "Observed (95% interval)", predicted]
+    heading = [voice.axis_name(feature.name), "Labelled rows", "Observed (range that chance allows)", predicted]
     return [[heading, *bands]] if bands else []

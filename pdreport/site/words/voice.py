@@ -4,32 +4,31 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import floor, log10
+from typing import NamedTuple
 
-from pdreport.findings.thresholds import ROUNDING, small_move
 from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
-from pdreport.report.effects import Effect, Feature
+from pdreport.report.effects import Feature
 from pdreport.report.schema import Report
 from pdreport.report.texts import Label
 from pdreport.report.values import NUMBER_LINE, POOLED, Estimate, Value
 
 VERDICTS = {
-    "hidden": ("Hidden", "The average looks flat, but rows move in opposite directions, or a small group moves far."),
-    "heterogeneous": ("Differs by group", "Some groups of rows differ plainly from the average."),
-    "extrapolation": ("Extrapolation", "Groups differ mainly for combinations that the data does not hold."),
-    "stand-in": ("Stand-in", "It shows part of the effect of a feature that it goes closely with."),
-    "fan": ("Fans out", "One effect for all, which moves some rows further because of where they start."),
-    "uniform": ("Rows agree", "Rows mostly move the same way, and no group stands apart."),
-    "erratic": ("Erratic", "Rows differ, but in no pattern that is both clear and large."),
-    "inactive": ("Small effect", "The feature moves nearly all rows very little."),
-    "idle": ("No effect", "The feature moves no row."),
+    "hidden": ("Hidden", "The average hides rows that move in opposite directions, or a small group that moves far."),
+    "heterogeneous": ("Differs by group", "Some rows react plainly unlike the average."),
+    "uniform": ("Rows agree", "Real rows mostly move as the average does."),
+    "inactive": ("Small", "The feature moves nearly all rows very little."),
 }
-"""The label and meaning of each verdict, and of the kinds of them that are shown apart."""
-
-_NOTHING = 1e-3
-"""A change under this many standard deviations is written as 0."""
+"""The label and meaning of each verdict."""
 _YES = {"1", "1.0", "true", "yes", "y"}
 _BARE = re.compile(r"(?i)[^a-z\u0080-\u2000\u3000-\uffff]*|yes|no|true|false|(up to|over|after) .*|\(missing\)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Wording(NamedTuple):
+    """One conclusion, said in passing and in full."""
+
+    short: str
+    long: str
 
 
 def printable(text: str) -> str:
@@ -56,18 +55,6 @@ class Voice:
         return self.report.texts.title or (
             f"Model of {self.name(target)}" if target else f"Report on {self.report.model.name}"
         )
-
-    def verdict(self, effect: Effect) -> str:
-        """The key in VERDICTS under which an effect is shown."""
-        if effect.only_extrapolated or effect.stands_in_for:
-            return "extrapolation" if effect.only_extrapolated else "stand-in"
-        if effect.verdict == "inactive" and effect.moves.largest <= ROUNDING * self.report.output(effect.output).sd:
-            return "idle"
-        return "fan" if effect.fans_out and effect.drivers else effect.verdict
-
-    def small(self, output: str) -> float:
-        """The move under which a row is hardly moved."""
-        return small_move(self.report.output(output).sd, self.probability)
 
     def label(self, column: str | None) -> Label:
         labels, report = self.report.texts.labels, self.report
@@ -164,20 +151,23 @@ class Voice:
         return f"{text} point{'' if text.lstrip('−') == '1' else 's'}" if unit else text
 
     def change(self, output: str, change: float) -> str:
-        return signed(self.amount(output, change if abs(change) >= _NOTHING * self.report.output(output).sd else 0))
+        return signed(self.amount(output, self.rounded(output, change)))
+
+    def rounded(self, output: str, change: float) -> float:
+        """To about a thousandth of the prediction's spread. Further digits are the arithmetic's."""
+        return round(change, 3 - floor(log10(self.report.output(output).sd))) + 0
 
     def interval(self, output: str, change: Estimate) -> tuple[str, str]:
         """The change and its interval, to the same decimal place, so that the one lies within the other."""
         scale, unit = (100, "points") if self.probability else (1, self.label(output).unit)
-        least = _NOTHING * self.report.output(output).sd
-        ends = [scale * end * (abs(end) >= least) for end in (change.value, change.low, change.high)]
+        ends = [scale * self.rounded(output, end) for end in (change.value, change.low, change.high)]
         value, low, high = (signed(text) if end else "0" for end, text in zip(ends, alike(ends), strict=True))
         return _with_unit(value, unit), f"{low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high}"
 
     def level(self, output: str, prediction: float) -> str:
         """A prediction itself."""
         if self.probability:
-            return f"{number(100 * prediction, 2 + (prediction > 0.99))}%"
+            return f"{number(100 * prediction, 2 + (round(100 * prediction) == 100))}%"
         return _with_unit(number(prediction), self.label(output).unit)
 
     def levels(self, output: str, predictions: list[float]) -> list[str]:

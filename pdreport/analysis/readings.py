@@ -1,0 +1,157 @@
+"""What can be said of each effect and of each gap between groups, from the numbers in a report."""
+
+from dataclasses import replace
+from typing import Literal, get_args
+
+import numpy as np
+
+from pdreport.findings.shapes import course_of, without_spikes
+from pdreport.findings.statistics import result_of, widest_gap
+from pdreport.findings.thresholds import (
+    FEW,
+    HALF,
+    LEAST_ROWS,
+    MINOR,
+    MOST_GROUPS,
+    MOST_NAMED,
+    ROUNDING,
+    SLIGHT,
+    SMALL_POINTS,
+    TRACE,
+    small_move,
+    worth_telling,
+)
+from pdreport.report.conclusions import SAID_FEATURES, EffectReading, GapReading, Result, Shape
+from pdreport.report.effects import Effect, Feature
+from pdreport.report.measures import Gap
+from pdreport.report.schema import Report
+from pdreport.report.values import NUMBER_LINE, Band, Measure
+
+_MOST_TURNS = 5
+"""Two peaks and a start. A curve with more goes up and down."""
+
+
+def read_feature(report: Report, feature: Feature) -> Feature:
+    effects = [replace(effect, reading=_reading(report, feature, effect)) for effect in feature.effects]
+    rare_blanks = feature.grid[-1] is None and feature.mass[-1] < TRACE
+    return replace(feature, effects=effects, guessed=feature.extrapolated >= SLIGHT, rare_blanks=rare_blanks)
+
+
+def worth_in(report: Report, output: str) -> float:
+    return worth_telling(report.output(output).sd, report.model.gives_probability)
+
+
+def error_in(report: Report, band: Band) -> Result:
+    """Whether its predictions are off. In format 1 an interval is narrower than the test, so both must say so."""
+    result = result_of(band.error, worth_in(report, band.output))
+    return "unsettled" if result == "shown" and not band.off else result
+
+
+def _reading(report: Report, feature: Feature, effect: Effect) -> EffectReading:
+    sd, bands = report.output(effect.output).sd, effect.observed
+    errors = [error_in(report, band) for band in bands]
+    off = [at for at, result in enumerate(errors) if result == "shown"]
+    low, high = effect.change_range
+    both = effect.verdict == "hidden" or min(-low, high) > MINOR * max(-low, high)
+    reading = EffectReading(
+        shape=_shape(feature, effect, small_move(sd, report.model.gives_probability)),
+        idle=effect.moves.largest <= ROUNDING * sd,
+        way="both" if both and low < 0 < high else "falls" if effect.change.value < 0 else "rises",
+        linked=effect.start_share >= MINOR,
+        errors="shown" if off else "small" if {*errors} == {"small"} else "unsettled",
+        off=sorted(off, key=lambda at: -bands[at].rows * bands[at].error.value ** 2),
+        fits=_in_other_fits(report, effect),
+        segments={
+            column: _between(report, effect, column) for column in dict.fromkeys(one.column for one in effect.segments)
+        },
+    )
+    return _with_who(reading, effect) if effect.is_finding else reading
+
+
+def _shape(feature: Feature, effect: Effect, small: float) -> Shape:
+    pd, mass, span = np.array(effect.pd), np.array(feature.mass), max(effect.pd) - min(effect.pd)
+    line = np.array([place for place in feature.places() if place is not None])
+    if feature.kind in NUMBER_LINE and len(line) > 2:
+        curve = pd[: len(line)]
+        steady, legs = without_spikes(curve), course_of(line, curve, mass)
+        spikes, dips = (np.flatnonzero(way * (curve - steady) > HALF * np.ptp(curve)).tolist() for way in (1, -1))
+        told = sum(leg.way != "level" for leg in legs) <= _MOST_TURNS and len(spikes + dips) <= MOST_NAMED
+        shape = Shape(int(curve.argmin()), int(curve.argmax()), *((legs, spikes, dips) if told else ()))
+    else:
+        common = np.flatnonzero(mass >= 2 * TRACE)
+        among = common if len(common) > 1 else np.arange(len(pd))
+        shape = Shape(int(among[pd[among].argmin()]), int(among[pd[among].argmax()]))
+    hidden = effect.moves.typical if effect.diffuse else max(np.ptp(group.curve) for group in effect.subgroups)
+    # The whole curve counts, since PD may turn between the two values that are compared.
+    if effect.verdict != "hidden" or span >= min(MINOR * hidden, small / MINOR):
+        return shape
+    return replace(shape, size="nothing" if span < min(SLIGHT * hidden, small) else "little")
+
+
+def _with_who(reading: EffectReading, effect: Effect) -> EffectReading:
+    groups, influences = effect.subgroups, effect.influences
+    drivers = [one.feature for one in influences if one.share >= 2 * SLIGHT * influences[0].share]
+    if effect.diffuse or not effect.has_groups or (effect.verdict != "hidden" and effect.explained < MINOR):
+        return replace(reading, depends_on=drivers if sum(one.share for one in influences) >= SLIGHT else [])
+
+    order = sorted(range(len(groups)), key=lambda at: groups[at].change.value)
+    *others, first = sorted(order, key=lambda at: abs(groups[at].change.value))
+    still = all(abs(groups[at].change.value) < 2 * SLIGHT * abs(groups[first].change.value) for at in others)
+    lone = effect.verdict == "hidden" and still and groups[first].share < 2 * SLIGHT
+    if lone:
+        named = [first]
+    elif len(groups) == 2:
+        # A clearly smaller group is the one that is named.
+        named = [int(groups[0].share > HALF + FEW)]
+    else:
+        named = sorted(order if len(groups) <= MOST_NAMED else (order[0], order[-1]))
+    features = [[*dict.fromkeys(one.feature for one in group.conditions)] for group in groups]
+    named = [at for at in named if len(features[at]) <= SAID_FEATURES]
+    ends: tuple[Literal[0, 1], ...] = 0, 1
+    return replace(
+        reading,
+        by_groups=True,
+        named=named,
+        lone=lone,
+        depends_on=[*dict.fromkeys(name for at in named for name in features[at])] or drivers,
+        thin=[(at, end) for at, one in enumerate(groups) for end in ends if one.near and one.near[end] <= LEAST_ROWS],
+    )
+
+
+def _in_other_fits(report: Report, effect: Effect) -> Result:
+    """Refits see fewer rows than the model did, and so may other fits that miss what outcomes bear out."""
+    if not (effect.fits and report.other_fits):
+        return "unsettled"
+    if effect.fits.holds > HALF * effect.fits.of:
+        return "shown"
+    weaker = report.other_fits.refits or (effect.is_finding and effect.outcomes == "confirm")
+    return "unsettled" if weaker or effect.fits.holds == HALF * effect.fits.of else "small"
+
+
+def _between(report: Report, effect: Effect, column: str) -> Result:
+    changes = [one.change for one in effect.segments if one.column == column and not one.few]
+    if len(changes) < 2:
+        return "unsettled"
+    return result_of(
+        widest_gap(changes), max(worth_in(report, effect.output), 2 * SLIGHT * min(abs(one.value) for one in changes))
+    )
+
+
+def read_gap(report: Report, gap: Gap) -> Gap:
+    judged, differences = [one for one in gap.levels if one.judged], {}
+    for measure in get_args(Measure):
+        if len(figures := [figure for one in judged if (figure := getattr(one, measure))]) > 1:
+            worth = worth_in(report, gap.output) if measure == "mean_prediction" else HALF * SMALL_POINTS
+            differences[measure] = result_of(widest_gap(figures), worth)
+    off = [(one.level, one.outcome.too) for one in judged if one.outcome and error_in(report, one.outcome) == "shown"]
+    too_high, too_low = ([level for level, too in off if too == way] for way in ("high", "low"))
+    reading = GapReading(differences, too_high, too_low)
+    if gap.difference and differences.get("mean_prediction") == "shown":
+        listed = [one for one in gap.carriers[:MOST_GROUPS] if abs(one.share) >= 2 * TRACE]
+        reading = replace(
+            reading,
+            listed=len(listed),
+            main=[one.feature for one in listed if one.share >= SLIGHT][:MOST_NAMED],
+            indirect=bool(gap.direct and gap.direct.change.value < HALF * gap.difference.value),
+        )
+    return replace(gap, reading=reading)

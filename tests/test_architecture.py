@@ -6,8 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from jinja2 import Environment, nodes
 
 import pdreport
+from pdreport.site.names import BUNDLE
 
 ROOT = Path(pdreport.__file__).parent
 LAYERS = """
@@ -67,3 +69,35 @@ def test_no_two_modules_define_the_same_public_name():
         if not (name := getattr(target, "name", getattr(target, "id", "_"))).startswith("_")
     )
     assert [name for name, count in names.items() if count > 1] == []
+
+
+WORDING = {file: tree for file, tree in MODULES.items() if layer_of(file) in ("site", "terminal")}
+
+
+def test_the_site_has_no_threshold_or_test_to_use():
+    used = set(imports("site", "terminal"))
+    assert not [name for name in used if re.match(r"pdreport.findings|statistics|scipy", name)]
+    # The table of rows and a notebook's figures ask the model for more, and conclude nothing.
+    assert {name.split(".")[-1] for name in used if name.startswith("pdreport.analysis")} == {"Analysis", "Live"}
+
+
+def test_the_site_compares_no_measured_number_and_reads_none_of_its_prose():
+    """It may count, take a sign, and lay a figure out."""
+    measured = r"\.(low|high|share|explained|average|disagreement|movement|extrapolated|start_share|sd|h|recovery)\b"
+    for file, tree in WORDING.items():
+        for node in ast.walk(tree):
+            code = ast.unparse(node) if isinstance(node, ast.Compare | ast.Call) else ""
+            if isinstance(node, ast.Compare) and {type(op) for op in node.ops} & {ast.Lt, ast.LtE, ast.Gt, ast.GtE}:
+                assert not re.search(measured, code), (file, code)
+                assert "figures" in file.parts or not re.search(r"\d\.\d|\de-| / ", code), (file, code)
+            assert not re.search(r"(sentence|_text\(.*\)|short|long)\.(startswith|endswith|split|partition)\(", code)
+            assert not re.search(r"\.(startswith|endswith)\('[A-Z]|' in \S*(sentence|_text\()", code), (file, code)
+
+
+def test_no_template_compares_a_measured_number():
+    for file in (BUNDLE / "templates").glob("*.md"):
+        tree = Environment().parse(file.read_text(encoding="utf-8"))
+        assert not [node for node in tree.find_all(nodes.Const) if isinstance(node.value, float)], file
+        for node in tree.find_all(nodes.Compare):
+            if {operand.op for operand in node.ops} & {"lt", "lteq", "gt", "gteq"}:
+                assert "length" in [one.name for one in node.find_all(nodes.Filter)], (file, node.lineno)

@@ -34,14 +34,18 @@ def find_alarms(report: Report) -> Iterator[Alarm]:
 def _not_borne_out(report: Report) -> list[str]:
     """The features on which rows differ most with no support from outcomes."""
     confirmed = {feature.name for feature, effect in report.effects() if effect.outcomes == "confirm"}
-    found = [(f, e) for f, e in report.findings if f.name not in confirmed]
-    found.sort(key=lambda pair: -pair[1].disagreement)
+    found = [(f, e) for f, e in report.findings if f.name not in confirmed and not e.reading.linked]
+    found.sort(key=lambda pair: (pair[1].outcomes != "contradict", -pair[1].disagreement))
     return [*dict.fromkeys(feature.name for feature, _ in found)][:MOST_TOLD]
 
 
 def _of_chances(evaluation: Evaluation) -> Iterator[Alarm]:
     curves = evaluation.calibration
-    slopes = [(among_many(curve.slope, len(curves)), curve) for curve in curves if curve.slope and curve.predicted[1:]]
+    slopes = [
+        (among_many(curve.slope, MOST_TOLD * len(curves)), curve)
+        for curve in curves
+        if curve.slope and curve.predicted[1:]
+    ]
     sure = [(slope.value, curve) for slope, curve in slopes if slope.high < 1 and slope.value < MOST]
     if sure:
         curve = min(sure, key=lambda one: one[0])[1]
@@ -49,7 +53,8 @@ def _of_chances(evaluation: Evaluation) -> Iterator[Alarm]:
         over = {at: way * (curve.predicted[at] - curve.observed[at].value) for at, way in ((0, -1), (-1, 1))}
         yield Alarm("too-sure", output=curve.output, at=max(over, key=over.__getitem__) % len(curve.predicted))
     excess = evaluation.log_loss_excess
-    if excess and excess.low > 0 and not evaluation.worse_than_constant:
+    # Once the model is shown to be too sure, this only says how much that costs on these rows.
+    if excess and (excess.value if sure else excess.low) > 0 and not evaluation.worse_than_constant:
         yield Alarm("log-loss")
 
 
@@ -65,6 +70,6 @@ def _of_errors(report: Report, evaluation: Evaluation) -> Iterator[Alarm]:
     ]
     for _, at in sorted(levels, reverse=True)[:MOST_NAMED]:
         yield Alarm("level", output=evaluation.overall[at].output, at=at)
-    for at, band in enumerate(evaluation.weak_spots[:MOST_NAMED]):
+    for at, band in enumerate(evaluation.weak_spots[:2]):
         if size(band) >= MATERIAL:
             yield Alarm("weak-spot", [*dict.fromkeys(one.feature for one in band.conditions)], band.output, at)

@@ -36,7 +36,8 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
         observed |= {
             (name, output.name): one.bands(errors, len(study.columns) * len(outputs)) for name, one in along.items()
         }
-        overall += errors.bands(np.zeros(len(scored.weights), dtype=int), [[]], len(outputs))
+        # It is one of several tests that can raise an alarm.
+        overall += errors.bands(np.zeros(len(scored.weights), dtype=int), [[]], MOST_TOLD * len(outputs))
         least = worth_telling(output.sd, study.gives_probability)
         for box in find_weak_spots(Errors(searched, at), columns, least, len(outputs)):
             (band,) = errors.bands(study.place([box, {}])[labels.rows], [conditions(box, study.columns)], 1)

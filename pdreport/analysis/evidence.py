@@ -76,7 +76,8 @@ def additivity(study: Study, labels: Labels | None, summed: Summed) -> list[Addi
             rest = (study.predicted[:, index] - summed.predicted[index])[known] * labels.scored.sizes[rows]
             evidence = error_without(rest, labels.scored.where(rows), index)
             # One output is enough for an alarm, so the test allows for how many there are.
-            outcomes = outcomes_of(evidence and among_many(evidence, len(study.problem.reported)))
+            tries = len(study.problem.reported)
+            outcomes = outcomes_of(among_many(evidence, tries) if evidence and tries > 1 else evidence)
             whole = replace(whole, evidence=evidence, outcomes=outcomes if study.options.held_out else None)
         found.append(whole)
     return found

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from pdreport.analysis.conclusions import conclude
-from pdreport.findings.identity import finding_id
 from pdreport.findings.thresholds import ENOUGH_ROWS
 from pdreport.options import MIN_LEVEL_ROWS
-from pdreport.report.effects import Effect, Feature, Moves
+from pdreport.report.effects import Effect, Moves
 from pdreport.report.moves import measure_moves
 from pdreport.report.schema import Report
 from pdreport.report.stored import read_report
@@ -25,17 +24,14 @@ def load_report(path: Path) -> Report:
 
 def _from_format_1(report: Report) -> Report:
     """It holds numbers and verdicts, from which the other conclusions follow."""
-    several = len(report.outputs) > 1
-    features = [replace(one, effects=[_completed(one, e, several) for e in one.effects]) for one in report.features]
+    features = [replace(one, effects=[*map(_completed, one.effects)]) for one in report.features]
     skipped = [replace(one, may_matter=one.may_matter or one.reason.startswith(_MAY_MATTER)) for one in report.skipped]
     checks = [replace(check, of_breakers=check.rows >= MIN_LEVEL_ROWS) for check in report.checks]
     return conclude(replace(report, features=features, skipped=skipped, checks=checks), lambda _: report.pairs)
 
 
-def _completed(feature: Feature, effect: Effect, several: bool) -> Effect:
+def _completed(effect: Effect) -> Effect:
     effect = replace(effect, segments=[replace(one, few=one.rows < ENOUGH_ROWS) for one in effect.segments])
-    if effect.is_finding and effect.id is None:
-        effect = replace(effect, id=finding_id(feature.name, effect, sorted(effect.drivers[:1]), several))
     if effect.moves != Moves():
         return effect
     # The first files lack the rows' moves, so those of the drawn curves stand for them.

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from pdreport.findings.shapes import course_of, without_spikes
+from pdreport.findings.shapes import shape_of
 from pdreport.findings.statistics import result_of, widest_gap
 from pdreport.findings.thresholds import (
     FEW,
@@ -26,9 +26,6 @@ from pdreport.report.effects import Effect, Feature
 from pdreport.report.measures import Gap
 from pdreport.report.schema import Report
 from pdreport.report.values import NUMBER_LINE, Band, Measure
-
-_MOST_TURNS = 5
-"""Two peaks and a start. A curve with more goes up and down."""
 
 
 def read_feature(report: Report, feature: Feature) -> Feature:
@@ -72,11 +69,7 @@ def _shape(feature: Feature, effect: Effect, small: float) -> Shape:
     pd, mass, span = np.array(effect.pd), np.array(feature.mass), max(effect.pd) - min(effect.pd)
     line = np.array([place for place in feature.places() if place is not None])
     if feature.kind in NUMBER_LINE and len(line) > 2:
-        curve = pd[: len(line)]
-        steady, legs = without_spikes(curve), course_of(line, curve, mass)
-        spikes, dips = (np.flatnonzero(way * (curve - steady) > HALF * np.ptp(curve)).tolist() for way in (1, -1))
-        told = sum(leg.way != "level" for leg in legs) <= _MOST_TURNS and len(spikes + dips) <= MOST_NAMED
-        shape = Shape(int(curve.argmin()), int(curve.argmax()), *((legs, spikes, dips) if told else ()))
+        shape = shape_of(line, pd[: len(line)], mass[: len(line)])
     else:
         common = np.flatnonzero(mass >= 2 * TRACE)
         among = common if len(common) > 1 else np.arange(len(pd))
@@ -133,7 +126,8 @@ def _between(report: Report, effect: Effect, column: str) -> Result:
     if len(changes) < 2:
         return "unsettled"
     return result_of(
-        widest_gap(changes), max(worth_in(report, effect.output), 2 * SLIGHT * min(abs(one.value) for one in changes))
+        widest_gap(changes, len(report.features) * len(report.outputs)),
+        max(worth_in(report, effect.output), 2 * SLIGHT * min(abs(one.value) for one in changes)),
     )
 
 

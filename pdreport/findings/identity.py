@@ -33,12 +33,12 @@ def identified(
         if real := next((name for name in others if echoes(effect, name, features[name].effects[slot])), None):
             effect = replace(effect, verdict="heterogeneous", stands_in_for=real)
         if effect.is_finding:
-            effect = replace(effect, id=finding_id(feature.name, effect, main[feature.name, effect.output], several))
+            effect = replace(effect, id=_id(feature.name, effect, main[feature.name, effect.output], several))
         effects.append(effect)
     return replace(feature, effects=effects)
 
 
-def finding_id(feature: str, effect: Effect, drivers: list[str], several: bool) -> str:
+def _id(feature: str, effect: Effect, drivers: list[str], several: bool) -> str:
     """It survives retraining, since it holds no threshold or size. Another verdict or explanation is a new finding."""
     verdict = "extrapolation" if effect.only_extrapolated else effect.verdict
     about = json.dumps([feature, effect.output if several else None, drivers])

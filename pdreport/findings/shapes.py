@@ -1,25 +1,56 @@
 """The course of an average curve along a number line: where it rises, falls and stays level."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pdreport.arrays import Floats
-from pdreport.findings.thresholds import FEW, FEW_VALUES, MINOR, SLIGHT
-from pdreport.report.conclusions import Leg
+from pdreport.findings.thresholds import FEW, FEW_VALUES, HALF, MINOR, MOST_NAMED, SLIGHT
+from pdreport.report.conclusions import Leg, Shape
+
+_MOST_TURNS = 5
+"""Two peaks and a start. A curve with more goes up and down."""
+_FEW_POINTS = 6
+"""Among so few, every step is sudden."""
 
 
 def without_spikes(curves: Floats) -> Floats:
-    """On a long grid, a spike in a tree's curve is one point wide, and is not typical of the values around it."""
-    if curves.shape[-1] <= FEW_VALUES:
+    """On a long grid, a spike in a tree's curve is a point or two wide, and is not typical of the values around it."""
+    if (points := curves.shape[-1]) <= FEW_VALUES:
         return curves
-    steady, before, after = curves.copy(), curves[..., :-2], curves[..., 2:]
-    steady[..., 1:-1] = curves[..., 1:-1].clip(np.minimum(before, after), np.maximum(before, after))
-    return steady
+    # The running median of five, in comparisons, which are far quicker than sorting.
+    a, b, own, c, d = (curves[..., (np.arange(points) + step).clip(0, points - 1)] for step in range(-2, 3))
+    one, two = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
+    return own.clip(np.minimum(one, two), np.maximum(one, two))
+
+
+def shape_of(x: Floats, curve: Floats, mass: Floats) -> Shape:
+    """All three arrays are (points,)."""
+    steady, legs, span = _steady(curve), _course(x, curve, mass), np.ptp(curve)
+    shape = Shape(int(curve.argmin()), int(curve.argmax()))
+    spikes, dips = (np.flatnonzero(way * (curve - steady) > HALF * span).tolist() for way in (1, -1))
+    if sum(leg.way != "level" for leg in legs) > _MOST_TURNS or len(spikes + dips) > MOST_NAMED:
+        return shape
+    # A jump is far steeper than its neighbours and the whole, and is no side of a spike.
+    steps = np.minimum(np.abs(np.diff(curve)), np.abs(np.diff(steady)))
+    slopes = np.pad(steps / np.diff(x).clip(1e-300), 1)
+    steep = MINOR * slopes[1:-1] > np.maximum(slopes[:-2], slopes[2:]).clip(span / np.ptp(x))
+    jumps = np.flatnonzero(steep & (steps > MINOR * span) & (len(x) > _FEW_POINTS)).tolist()
+    return replace(shape, legs=legs, spikes=spikes, dips=dips, jumps=jumps if len(jumps) <= MOST_NAMED else [])
+
+
+def _steady(curve: Floats) -> Floats:
+    """On a short grid every value stands for itself, unless it is most of the curve's range."""
+    if len(curve) > FEW_VALUES or len(curve) <= _FEW_POINTS:
+        return without_spikes(curve)
+    middle = np.r_[curve[0], np.median([curve[:-2], curve[1:-1], curve[2:]], axis=0), curve[-1]]
+    return np.where(np.abs(curve - middle) > HALF * np.ptp(curve), middle, curve)
 
 
 def turns_of(curve: Floats) -> list[Leg]:
     """Its rises and falls. It turns when it comes back by a quarter of its range."""
-    y, low, high = without_spikes(curve), 0, 0
-    enough, legs = (MINOR - FEW) * np.ptp(y), list[Leg]()
+    y, low, high = _steady(curve), 0, 0
+    enough, legs = (MINOR - FEW) * np.ptp(curve), list[Leg]()
     for at, point in enumerate(y):
         low, high = at if point < y[low] else low, at if point > y[high] else high
         way = legs[-1].way if legs else None
@@ -32,12 +63,12 @@ def turns_of(curve: Floats) -> list[Leg]:
     return legs
 
 
-def course_of(x: Floats, curve: Floats, mass: Floats) -> list[Leg]:
-    """The same, with the level stretches at its ends and turns. All three arrays are (points,)."""
-    y, turns, last = without_spikes(curve), turns_of(curve), len(curve) - 1
+def _course(x: Floats, curve: Floats, mass: Floats) -> list[Leg]:
+    """Its turns, with the level stretches at its ends and between them."""
+    y, turns, last = _steady(curve), turns_of(curve), len(curve) - 1
 
     def level(around: int) -> tuple[int, int] | None:
-        away = np.flatnonzero(np.abs(y - y[around]) > FEW * np.ptp(y))
+        away = np.flatnonzero(np.abs(y - y[around]) > FEW * np.ptp(curve))
         first, end = int(away[away < around].max(initial=-1)) + 1, int(away[away > around].min(initial=last + 1)) - 1
         # A smooth turn is level for a while on both sides.
         wide = x[end] - x[first] > (MINOR if 0 < around < last else MINOR - SLIGHT) * (x[-1] - x[0])
@@ -47,5 +78,14 @@ def course_of(x: Floats, curve: Floats, mass: Floats) -> list[Leg]:
     for leg in turns:
         end = last if leg is turns[-1] else leg.end
         flat = level(end)
-        legs += [Leg(leg.way, flat[0]), Leg("level", flat[1])] if flat else [Leg(leg.way, end)]
+        if flat:
+            legs += [Leg(leg.way, flat[0]), Leg("level", flat[1])]
+        else:
+            legs.append(Leg(leg.way, end if end == last else _tip(curve, y, leg)))
     return legs
+
+
+def _tip(curve: Floats, steady: Floats, leg: Leg) -> int:
+    """Steadying blunts a turn, so its tip is taken from the curve itself."""
+    near = np.flatnonzero((steady == steady[leg.end]) & (np.abs(np.arange(len(curve)) - leg.end) < 3))
+    return int(near[(curve[near] * (1 if leg.way == "rises" else -1)).argmax()])

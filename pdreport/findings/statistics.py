@@ -118,10 +118,10 @@ def among_many(figure: Estimate, tries: int) -> Estimate:
     return stretched(figure, beyond_chance(tries) / Z95)
 
 
-def widest_gap(figures: Sequence[Estimate]) -> Estimate:
-    """The highest of independent figures less the lowest. Its interval holds for whichever two really are."""
+def widest_gap(figures: Sequence[Estimate], tries: int = 1) -> Estimate:
+    """The highest of independent figures less the lowest. Its interval holds for whichever two, in so many tries."""
     gaps = [difference(one, other) for one, other in permutations(figures, 2)]
-    gaps = [among_many(gap, len(gaps) // 2) for gap in gaps]
+    gaps = [among_many(gap, tries * len(gaps) // 2) for gap in gaps]
     return Estimate(*(max(getattr(gap, end) for gap in gaps) for end in ("value", "low", "high")))
 
 

@@ -35,7 +35,7 @@ def find_weak_spots(errors: Errors, columns: list[Column], least_gap: float, out
     sizes, usual = errors.scored.weights * errors.scored.sizes, errors.usual + 1e-300
     values, rows = {column.name: column.values for column in columns}, len(sizes)
     left = errors.gaps.clip(-_WILD * usual**0.5, _WILD * usual**0.5)
-    limit = beyond_chance(outputs)
+    limit = beyond_chance(MOST_TOLD * outputs)
     found: list[Box] = []
     ways = [1, -1] if rows >= 2 * ENOUGH_ROWS else []
     while ways and len(found) < MOST_TOLD:

@@ -55,6 +55,8 @@ class Shape:
     spikes: list[Count] = field(default_factory=list)
     dips: list[Count] = field(default_factory=list)
     """Single points that stand far off that course."""
+    jumps: list[Count] = field(default_factory=list)
+    """Where a sudden step starts."""
     size: Literal["nothing", "little", "plain"] = "plain"
     """Beside what it hides, if it hides anything."""
 

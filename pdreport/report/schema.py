@@ -126,7 +126,7 @@ class Report:
     @property
     def findings(self) -> list[tuple[Feature, Effect]]:
         """Every effect that has an id, the most urgent first."""
-        return sorted((pair for pair in self.effects() if pair[1].is_finding), key=lambda p: urgency(p[1]))
+        return sorted((pair for pair in self.effects() if pair[1].id), key=lambda p: urgency(p[1]))
 
     @property
     def hidden(self) -> list[tuple[Feature, Effect]]:

@@ -168,7 +168,14 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
         for group in groups:
             yield from _group_faults(group.conditions, group.traits)
         reading, shape = effect.reading, effect.reading.shape
-        places = [shape.low, shape.high, *shape.spikes, *shape.dips, *(leg.end for leg in shape.legs)]
+        places = [
+            shape.low,
+            shape.high,
+            *shape.spikes,
+            *shape.dips,
+            *(at + 1 for at in shape.jumps),
+            *(leg.end for leg in shape.legs),
+        ]
         named = [*reading.named, *(group for group, _ in reading.thin)]
         if (
             max(places) >= points

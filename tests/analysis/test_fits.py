@@ -37,16 +37,16 @@ def test_an_effect_holds_where_it_keeps_its_direction_and_half_its_size():
         np.testing.assert_allclose(np.diff(curve), np.diff(loop), atol=1e-9)
     pages = report_site(report).pages
     assert "holds in 1 of 5 other fits" in pages["features/003-baths.md"]
-    assert "baths" not in pages["index.md"].partition("\n## ")[0]
     alone = pdreport.analyze(fit(baths=9), table())
     assert [e.id for _, e in alone.effects()] == [e.id for _, e in report.effects()]
-    assert effect_of(alone, "x0").fits is None and "baths" in report_site(alone).pages["index.md"].partition("\n## ")[0]
+    assert effect_of(alone, "x0").fits is None and alone.overview == report.overview
+    assert [effect_of(report, name).reading.fits for name in ("x0", "baths")] == ["shown", "small"]
 
 
-def test_a_hidden_accident_does_not_lead_but_still_needs_its_review():
+def test_a_hidden_effect_that_other_fits_lack_still_leads_and_needs_its_review():
     report = pdreport.analyze(fit(), table(), other_fit=[fit(turn=0), fit(turn=0.1)])
     page = report_site(report).pages["index.md"]
-    assert "Hidden in this fit, but not in most others" in page and "finding hidden" not in page
+    assert "0 of 2 other fits, so it may be peculiar to this one" in page and "finding hidden" in page
     assert len(report.unreviewed) == 2
 
 
@@ -99,7 +99,9 @@ def test_refits_leave_the_model_alone_repeat_exactly_and_say_which_rows_they_use
     assert pickle.dumps(model) == before and capfd.readouterr().out == ""
     assert report == pdreport.analyze(model, X, data.churn, refit=4, classes="no", jobs=1)
     assert effect_of(report, "age").fits.holds == 4 and max(effect_of(report, "age").fits.changes) < 0
-    assert "4 refits, each on 300 rows drawn from the 600 labelled rows" in report_site(report).pages["index.md"]
+    assert "4 refits, each on 300 of this table's labelled rows" in report_site(report).pages["index.md"]
+    lacking = [effect for _, effect in report.effects() if 2 * effect.fits.holds < effect.fits.of]
+    assert lacking and {effect.reading.fits for effect in lacking} == {"unsettled"}
 
 
 @pytest.mark.parametrize("kind", ["logged", "wrapped", "search", "rates", "early stop", "catboost"])
@@ -159,4 +161,19 @@ def test_what_held_out_outcomes_bear_out_is_no_accident_though_other_fits_lack_i
     report = pdreport.analyze(fit(), table(), y=y, held_out=True, other_fit=[fit(turn=0), fit(turn=0.1)])
     pages = report_site(report).pages
     assert "finding hidden" in pages["index.md"] and "holds in 0 of 2 other fits" in pages["index.md"]
-    assert not any("accident of this" in page for page in pages.values())
+    assert not any("peculiar" in page for page in pages.values())
+
+
+def test_one_fit_given_three_times_counts_once():
+    report = pdreport.analyze(fit(), table(), other_fit=[fit(0.9), fit(0.9), fit(0.9)])
+    assert report.other_fits.given == effect_of(report, "x0").fits.of == 1
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_no_effect_or_one_for_all_does_not_hold_where_another_fit_hides_a_large_one(slope):
+    report = pdreport.analyze(
+        lambda t: (t.x0 + slope * t.x1).to_numpy(),
+        table(),
+        other_fit=lambda t: (t.x0 + t.x1 * (slope + 3 * np.sign(t.x2))).to_numpy(),
+    )
+    assert [effect_of(report, name).fits.holds for name in ("x0", "x1", "baths")] == [1, 0, 1]

@@ -62,7 +62,7 @@ def test_a_proxy_is_named_and_an_unrelated_column_gets_none(hiring):
     assert [proxy.feature for proxy in sex.proxies] == ["role", "hours"] and sex.recovery > 0.93
     assert (race.proxies, race.recovery, sex.direct, sex.carriers[0].feature) == ([], None, None, "role")
     card = card_readme(hiring[2])
-    assert "all but give away sex" in card and "The false-positive rate is" in card
+    assert "reveal sex better than chance" in card and "The false-positive rate is" in card
 
 
 def test_what_only_a_combination_gives_away_is_found():
@@ -134,9 +134,7 @@ def test_a_small_group_gets_enough_curves_and_changes_nothing_else():
         "over 70",
     ]
     page = report_site(report).pages["features/000-x0.md"]
-    assert (
-        "**By town.** Raising x0" in page and "**By age.**" not in page and "does much the same in each group" in page
-    )
+    assert "**By town.** Raising x0" in page and "**By age.**" not in page and "Any real difference is small." in page
 
 
 def test_found_groups_are_described_by_a_column_that_is_no_input():

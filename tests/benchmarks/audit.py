@@ -26,25 +26,24 @@ def audit(report, model, X):
 
 
 def _claims(voice, feature, effect, every, slot, rows):
-    ice, sd, shown = every[:, :, slot], voice.report.output(effect.output).sd, voice.verdict(effect)
+    ice, sd = every[:, :, slot], voice.report.output(effect.output).sd
     small = 0.05 if voice.probability else 0.2 * sd
     moves, (start, end) = np.ptp(ice, axis=1), effect.contrast
     changes, close = ice[:, end] - ice[:, start], 1e-4 * sd
     yield "inactive", effect.verdict != "inactive" or np.mean(moves < small) >= 0.95
-    yield "no effect", shown != "idle" or moves.max() < close
+    yield "no effect", not effect.reading.idle or moves.max() < close
     yield (
         "typical",
         np.mean(moves <= effect.moves.typical + close) >= 0.5 <= np.mean(moves >= effect.moves.typical - close),
     )
     yield "nothing", "does nothing" not in effect.sentence or np.ptp(ice.mean(axis=0)) < small
     yield "extrapolated and borne out", not (effect.only_extrapolated and effect.outcomes == "confirm")
-    if shown == "uniform":
+    if effect.verdict == "uniform" and not (effect.fans_out or effect.only_extrapolated):
         yield "rows agree", not _parted(feature, ice, rows, sd, small)
     if effect.fans_out and voice.probability:
         yield "same odds", _same_odds(every)
-    if effect.verdict == "erratic":
-        for verb, share in (("raises", np.mean(changes > close)), ("lowers", np.mean(changes < -close))):
-            yield "direction", share < 0.9 or (verb in effect.sentence and "different ways" not in effect.sentence)
+    for way, share in (("rises", np.mean(changes > close)), ("falls", np.mean(changes < -close))):
+        yield "direction", share < 0.97 or effect.reading.way == way
     values = rows[feature.name]
     if values.dtype.kind in "if" and (common := values.value_counts(normalize=True)).iloc[0] > 0.8:
         yield "common value", common.index[0] in (feature.grid[start], feature.grid[end])

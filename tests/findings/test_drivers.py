@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -16,7 +18,7 @@ def test_a_slope_set_by_a_sum_is_hidden_and_its_drivers_are_named():
         )
     effect = effect_of(report, "a")
     assert effect.verdict == "hidden" and sorted(effect.drivers) == [*"bcde"] and effect.has_groups
-    assert effect.sentence.endswith("It rises where b, c, d and e are high.")
+    assert re.search(r"It rises where [b-e] and [b-e] are high. It also depends on [b-e] and [b-e].$", effect.sentence)
     assert effect.moves.typical == pytest.approx(3 * np.ptp(report.by_name["a"].grid))
 
 

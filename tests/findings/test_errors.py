@@ -38,6 +38,7 @@ def test_bands_cover_every_labelled_row_once_and_hold_its_weighted_rates(seed, r
         for band, own in zip(effect.observed, inside, strict=True):
             sizes = (X.w * X.years)[own]
             assert band.rows == own.sum() >= 5
+            assert band.off != (band.observed.low <= band.predicted <= band.observed.high)
             assert band.observed.value == pytest.approx((X.w * y)[own].sum() / sizes.sum())
             assert band.predicted == pytest.approx(np.average(model(X)[own], weights=sizes))
 
@@ -47,11 +48,11 @@ def test_a_bands_interval_is_students_and_the_sentence_names_where_the_model_is_
     y = X.x0 + 0.5 * (X.plan == "b") + np.random.default_rng(1).normal(size=3000)
     report = pdreport.analyze(lambda t: t.x0.to_numpy(), X, y)
     bands = effect_of(report, "plan").observed
-    expected = stats.ttest_1samp(y[X.plan == "a"], 0).confidence_interval()
-    assert (bands[0].observed.low, bands[0].observed.high) == pytest.approx(expected, abs=1e-4)
+    expected = stats.ttest_1samp(y[X.plan == "a"], 0).confidence_interval(1 - 0.02 / 6)
+    assert (bands[0].observed.low, bands[0].observed.high) == pytest.approx(tuple(expected), abs=1e-4)
     assert [band.off for band in bands] == [False, True, False]
     assert (
-        "too low by more than chance in 1 of 3 bands: where plan is b"
+        "too low by more than chance in 1 of 3 bands. Where plan is b"
         in report_site(report).pages["features/001-plan.md"]
     )
     assert [student(freedom) for freedom in (2, 4, 30)] == pytest.approx(stats.t.ppf(0.975, [2, 4, 30]), rel=0.011)
@@ -85,7 +86,7 @@ def test_one_row_that_makes_most_of_the_error_is_told_and_exported(tmp_path):
     squares = (y - 9 * X.x0) ** 2
     assert (
         f"Just 1 of the 400 labelled rows makes {squares[123] / squares.sum():.0%}"
-        in report_site(report).pages["index.md"]
+        in report_site(report).pages["accuracy.md"]
     )
     rows = pd.read_csv(tmp_path / "rows.csv")
     assert rows.row.tolist() == [123] and rows.change[0] == pytest.approx(squares[123] ** 0.5)
@@ -99,4 +100,4 @@ def test_an_overall_level_that_is_off_is_said_on_the_overview(weight):
     model = LogisticRegression(class_weight=weight).fit(X, y)
     said = f"predicts {model.predict_proba(X)[:, 1].mean():.0%} against {y.mean():.0%} observed"
     page = report_site(pdreport.analyze(model, X, y)).pages["index.md"]
-    assert ("too high overall" in page) == (said in page) == bool(weight)
+    assert ("is too high: on average" in page) == (said in page) == bool(weight)

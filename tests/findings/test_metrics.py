@@ -18,7 +18,9 @@ def figures(task, predicted, truth, weights):
     names = tuple(map(str, range(predicted.shape[1])))
     return {
         metric.key: metric.estimate
-        for metric in Scored(task, names, predicted, truth, weights, selected=predicted > 0.5).metrics()
+        for metric in Scored(
+            task, names, predicted, truth, weights, np.ones(len(weights), int), selected=predicted > 0.5
+        ).metrics()
     }
 
 

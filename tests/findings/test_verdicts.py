@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
@@ -29,15 +28,13 @@ def test_opposite_slopes_are_hidden_with_two_groups_cut_at_zero():
     assert effect_of(report, "x1").verdict == "hidden"
     assert (low[:2], high[:2]) == (("x2", "<="), ("x2", ">")) and abs(low[2]) < 0.03
     assert [name for name, verdict in verdicts(report).items() if verdict == "hidden"] == ["x1", "x2"]
-    # scikit-learn 1.5 grows other trees, in which x5 does move a corner of the rows far.
-    bystanders = ["x0", "x3", "x4", *["x5"] * (not sklearn.__version__.startswith("1.5."))]
-    assert {verdicts(report)[name] for name in bystanders} <= {"inactive", "uniform", "erratic"}
+    assert report.overview.differences == []
 
 
 def test_the_sentence_is_in_the_datas_units(churn_report):
     assert effect_of(churn_report, "discount").sentence == (
         "On average discount does nothing, but that hides two groups. Where tenure ≤ 12 (47% of rows), raising "
-        "discount from 0 to 30 lowers the predicted spend by 15; elsewhere it raises it by 15."
+        "discount from 0 to 30 lowers the predicted spend by 15. Elsewhere it raises it by 15."
     )
     assert verdicts(churn_report) == {
         "tenure": "heterogeneous",
@@ -48,11 +45,14 @@ def test_the_sentence_is_in_the_datas_units(churn_report):
     }
 
 
-def test_curves_with_no_short_rule_are_erratic():
+def test_curves_with_no_short_rule_differ_and_no_group_is_named():
     report = pdreport.analyze(
         lambda t: np.sin(40 * t.x1 * t.x2 + 30 * t.x3).to_numpy() * t.x0.to_numpy(), uniform_table()
     )
-    assert effect_of(report, "x0").verdict == "erratic"
+    effect = effect_of(report, "x0")
+    assert (
+        effect.verdict == "heterogeneous" and "No clear pattern" in effect.sentence and "Where" not in effect.sentence
+    )
 
 
 @settings(max_examples=15)
@@ -117,7 +117,7 @@ def test_a_small_group_against_a_visible_average_is_named():
     report = pdreport.analyze(lambda t: (t.x0 * np.where(t.x1 > 0.92, -1, 1)).to_numpy(), uniform_table(2000))
     effect = effect_of(report, "x0")
     assert effect.verdict == "heterogeneous"
-    assert "go the other way" in effect.sentence and "x1 > 0.92 (4% of rows)" in effect.sentence
+    assert "x1 > 0.92 (4% of rows), the change is −1.9. Elsewhere the change is +1.9." in effect.sentence
 
 
 def test_a_groups_other_differences_are_told():
@@ -208,3 +208,13 @@ def test_ale_stands_beside_pd_for_dependent_features(off_data, disagrees):
     effect = feature.effects[0]
     assert feature.dependent[0].feature == "x1" and effect.ale_disagrees == disagrees
     np.testing.assert_allclose(np.diff(effect.ale).sum(), np.ptp(feature.grid), rtol=0.15)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_groups_whose_slopes_plainly_differ_are_not_merged(seed):
+    X = uniform_table([500, 1000, 3000][seed % 3], 2, seed).set_axis(["a", "b"], axis=1)
+    X["c"] = np.random.default_rng(seed + 99).integers(0, 2, len(X))
+    report = pdreport.analyze(lambda t: (0.2 * t.a + t.b * (-8 + 9 * (t.c == 0) + 8 * (t.a > 0))).to_numpy(), X)
+    step = np.diff([report.by_name["b"].grid[at] for at in effect_of(report, "b").contrast])[0]
+    slopes = sorted(group.change.value / step for group in effect_of(report, "b").subgroups)
+    assert slopes == pytest.approx([-8, 0, 1, 9], abs=0.2)

@@ -212,5 +212,17 @@ def test_an_expectation_is_tried_over_the_whole_range_and_says_where_it_breaks(s
     assert (rows["from"] <= cut).all() and (rows.to > cut).all() and len(rows) == 2000
     for name in ("index.html", "expectations.html", "card.html", "features/001-debt.html", "document.html"):
         assert "up to 2% may" in (tmp_path / "r" / name).read_text(encoding="utf-8")
-    assert "<li>Expected: The prediction never falls" in (tmp_path / "r/index.html").read_text(encoding="utf-8")
+    assert "</strong> The prediction never falls" in (tmp_path / "r/index.html").read_text(encoding="utf-8")
     assert (tmp_path / "r/figures/expectation-0.svg").is_file()
+
+
+def test_an_expectation_is_said_to_break_where_it_does_though_rows_break_it_in_several_places(tmp_path):
+    config = tmp_path / "pdreport.toml"
+    config.write_text('[[expect]]\nfeature = "x0"\nrule = "never-falls"\n')
+
+    def model(t):
+        return (-(t.x0 > np.select([t.x1 < -0.1, t.x1 > 0.3], [-0.6, 0.6], 0)).to_numpy(float)) * (1 + (t.x1 > 0.3))
+
+    (check,) = pdreport.analyze(model, uniform_table(1000, 2), config=config).checks
+    start, end = (check.curve[check.tried.index(at)] for at in check.stretch)
+    assert check.stretch == pytest.approx([0.6, 0.6], abs=0.03) and start - end == pytest.approx(2)

@@ -1,6 +1,7 @@
 """`report.json` on disk."""
 
 import json
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from unittest.mock import Mock
@@ -9,30 +10,50 @@ import numpy as np
 import pytest
 
 import pdreport
+from pdreport.report.stored import report_json
 from pdreport.site.figures.files import report_figures
 from pdreport.site.pages import card_readme, report_site
 from pdreport.site.words.texts import apply_texts
 
 
-def test_the_stored_version_1_report_opens_whole(tmp_path):
-    """Never regenerate that file: it stands for what users have stored."""
-    file = Path(__file__).parent.parent / "stored" / "report-v1.json"
+def holds(now, then):
+    if isinstance(then, dict):
+        return all(key == "format_version" or holds(now[key], part) for key, part in then.items())
+    if isinstance(then, list):
+        return all(holds(*pair) for pair in zip(now, then, strict=True))
+    return now == ("heterogeneous" if then == "erratic" else then)
 
-    def holds(now, then):
-        if isinstance(then, dict):
-            return all(key == "format_version" or holds(now[key], part) for key, part in then.items())
-        if isinstance(then, list):
-            return all(holds(*pair) for pair in zip(now, then, strict=True))
-        return now == then
 
-    assert holds(pdreport.load(file).to_dict(), json.loads(file.read_bytes()))
-    with pytest.warns(UserWarning, match="1 broken expectation"):
-        page = pdreport.render(file, tmp_path / "r", config=file.with_name("pdreport-v1.toml"), jobs=1)
+@pytest.mark.parametrize("release", ["v1", "0.2"])
+@pytest.mark.filterwarnings("ignore:The sign-off")
+def test_a_stored_report_opens_whole(tmp_path, release):
+    """Never regenerate those files: they stand for what users have stored."""
+    file = STORED.with_name(f"report-{release}.json")
+    report = pdreport.load(file)
+    assert holds(report.to_dict(), json.loads(file.read_bytes()))
+    assert "expectation" in [alarm.kind for alarm in report.alarms]
+    with pytest.warns(UserWarning, match="broken expectation"):
+        page = pdreport.render(file, tmp_path / "r", config=file.with_name(f"pdreport-{release}.toml"), jobs=1)
     assert "hides two groups" in page.read_text(encoding="utf-8")
+    again = pdreport.load(tmp_path / "r")
+    assert (again.alarms, again.overview, again.texts.reviewed) == (
+        report.alarms,
+        report.overview,
+        report.texts.reviewed,
+    )
+
+
+def test_a_real_number_is_written_as_one_whatever_the_arithmetic_gave(churn_report):
+    feature = churn_report.features[0]
+    texts = [
+        report_json(replace(churn_report, features=[replace(feature, effects=[replace(feature.lead, explained=one)])]))
+        for one in (1, 1.0)
+    ]
+    assert texts[0] == texts[1]
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [('{"format_version": 2}', "Upgrade pdreport"), ("{", "damaged"), ("[]", "damaged")]
+    ("text", "message"), [('{"format_version": 3}', "Upgrade pdreport"), ("{", "damaged"), ("[]", "damaged")]
 )
 def test_a_newer_or_damaged_report_is_refused(tmp_path, text, message):
     (tmp_path / "report.json").write_text(text)
@@ -65,7 +86,7 @@ def edited(folder, place, change):
         (("features", 0, "grid"), lambda grid: grid[:-1], "a grid of 5 values, but a curve of 6"),
         (("features", 0, "grid"), lambda grid: grid[::-1], "in order"),
         (("features", 0, "kind"), lambda _: "date", "date values"),
-        ((*EFFECT, "verdict"), lambda _: "hiden", "verdict is 'hiden', but should be 'hidden'"),
+        ((*EFFECT, "verdict"), lambda _: "hiden", "verdict is 'hiden'.*should be 'hidden'"),
         ((*EFFECT, "id"), lambda _: "`<script>alert(1)</script>", "id is"),
         ((*EFFECT, "id"), lambda _: None, "do not go together"),
         ((*EFFECT, "pd"), lambda pd: [float("nan"), *pd[1:]], r"pd\[0\] is nan"),

@@ -32,7 +32,7 @@ def test_the_document_stands_alone_and_holds_the_whole_review(churn_report, tmp_
 def test_small_features_share_one_line(tmp_path):
     pdreport.build(lambda t: (t.x0 + 1e-3 * t.x1).to_numpy(), uniform_table(200, 4), tmp_path)
     text = (tmp_path / "document.html").read_text(encoding="utf-8")
-    assert "Small or no effect:</strong> x1, x2 and x3." in text and "<td>x1</td>" not in text
+    assert "Small:</strong> x1, x2 and x3." in text and "<td>x1</td>" not in text
 
 
 @pytest.mark.parametrize(

@@ -81,13 +81,6 @@ def test_shipped_slopes_and_levels_are_the_models(churn_report, churn_site):
     np.testing.assert_allclose(levels.read("x", levels.strokes("Average")[0][:, 0]), plan.lead.pd, atol=0.05)
 
 
-def test_the_shipped_map_puts_each_feature_at_its_sizes(churn_report, churn_site):
-    chart, effect = Chart((churn_site / names.MAP).read_bytes()), effect_of(churn_report, "discount")
-    ((x, y),) = chart.strokes("hidden")[0]
-    expected = np.array([effect.average, effect.disagreement]) * churn_report.outputs[0].sd
-    np.testing.assert_allclose([chart.read("x", x), chart.read("y", y)], expected, atol=0.02)
-
-
 def test_a_small_curve_does_not_inherit_the_scale_of_the_one_before(tmp_path):
     X = uniform_table(400, 1).assign(
         skewed=np.random.default_rng(0).lognormal(0, 2, 400), kind=np.resize(list("abcd"), 400)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,40 +15,51 @@ def overview(report):
     return report_site(report).pages["index.md"]
 
 
-def test_findings_that_share_a_split_are_told_as_one_and_small_features_fold_away():
-    X = uniform_table(2000, 5).set_axis(["age", "education", "hours", "a", "b"], axis=1)
+def test_an_interaction_is_told_once_is_on_its_own_page_and_small_features_fold_away():
+    X = uniform_table(2000, 10)
     X["status"] = np.resize(["married", "single", "single", "widowed", "married"], 2000)
 
     def model(t):
-        return ((3 + t.age + t.education + t.hours) * np.where(t.status == "married", 4, 1) + 0.01 * t.a).to_numpy()
+        return ((3 + t.iloc[:, :8].sum(axis=1)) * np.where(t.status == "married", 4, 1) + 0.01 * t.x8).to_numpy()
 
     report = pdreport.analyze(model, X)
-    (theme,) = report.themes
-    for member in theme.members:
-        feature = report.by_name[member.feature]
-        low, high = (model(X.assign(**{feature.name: feature.grid[at]})) for at in feature.lead.contrast)
-        by_side = pd.Series(high - low).groupby(X.status == "married").mean()
-        np.testing.assert_allclose([member.outside, member.inside], by_side)
-    page = overview(report)
-    assert "all matter far more where status is married (40% of rows)" in page
-    assert "Predictions depend most on" in page and page.count('<div class="finding') <= 3
-    assert "**Small or no effect:** [a](features/003-a.md), [b](features/004-b.md)." in page
+    told = [{f.name, other} for f, e in report.mentioned(report.overview.differences) for other in e.reading.depends_on]
+    assert told and all(told.count(pair) == 1 and pair in [{*one.features} for one in report.pairs] for pair in told)
+    assert "**Small:** [x8](features/008-x8.md), [x9](features/009-x9.md)." in overview(report)
+
+
+@pytest.mark.parametrize(
+    ("labels", "held_out", "said"),
+    [
+        (None, False, "Not checked against real outcomes."),
+        ((1, 0.3), False, "Not checked against held-out outcomes."),
+        ((1, 0.3), True, "Held-out outcomes bear it out."),
+        ((0, 0.3), True, "Held-out outcomes speak against it."),
+        ((1, 300), True, "Held-out outcomes do not settle it."),
+    ],
+)
+def test_the_overview_says_what_outcomes_show_of_a_finding_and_no_more(labels, held_out, said):
+    X = uniform_table(600, 2)
+    y = labels and labels[0] * X.x0 * np.sign(X.x1) + np.random.default_rng(1).normal(0, labels[1], 600)
+    report = pdreport.analyze(lambda t: (t.x0 * np.sign(t.x1)).to_numpy(), X, y, held_out=held_out, allow_mismatch=True)
+    assert set(re.findall(r"(?:Not checked against|Held-out outcomes) [^.]*\.", overview(report))) == {said}
 
 
 def test_the_overview_leads_with_at_most_five_things_and_names_every_hidden_effect():
     X = uniform_table(2000, 14)
     report = pdreport.analyze(lambda t: sum(t[f"x{i}"] * np.sign(t[f"x{i + 7}"]) for i in range(7)).to_numpy(), X)
     leads = overview(report).partition("\n## ")[0]
-    assert leads.count('<div class="finding') == 5
+    assert leads.count('<div class="finding hidden') == 5
     assert len(report.unreviewed) == 14 and all(f"[{feature.name}](" in leads for feature in report.features)
 
 
-def test_many_erratic_features_become_one_sentence():
+def test_noise_is_one_alarm_that_says_what_to_do():
     X = uniform_table(1900, 12)
     y = X.x0 + np.random.default_rng(1).normal(0, 2, 1900)
     model = pytest.importorskip("lightgbm").LGBMRegressor(verbose=-1, n_jobs=1).fit(X[:400], y[:400])
     report = pdreport.analyze(model, X[400:], y[400:], held_out=True)
-    assert "**This model has learnt noise.**" in overview(report)
+    assert "**This model has learnt noise.**" in overview(report) and "Train a simpler model" in overview(report)
+    assert "noise" in [alarm["kind"] for alarm in report.to_dict()["alarms"]] and not report.overview.differences
     assert {effect.outcomes for _, effect in report.effects()} <= {"contradict", "unclear"}
     assert "learnt noise" not in overview(pdreport.analyze(model, X[400:], y[400:]))
 

@@ -40,7 +40,7 @@ def test_any_text_stays_text(text):
 
 def test_the_overview_leads_with_the_finding(churn_site):
     text = text_of(churn_site / "index.html")
-    order = ["predicts spend", "1 of 5 features has a hidden effect: discount.", "On average discount", "Further right"]
+    order = ["predicts spend", "1 of 5 features has a hidden effect: discount.", "On average discount", "All features"]
     assert [text.index(part) for part in order] == sorted(text.index(part) for part in order)
 
 
@@ -69,11 +69,11 @@ def test_a_report_with_no_finding_says_so_and_a_mismatch_comes_first(tmp_path):
 
 
 def test_evidence_claims_no_more_than_is_known(churn_site, tmp_path):
-    assert "only if the model was not trained on these rows" in text_of(churn_site / "features/001-discount.html")
+    assert "may have been trained on these labels" in text_of(churn_site / "features/001-discount.html")
     pdreport.build(
         churn_model, churn_table(), tmp_path / "r", target="spend", held_out=True, features="discount", jobs=1
     )
-    assert "The labels bear it out" in text_of(tmp_path / "r/features/001-discount.html")
+    assert "Held-out outcomes bear it out" in text_of(tmp_path / "r/features/001-discount.html")
 
 
 def test_rare_levels_identifiers_and_free_text_are_never_published(tmp_path):
@@ -119,7 +119,7 @@ def test_the_card_loads_on_the_hubs_terms_and_its_figures_exist(churn_site):
     assert card.data.pipeline_tag == "tabular-regression" and card.data.license is None
     assert {result.metric_type for result in card.data.eval_results} >= {"r2", "rmse", "mae"}
     figures = re.findall(r"\]\((figures/[^)]+)\)", card.text)
-    assert len(figures) == 3 and all((churn_site / "model-card" / name).read_bytes()[1:4] == b"PNG" for name in figures)
+    assert len(figures) == 2 and all((churn_site / "model-card" / name).read_bytes()[1:4] == b"PNG" for name in figures)
     assert card.text.count("Not yet written") == 1 and "## Intended use" not in card.text
     assert "### By plan" in card.text and "tenure ≤ 12" in card.text
 
@@ -153,7 +153,7 @@ def test_the_source_builds_strictly_with_mkdocs_and_its_successor(churn_report, 
     pdreport.render(churn_report, tmp_path / "r", source=tmp_path / "source", jobs=1)
     subprocess.run([sys.executable, "-m", builder, "build", "--strict"], cwd=tmp_path / "source", check=True)
     assert "On average discount does nothing" in text_of(tmp_path / "source/site/features/001-discount.html")
-    assert (tmp_path / "source/site/figures/map.svg").is_file()
+    assert (tmp_path / "source/site/figures/calibration.svg").is_file()
 
 
 def test_a_notebook_shows_the_summary(churn_report):

@@ -1,11 +1,13 @@
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import pdreport
 from pdreport.numerals import number, percent
 from pdreport.site.pages import report_site
 from pdreport.site.words.sentences import headline
-from pdreport.site.words.voice import VERDICTS, Voice
 from tests.support import effect_of, uniform_table
 
 
@@ -19,7 +21,7 @@ from tests.support import effect_of, uniform_table
         (lambda x: x + 90 * (x > 62), "rises. It jumps by 95 between 60 and 65. Raising"),
         (lambda x: x + 300 * (x == 50), "rises. It spikes at 50. Raising"),
         (lambda x: 1.0 * (abs(x - 50) < 22), "is nearly flat up to 25, rises, stays level from 30 to 70, falls"),
-        (lambda x: np.sin(x / 5), "rises and falls several times: it is highest at"),
+        (lambda x: np.sin(x / 5), "goes up and down: it is highest at"),
     ],
 )
 def test_turns_plateaus_jumps_and_spikes_are_named(shape, words):
@@ -55,20 +57,17 @@ def test_a_deep_u_is_not_said_to_do_nothing():
 def test_small_is_said_with_numbers_and_no_effect_only_of_what_moves_nothing():
     X = uniform_table(1000, 3)
     report = pdreport.analyze(lambda t: (10 * t.x0 + 0.2 * t.x1).to_numpy(), X)
-    assert [VERDICTS[Voice(report).verdict(e)][0] for _, e in report.effects()] == [
-        "Rows agree",
-        "Small effect",
-        "No effect",
-    ]
+    assert [effect.verdict for _, effect in report.effects()] == ["uniform", "inactive", "inactive"]
+    assert effect_of(report, "x2").sentence == "Changing x2 does not change the prediction for any row that was tried."
     assert effect_of(report, "x1").sentence.endswith("the prediction of a typical row moves by 0.39.")
 
 
-def test_an_erratic_effect_gives_the_direction_that_nearly_all_rows_share():
+def test_an_effect_with_no_pattern_gives_the_direction_that_nearly_all_rows_share():
     def model(t):
         return (-t.x0 * np.exp(2.5 * np.sin(90 * t.x1 * t.x2 + 70 * t.x3))).to_numpy()
 
     effect = effect_of(pdreport.analyze(model, uniform_table(2000)), "x0")
-    assert effect.verdict == "erratic" and "lowers the prediction for 100% of rows" in effect.sentence
+    assert effect.verdict == "heterogeneous" and re.search(r"nine rows in ten the change is −\S+ to −", effect.sentence)
 
 
 def test_the_rule_is_the_one_that_a_person_would_say():
@@ -109,3 +108,34 @@ def test_numbers_read_as_people_write_them():
         "over 99.9%",
         "100%",
     ]
+
+
+def test_a_bump_of_few_rows_is_not_the_lead_of_a_curve_that_rises():
+    X = uniform_table(2000, 1).assign(bill=lambda t: 70 + 50 * t.x0).drop(columns="x0")
+    report = pdreport.analyze(lambda t: (t.bill / 50 + 2.5 * t.bill.between(33, 37)).to_numpy(), X)
+    assert re.match(r"As bill grows, the prediction rises. It spikes at .* raises", effect_of(report, "bill").sentence)
+
+
+def test_two_peaks_are_both_named():
+    X = pd.DataFrame({"hr": np.resize(np.arange(24), 1200)})
+    report = pdreport.analyze(lambda t: sum(np.exp(-((t.hr - at) ** 2) / 4) for at in (8, 17)).to_numpy(), X)
+    assert re.match(r"As hr grows, .* peak at 8, .* peak at 17, ", effect_of(report, "hr").sentence)
+
+
+@pytest.mark.parametrize(("sign", "heading"), [(1, "Rises most at"), (-1, "Falls most at")])
+def test_the_drivers_table_names_first_where_rows_react_most(sign, heading):
+    report = pdreport.analyze(lambda t: (sign * t.x0 * (2 + t.x1 + t.x2)).to_numpy(), uniform_table(1000, 3))
+    page = report_site(report).pages["features/000-x0.md"]
+    assert f"| {heading} | And least at |" in page and re.search(r"\| x1 \| \d+% \| high \| low \|", page)
+
+
+def test_a_sentence_has_two_conditions_at_most_and_gives_other_groups_as_a_range():
+    X = uniform_table(3000, 4)
+    slopes = np.array([-9, -4, -1, 1, 3, 5, 7, 12])
+    for corner in (
+        lambda t: 4 * (t.x1 > 0) + 2 * (t.x2 > 0) + (t.x3 > 0),
+        lambda t: np.digitize(t.x1, [-0.5, 0, 0.5]) * 2,
+    ):
+        effect = effect_of(pdreport.analyze(lambda t, corner=corner: t.x0.to_numpy() * slopes[corner(t)], X), "x0")
+        assert all(len(set(re.findall(r"x[123] [≤>]", part))) <= 2 for part in effect.sentence.split(". "))
+        assert len(effect.subgroups) > 3 and re.search(r"groups.* −[\d.]+ to \+[\d.]+", effect.sentence)

@@ -72,7 +72,7 @@ def _fact(voice: Voice, alarm: Alarm) -> str:
             most = f" Rows react differently to {names} in ways that outcomes do not bear out." if names else ""
             return f"On held-out rows, its average curves alone predict better than it does.{most}"
         case "log-loss", _:
-            return "By that measure, giving every row the same chance would do better."
+            return "By that measure, giving each of these rows the same chance would do better."
         case "too-sure", Evaluation(calibration=curves):
             (curve,) = (one for one in curves if one.output == alarm.output)
             predicted, observed = voice.levels(

@@ -41,7 +41,7 @@ def reaction(voice: Voice, effect: Effect) -> str:
     if not drivers:
         return "No clear pattern in the other features was found to say which rows do what."
     placed = [(one.feature, place) for one in drivers if (place := driver_places(effect, one)[0])][:SAID_FEATURES]
-    others = [voice.name(one.feature) for one in drivers if one.feature not in dict(placed)]
+    others = sorted(voice.name(one.feature) for one in drivers if one.feature not in dict(placed))
     if not placed:
         return f"It depends on {listing(others)}{' together' if others[1:] else ''}."
     places: dict[str, list[str]] = {}

@@ -80,7 +80,9 @@ def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
 def _shape_first(voice: Voice, feature: Feature, effect: Effect) -> str:
     """Nothing for a plain rise or fall, which one step tells whole."""
     shape = effect.reading.shape
-    return "" if len(shape.legs) == 1 and not shape.spikes + shape.dips else course(voice, feature, effect)
+    return (
+        "" if len(shape.legs) == 1 and not shape.spikes + shape.dips + shape.jumps else course(voice, feature, effect)
+    )
 
 
 def _step(voice: Voice, feature: Feature, effect: Effect) -> str:

@@ -34,7 +34,12 @@ def course(voice: Voice, feature: Feature, effect: Effect, name: str | None = No
         if places
     ]
     path = ", then ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
-    path = path or ("is mostly flat" if events else f"is highest at {at(shape.high)} and lowest at {at(shape.low)}")
+    extremes = f"highest at {at(shape.high)} and lowest at {at(shape.low)}"
+    path = path or ("is mostly flat" if events else f"goes up and down: it is {extremes}")
+    for start in shape.jumps:
+        step = effect.pd[start + 1] - effect.pd[start]
+        verb, size = "jumps" if step > 0 else "drops", voice.amount(effect.output, abs(step))
+        events.append(f"{verb} by {size} between {at(start, False)} and {at(start + 1)}")
     grows = "gets later" if feature.kind == "date" else "grows"
     text = f"As {name or voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
     return f"{text} It {listing(events)}." if events else text

@@ -122,13 +122,13 @@ def _in_other_fits(report: Report, effect: Effect) -> Result:
 
 
 def _between(report: Report, effect: Effect, column: str) -> Result:
-    changes = [one.change for one in effect.segments if one.column == column and not one.few]
-    if len(changes) < 2:
+    """The values compared are those at which the groups differ most, so each point of the grid is a try."""
+    judged = [one for one in effect.segments if one.column == column and not one.few]
+    if len(judged) < 2:
         return "unsettled"
-    return result_of(
-        widest_gap(changes, len(report.features) * len(report.outputs)),
-        max(worth_in(report, effect.output), 2 * SLIGHT * min(abs(one.value) for one in changes)),
-    )
+    gap = widest_gap([one.change for one in judged], len(report.features) * len(report.outputs) * len(effect.pd))
+    least = min(float(np.ptp(one.curve)) for one in judged)
+    return result_of(gap, max(worth_in(report, effect.output), 2 * SLIGHT * least))
 
 
 def read_gap(report: Report, gap: Gap) -> Gap:

@@ -32,12 +32,12 @@ def analysed(table, rows, seed, *, truth=None, model=None, learner="xgboost", **
     X = X.sample(rows, random_state=seed, replace=rows > len(X)).reset_index(drop=True)
     mean = truth(predict(X), X) if truth else predict(X)
     y = (rng.random(rows) < mean) * 1 if chances else mean + noise
-    if model:
-        own, options = (lambda t: model(predict(t), t)), options | {"probabilities": chances, "target_scale": "none"}
+    tried = (lambda t: model(predict(t), t)) if model else own
+    options |= {"probabilities": chances, "target_scale": "none"} if model else {}
     # `lot` has nothing to do with the rows.
     X = X.assign(lot=rng.choice([*"abc"], rows))
     options = {"group_by": "lot", "held_out": True, "allow_mismatch": True, "grid": 24, "jobs": 1} | options
-    return pdreport.analyze(own, X, np.asarray(y), seed=seed, **options)
+    return pdreport.analyze(tried, X, np.asarray(y), seed=seed, **options)
 
 
 def overfitted(seed):

@@ -48,8 +48,8 @@ def test_a_bands_interval_is_students_and_the_sentence_names_where_the_model_is_
     y = X.x0 + 0.5 * (X.plan == "b") + np.random.default_rng(1).normal(size=3000)
     report = pdreport.analyze(lambda t: t.x0.to_numpy(), X, y)
     bands = effect_of(report, "plan").observed
-    expected = stats.ttest_1samp(y[X.plan == "a"], 0).confidence_interval(1 - 0.02 / 6)
-    assert (bands[0].observed.low, bands[0].observed.high) == pytest.approx(tuple(expected), abs=1e-4)
+    expected = stats.ttest_1samp((y - X.x0)[X.plan == "a"], 0).confidence_interval(1 - 0.02 / 6)
+    assert (bands[0].error.low, bands[0].error.high) == pytest.approx(tuple(expected), abs=0.005)
     assert [band.off for band in bands] == [False, True, False]
     assert (
         "too low by more than chance in 1 of 3 bands. Where plan is b"

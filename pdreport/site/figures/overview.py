@@ -22,7 +22,7 @@ from pdreport.site.figures.views import outcome_title
 from pdreport.site.names import INK
 from pdreport.site.words.voice import Voice
 
-SMALL = (2.0, 1.1)
+THUMBNAIL = (2.0, 1.1)
 
 
 def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, span: float) -> None:
@@ -30,7 +30,7 @@ def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, 
 
     Without `effect`, it has the PD of every output, each in its colour.
     """
-    ax.figure.set_size_inches(*SMALL)  # type: ignore[union-attr]
+    ax.figure.set_size_inches(*THUMBNAIL)  # type: ignore[union-attr]
     ax.set_position((0.02, 0.04, 0.96, 0.92))
     ax.set_axis_off()
     ax.set_ylim(-span / 2, span / 2)

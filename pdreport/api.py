@@ -11,11 +11,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias, TypeVar
 
-from pdreport.config import CONFIG_NAME, Config, read_config
-from pdreport.errors import InputError, counted, did_you_mean
+from pdreport.config import CONFIG_NAME, Config, config_mark, read_config
+from pdreport.errors import InputError, did_you_mean
 from pdreport.numerals import listing
 from pdreport.options import PUBLISHED_OPTIONS, Codes, Options, Scale, help_for, option_name, read_options, split_names
 from pdreport.progress import Progress, logged
+from pdreport.report.review import merged_texts
 from pdreport.report.schema import Report
 from pdreport.report.stored import report_folder
 
@@ -264,7 +265,8 @@ def render(
 ) -> Path:
     """Write the site for a report, or for a stored one, and return the path of its first page.
 
-    A stored report is rebuilt in place unless `out` is given. `config` replaces the texts that it was made with.
+    A stored report is rebuilt in place unless `out` is given. `config` replaces its texts if it is the file
+    that they came from, and otherwise adds to them.
     `progress` is told of each stage and warning.
     """
     if not isinstance(report, Report):
@@ -278,7 +280,8 @@ def render(
     progress = progress or Progress()
     check_destinations(options.model_copy(update={"export_rows": None}), [config])
     expected = {replace(one, feature=spelled_as(one.feature, report.by_name)) for one in written.expectations}
-    if config and expected != {check.expectation for check in report.checks}:
+    own = bool(config) and written.texts.source == report.texts.source
+    if (own or expected) and expected != {check.expectation for check in report.checks}:
         stale = "The config's expectations differ from the stored ones. Checking them needs `pdreport build`."
         if "expectations" in options.fail_on:
             raise InputError(stale)
@@ -286,8 +289,8 @@ def render(
     if unmet := _unmet(report, written.options):
         progress.warn(f"The config sets {listing(unmet)}, which the stored report lacks. That needs `pdreport build`.")
     _check_gates(options, report.checks)
-    texts = written.texts if config else report.texts
-    report = apply_texts(report, replace(texts, title=options.title or texts.title), progress)
+    texts = merged_texts(report.texts, written.texts) if config else replace(report.texts, reviewed={})
+    report = apply_texts(report, replace(texts, title=options.title or texts.title), progress, {})
     with logged(options.verbose), site_executor(options.cores) as executor:
         publish_report(report, options, executor, progress)
     _tell_gates(report, options, progress)
@@ -355,6 +358,8 @@ def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, C
     """The options of a run, where those among `given` win over the config file's, and the rest of that file."""
     written = Config() if config is None else read_config(Path(config))
     options = read_options(written.options, {name: given.get(name) for name in Options.model_fields})
+    if config is not None:
+        written = replace(written, texts=replace(written.texts, source=config_mark(Path(config), options.out)))
     if written.codes:
         codes = options.codes or Codes()
         options = options.model_copy(update={"codes": codes.model_copy(update={"given": written.codes | codes.given})})
@@ -370,8 +375,8 @@ def _analyse(
     from pdreport.site.export import write_rows
     from pdreport.site.words.texts import apply_texts
 
-    with run_analysis(model, data, y, options, written.expectations, progress, helpers) as analysis:
-        report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress)
+    with run_analysis(model, data, y, options, written, progress, helpers) as analysis:
+        report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress, analysis.standings)
         if options.export_rows:
             write_rows(options.export_rows, analysis, report, progress)
     report.keep_live(Live(analysis.study, analysis.found, data))
@@ -395,15 +400,7 @@ def _check_gates(options: Options, expectations: Sized) -> None:
 
 
 def _tell_gates(report: Report, options: Options, progress: Progress) -> None:
-    from pdreport.site.words.review import unexamined_text
+    from pdreport.site.words.review import gate_reasons
 
-    reasons = []
-    if "hidden" in options.fail_on and report.unreviewed:
-        ids = listing([str(effect.id) for _, effect in report.unreviewed])
-        reasons.append(f"{ids} not reviewed (see `pdreport review --help`)")
-    if "hidden" in options.fail_on and report.unexamined:
-        reasons.append(unexamined_text(report))
-    if "expectations" in options.fail_on and (broken := sum(not check.holds for check in report.checks)):
-        reasons.append(counted(broken, "broken expectation"))
-    if reasons:
+    if reasons := gate_reasons(report, options.fail_on):
         progress.trip(f"--fail-on tripped: {'; '.join(reasons)}.")

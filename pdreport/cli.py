@@ -12,11 +12,12 @@ from typing import Annotated, Any
 import typer
 
 from pdreport import api, terminal
-from pdreport.config import CONFIG_NAME
+from pdreport.config import CONFIG_NAME, config_mark
 from pdreport.errors import InputError, counted
 from pdreport.options import DEFAULT_OUT, help_for
+from pdreport.report.stored import report_folder
 from pdreport.site.names import BUNDLE
-from pdreport.site.words.review import unexamined_text
+from pdreport.site.words.review import unseen_reasons
 from pdreport.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -178,9 +179,9 @@ def compare(
     comparison = api.compare(old, new, out, names=names)
     terminal.show_comparison(comparison, out)
     count = len(comparison.new_hidden)
-    reasons = [*[counted(count, "new or changed hidden effect")] * bool(count), unexamined_text(comparison.new)]
-    if fail_on and any(reasons):
-        _exit_if(f"--fail-on tripped: {'; '.join(filter(None, reasons))}.")
+    reasons = [counted(count, "new or changed hidden effect")] * bool(count) + unseen_reasons(comparison.new)
+    if fail_on and reasons:
+        _exit_if(f"--fail-on tripped: {'; '.join(reasons)}.")
 
 
 @app.command()
@@ -193,11 +194,13 @@ def review(
         Path, _other("FILE", f"The config file, which is made if need be. Default: {CONFIG_NAME}.")
     ] = Path(CONFIG_NAME),
 ) -> None:
-    """Sign a finding off. That covers later reports for as long as the same rows move the same way."""
+    """Sign a finding off. That covers later models for as long as the same rows move the same way."""
     sentence, *_ = api.review(report, id, by=by, note=note, config=config)
     terminal.say(f"Approved: {sentence}")
     again = shlex.join(["pdreport", "render", str(report), "--config", str(config)])
     print(f"Wrote {config}. To show it in the report, run: {again}")
+    if api.load(report).texts.source not in (None, config_mark(config, report_folder(report))):
+        print("The report was built with another config file. For later builds to count this, sign with --config FILE.")
 
 
 @app.command()

@@ -1,8 +1,10 @@
 """Reading `pdreport.toml`: options, what people write, and what they expect."""
 
+import hashlib
+import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -12,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     Json,
     PlainValidator,
     StrictStr,
@@ -88,6 +91,7 @@ class _Column(_Section):
     description: _Words = ""
     levels: _Notes = {}
     codes: LevelCodes = {}
+    bands: Annotated[list[FiniteFloat], expecting("the numbers to cut at, such as [7, 30, 90]")] = []
 
 
 def _one_of(choices: Any) -> WrapValidator:
@@ -154,6 +158,7 @@ class Config:
     texts: Texts = field(default_factory=Texts)
     expectations: list[Expectation] = field(default_factory=list)
     codes: dict[str, dict[str, float]] = field(default_factory=dict)
+    bands: dict[str, list[float]] = field(default_factory=dict)
 
 
 def read_config(path: Path) -> Config:
@@ -183,11 +188,12 @@ def read_config(path: Path) -> Config:
         sign_offs={name: one for name, one in written.reviewed.items() if one.claim},
     )
     codes = {name: column.codes for name, column in written.columns.items() if column.codes}
-    return Config(options, texts, written.expect, codes)
+    bands = {name: sorted({*column.bands}) for name, column in written.columns.items() if column.bands}
+    return Config(options, texts, written.expect, codes, bands)
 
 
 def _shown(column: _Column) -> dict[str, Any]:
-    return _answered(column.model_dump(exclude={"codes"}))
+    return _answered(column.model_dump(include={one.name for one in fields(Label)}))
 
 
 def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
@@ -230,3 +236,10 @@ def _problem(error: Mapping[str, Any]) -> str:
     found = "is missing" if error["input"] is None else f"is {error['input']!r}"
     expected = error["msg"] if error["type"] == "expected" else "a section of keys and values"
     return f"{' '.join([where, *inner])} {found}; expected {expected}."
+
+
+def config_mark(config: Path, report: Path) -> str:
+    """What a report's folder knows its config file by, wherever the two are moved together. It gives no path away."""
+    config, report = config.resolve(), report.resolve()
+    way = Path(os.path.relpath(config, report)) if config.anchor == report.anchor else config
+    return hashlib.sha256(os.fsencode(way.as_posix())).hexdigest()[:8]

@@ -168,7 +168,7 @@ class Options(BaseModel):
     export_rows: _Path | None = _option(None, "Write each row's group and slope to this private CSV.")
     fail_on: _Gates = _option(
         (),
-        "Trip on 'hidden' effects that are not reviewed, or broken 'expectations'. The command exits 1; Python warns.",
+        "Trip on unreviewed 'hidden' effects, or 'expectations' not shown to hold. The command exits 1; Python warns.",
     )
     title: _Text | None = _option(None, "The report's title.")
     source: _Path | None = _option(None, "Also write the Markdown, figures and mkdocs.yml here.")
@@ -207,8 +207,12 @@ class Options(BaseModel):
 
 
 def read_options(*layers: Mapping[str, Any]) -> Options:
-    """Check and merge settings. A later layer wins, and None means "not given"."""
-    given = {option_name(key): value for layer in layers for key, value in layer.items() if value is not None}
+    """Check and merge settings. A later layer wins, but takes no safeguard away. None means "not given"."""
+    given: dict[str, Any] = {}
+    for name, value in ((option_name(key), value) for layer in layers for key, value in layer.items()):
+        if value is not None:
+            adds = name in ("fail_on", "withhold") and name in given
+            given[name] = [*dict.fromkeys(_texts(given[name]) + _texts(value))] if adds else value
     try:
         return Options.model_validate(given)
     except ValidationError as error:

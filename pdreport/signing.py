@@ -1,17 +1,20 @@
 """Writing a sign-off into `pdreport.toml`, with all else in the file left as it was."""
 
 import json
+import tomllib
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from pdreport.config import read_config
 from pdreport.errors import InputError, did_you_mean
-from pdreport.report.likeness import claim_of
+from pdreport.report.review import claim_of, free_name
 from pdreport.report.schema import Report
-from pdreport.site.folder import write_whole
+from pdreport.site.folder import alone_with, write_whole
 from pdreport.site.words.review import as_read
 from pdreport.site.words.voice import Voice
 
@@ -26,20 +29,56 @@ def sign_off(report: Report, finding: str, by: str, note: str, config: Path) -> 
         )
     if not (by.strip() and note.strip()):
         raise InputError("A sign-off says who gave it and why. Give both --by and --note some text.")
+    record = json.dumps(asdict(claim_of(report, *found[finding])), ensure_ascii=False, separators=(",", ":"))
+    approved = as_read(Voice(report), *found[finding])
+    entry = {"by": by.strip(), "date": date.today(), "note": note.strip(), "approved": approved, "record": record}
+    with alone_with(config):
+        _write_entry(config, finding, entry)
+    return approved
+
+
+def _write_entry(config: Path, name: str, entry: dict[str, Any]) -> None:
+    """A reviewer's own earlier entry is renewed, and anyone else's stays."""
     text = ""
     if config.exists():
         read_config(config)
-        text = config.read_bytes().decode("utf-8-sig")
-    approved, document = as_read(Voice(report), *found[finding]), tomlkit.parse(text)
-    record = json.dumps(asdict(claim_of(report, *found[finding])), ensure_ascii=False, separators=(",", ":"))
-    entry = tomlkit.table()
-    entry.update(by=by.strip(), date=date.today(), note=note.strip())
-    lines = tomlkit.array().multiline(True)
-    lines.extend(approved)
-    entry["approved"] = lines
-    entry["record"] = tomlkit.string(record, literal="'" not in record and record.isprintable())
-    reviewed = document.setdefault("reviewed", tomlkit.table(is_super_table=True))
-    reviewed.pop(finding, None)
-    reviewed[finding] = entry
-    write_whole(config, [tomlkit.dumps(document)])
-    return approved
+        text = config.read_bytes().decode()
+    mark, ending = "\ufeff" * text.startswith("\ufeff"), "\r\n" if "\r\n" in text else "\n"
+    text = text.removeprefix(mark).replace("\r\n", "\n")
+    wanted = tomllib.loads(text)
+    reviewed = wanted.setdefault("reviewed", {})
+    name = free_name(
+        name, [key for key, one in reviewed.items() if not isinstance(one, dict) or one["by"] != entry["by"]]
+    )
+    written = _with_entry(text, name, entry)
+    reviewed[name] = entry
+    try:
+        if tomllib.loads(written) != wanted:
+            raise ValueError("the rest of it would change")
+    except ValueError as error:
+        raise InputError(
+            f"The sign-off cannot be added to {config} ({error}), which was left alone. "
+            "Give its sign-offs a [reviewed] section at the end of the file, and try again."
+        ) from error
+    write_whole(config, [mark + written.replace("\n", ending)])
+
+
+def _with_entry(text: str, name: str, entry: dict[str, Any]) -> str:
+    """A new section goes at the very end, where it can take in no other key."""
+    document, record = tomlkit.parse(text), entry["record"]
+    reviewed, lines = document.get("reviewed", {}), tomlkit.array().multiline(True)
+    lines.extend(entry["approved"])
+    shown = entry | {
+        "approved": lines,
+        "record": tomlkit.string(record, literal="'" not in record and record.isprintable()),
+    }
+    if name in reviewed:
+        reviewed[name].update(shown)
+    elif isinstance(reviewed, InlineTable):
+        reviewed[name] = tomlkit.inline_table()
+        reviewed[name].update(entry)
+    else:
+        return "\n".join(
+            [*filter(None, [text.removesuffix("\n") + "\n" * bool(text)]), tomlkit.dumps({"reviewed": {name: shown}})]
+        )
+    return tomlkit.dumps(document)

@@ -1,11 +1,12 @@
 """All that the overview warns of. A sound model on a fitting table has no alarm."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from pdreport.analysis.readings import error_in, worth_in
 from pdreport.findings.statistics import among_many
 from pdreport.findings.thresholds import MATERIAL, MOST, MOST_NAMED, MOST_TOLD
-from pdreport.report.conclusions import Alarm
+from pdreport.report.conclusions import Alarm, AlarmKind
 from pdreport.report.measures import Evaluation
 from pdreport.report.schema import Report
 from pdreport.report.values import Band
@@ -21,9 +22,10 @@ def find_alarms(report: Report) -> Iterator[Alarm]:
     yield from (Alarm("caution", at=at) for at in range(len(report.data.cautions)))
     if report.unexamined:
         yield Alarm("unexamined", report.unexamined)
-    for at, check in enumerate(report.checks):
-        if not check.holds:
-            yield Alarm("expectation", [check.expectation.feature], check.output, at)
+    for kind, result in (("expectation", "broken"), ("unchecked", "unchecked")):
+        for at, check in enumerate(report.checks):
+            if check.result == result:
+                yield Alarm(cast(AlarmKind, kind), [check.expectation.feature], check.output, at)
     if report.overview.combinations == "contradict":
         yield Alarm("noise", _not_borne_out(report))
     if evaluation:

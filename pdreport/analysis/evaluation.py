@@ -6,13 +6,13 @@ import numpy as np
 
 from pdreport.analysis.labels import Labels
 from pdreport.analysis.study import Study
-from pdreport.arrays import Ints
+from pdreport.arrays import Bools, Ints
 from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors, band_regions
+from pdreport.findings.remainders import fit_to_publish
 from pdreport.findings.thresholds import MOST_TOLD, worth_telling
 from pdreport.findings.weak_spots import find_weak_spots
-from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.effects import Feature
 from pdreport.report.measures import Evaluation, Outliers, Slice
 from pdreport.report.values import Band, Condition
@@ -53,8 +53,8 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
         slices=[
             Slice(grouping.name, level, int(scored.copies[rows].sum()), scored.where(rows).metrics())
             for grouping in study.groupings
-            for level, rows in zip(grouping.levels, grouping.split(np.flatnonzero(labels.rows)), strict=True)
-            if len(rows) >= MIN_LEVEL_ROWS
+            for at, level in enumerate(grouping.levels)
+            if (rows := labels.groups[(*grouping.columns,)] == at).any()
         ],
         overall=overall,
         weak_spots=[band for _, band in sorted(spots, key=lambda spot: -spot[0]) if band.off][:MOST_TOLD],
@@ -75,6 +75,7 @@ class _Along:
     member: Ints
     conditions: list[list[Condition]]
     places: list[float | None]
+    shown: Bools
 
     @staticmethod
     def of(study: Study, labels: Labels, name: str) -> "_Along":
@@ -87,8 +88,9 @@ class _Along:
             for band, mean in enumerate(np.bincount(member[known], within) / np.bincount(member[known])):
                 places[band] = float(mean)
         where = [conditions({name: region}, study.columns) for region in regions]
-        return _Along(member.astype(np.int16), where, places)
+        shown = fit_to_publish(member, len(regions), labels.grouped_by([name]))
+        return _Along(member.astype(np.int16), where, places, shown)
 
     def bands(self, errors: Errors, pages: int) -> list[Band]:
         bands = errors.bands(self.member.astype(np.intp), self.conditions, len(self.places) * pages)
-        return [replace(band, at=place) for band, place in zip(bands, self.places, strict=True)]
+        return [replace(band, at=place) for band, place, fit in zip(bands, self.places, self.shown, strict=True) if fit]

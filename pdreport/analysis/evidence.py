@@ -10,6 +10,7 @@ from pdreport.analysis.study import Study
 from pdreport.arrays import Ints
 from pdreport.findings.additivity import Summed
 from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
+from pdreport.findings.remainders import fit_to_publish
 from pdreport.findings.statistics import among_many
 from pdreport.findings.thresholds import CORNER_SPLITTERS
 from pdreport.report.effects import Additivity, Effect, Feature
@@ -26,9 +27,11 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
         disagreement, member = found.disagreements[name, effect.output], None
         if effect.is_finding and effect.has_groups and not effect.diffuse:
             member = study.place(disagreement.who.boxes)[labels.rows]
-            groups = enumerate(effect.subgroups)
+            named = {one.feature for group in effect.subgroups for one in group.conditions}
+            shown = fit_to_publish(member, len(effect.subgroups), labels.grouped_by(named))
+            metrics = [labels.scored.where(member == at).metrics() if fit else [] for at, fit in enumerate(shown)]
             effect = replace(
-                effect, subgroups=[replace(g, metrics=labels.scored.where(member == at).metrics()) for at, g in groups]
+                effect, subgroups=[replace(g, metrics=metrics[at]) for at, g in enumerate(effect.subgroups)]
             )
         # What happens only far from real rows is beyond what their outcomes can show.
         evidence, seen = (

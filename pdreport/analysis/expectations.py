@@ -1,14 +1,16 @@
-"""Trying each expectation of a curve over the whole range of real values, which the grid's ends leave out."""
+"""Trying each expectation of a curve on every row, over the whole range of real values."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from pdreport.analysis.absent import reactions_elsewhere
 from pdreport.analysis.study import Study
 from pdreport.analysis.sweeps import Sweeps
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Floats, Ints, mean_row
 from pdreport.curves.engine import Engine
 from pdreport.errors import InputError
 from pdreport.features.grids import Axis, Sweep, numbers_of
@@ -16,10 +18,12 @@ from pdreport.findings.expectations import breaker_groups, worst_stretches
 from pdreport.findings.thresholds import MOST_SPLITTERS, ROUNDING
 from pdreport.models.predictor import Failure
 from pdreport.options import MIN_LEVEL_ROWS
+from pdreport.progress import Progress
 from pdreport.report.measures import Check, Expectation
 from pdreport.report.values import Value
 
-_BY_RANK, _BY_VALUE, _IN_A_TAIL, _MOST_LEVELS = 100, 60, 20, 300
+_BY_RANK, _BY_VALUE, _IN_A_TAIL, _MOST_LEVELS = 100, 60, 20, 1000
+_CHUNK_PREDICTIONS, _DRAWN_ROWS = 4_000_000, 1000
 
 
 @dataclass(frozen=True)
@@ -35,24 +39,21 @@ class Breaches:
     """The real values from and to which it does."""
 
 
-def try_expectations(study: Study, engine: Engine, sweeps: Sweeps) -> Iterator[Breaches]:
+def try_expectations(study: Study, engine: Engine, sweeps: Sweeps, progress: Progress) -> Iterator[Breaches]:
     for expectation in (one for one in study.expectations if not one.measure):
-        axis = study.columns[expectation.feature].axis
-        values = _whole_range(axis, study.problem.X)
-        if expectation.rule != "no-effect":
-            values = values.dropna()
-        (ice,) = engine.curves(study.X, [Sweep(values.reset_index(drop=True))])
-        if isinstance(ice, Failure):
-            raise InputError(
-                f"The expectation for {axis.name!r} cannot be tried. {ice.reason} {ice.detail} "
-                "The model must accept any row with one value changed to that of another row."
-            )
+        trial = _Trial(study, engine, expectation)
+        found = trial.stretches(progress)
         for slot, index in enumerate(study.problem.reported):
             if expectation.output in (None, study.outputs[index].name):
                 others = sorted(sweeps.spreads, key=lambda name: (-sweeps.spreads[name][slot].movement, name))
-                yield _tried(
-                    study, expectation, index, ice[index], values, [name for name in others if name != axis.name]
-                )
+                yield trial.breaches(index, found[slot], [name for name in others if name != expectation.feature])
+
+
+def unseen_outputs(study: Study, expectation: Expectation) -> str | None:
+    """Why an expectation of every output cannot be checked, if it cannot."""
+    if expectation.output is None and len(study.problem.reported) < len(study.outputs):
+        return "--class leaves some outputs out. Remove it, or set the expectation's output"
+    return None
 
 
 def _whole_range(axis: Axis, X: pd.DataFrame) -> pd.DataFrame:
@@ -68,49 +69,93 @@ def _whole_range(axis: Axis, X: pd.DataFrame) -> pd.DataFrame:
         real = real.iloc[
             rows[first[np.r_[tail, -1 - tail, even, np.linspace(0, len(distinct) - 1, _BY_RANK).astype(int)]]]
         ]
-    values = pd.concat([axis.sweep.values, real.drop_duplicates().head(_MOST_LEVELS)]).drop_duplicates()
+    values = pd.concat([axis.sweep.values, real.drop_duplicates().head(_MOST_LEVELS + 1)]).drop_duplicates()
     return values if axis.kind == "categorical" else values.sort_values(axis.columns)
 
 
-def _tried(
-    study: Study, expectation: Expectation, index: int, ice: Floats, values: pd.DataFrame, others: list[str]
-) -> Breaches:
-    output, axis, weights = study.outputs[index], study.columns[expectation.feature].axis, study.weights
-    worst, start, end = worst_stretches(expectation.rule, ice)
-    broken = worst > expectation.tolerance + ROUNDING * output.sd
-    splitters = [study.columns[name] for name in others[:MOST_SPLITTERS]]
-    shown = _publishable(axis, axis.encode(values))
-    check = Check(
-        expectation=expectation,
-        output=output.name,
-        rows=int(broken.sum()),
-        share=float(np.average(broken, weights=weights)),
-        worst=float((worst * broken).max()),
-        where=breaker_groups(broken, weights, splitters) if splitters and 0 < broken.mean() < 1 else [],
-        traits=study.profiler.traits(broken, {axis.name}),
-    )
-    drawn = np.ones(len(ice), dtype=bool)
-    if broken.any():
-        stretches = np.bincount((start * ice.shape[1] + end)[broken], (weights * worst)[broken])
-        first, last = divmod(int(stretches.argmax()), ice.shape[1])
-        # Rows that break it elsewhere, or the other way, would flatten the curve there.
-        rises = ice[:, last] - ice[:, first]
-        way = np.sign(rises[broken & (start == first) & (end == last)][0])
-        there = broken & (way * rises > expectation.tolerance + ROUNDING * output.sd)
-        check = replace(check, stretch=[shown[first], shown[last]], of_breakers=bool(there.sum() >= MIN_LEVEL_ROWS))
-        drawn = there if check.of_breakers else drawn
-    curve = dict(zip(shown, np.average(ice[drawn], axis=0, weights=weights[drawn]).tolist(), strict=True))
-    curve.pop(None, None)
-    if axis.on_line and len(curve) > 1:
-        check = replace(check, tried=[*curve], curve=[*curve.values()])
-    real = (
-        values.iloc[:, 0].tolist()
-        if not axis.one_hot
-        else values.astype(float).idxmax(axis=1).where(values.any(axis=1)).tolist()
-    )
-    return Breaches(
-        check, study.rows[broken], worst[broken], ([real[at] for at in start[broken]], [real[at] for at in end[broken]])
-    )
+@dataclass(frozen=True)
+class _Trial:
+    study: Study
+    engine: Engine
+    expectation: Expectation
+
+    @property
+    def _axis(self) -> Axis:
+        return self.study.columns[self.expectation.feature].axis
+
+    @cached_property
+    def _values(self) -> pd.DataFrame:
+        values = _whole_range(self._axis, self.study.problem.X)
+        return (values if self.expectation.rule == "no-effect" else values.dropna()).reset_index(drop=True)
+
+    @cached_property
+    def _rows(self) -> Ints:
+        """All that have any weight. The analysed ones come first."""
+        return np.flatnonzero(self.study.table_weights)
+
+    def _curves(self, rows: Ints) -> Floats:
+        (ice,) = self.engine.curves(self.study.problem.X.take(rows).reset_index(drop=True), [Sweep(self._values)])
+        if isinstance(ice, Failure):
+            raise InputError(
+                f"The expectation for {self._axis.name!r} cannot be tried. {ice.reason} {ice.detail} "
+                "The model must accept any row with one value changed to that of another row."
+            )
+        return ice
+
+    def stretches(self, progress: Progress) -> Floats:
+        """(reported outputs, 3, rows), as `worst_stretches` gives them."""
+        step = max(_CHUNK_PREDICTIONS // (len(self._values) * len(self.study.outputs)), 1)
+        advance, parts = progress.stage("Trying an expectation on every row", len(self._rows)), []
+        for start in range(0, len(self._rows), step):
+            ice = self._curves(self._rows[start : start + step])
+            parts.append([worst_stretches(self.expectation.rule, ice[index]) for index in self.study.problem.reported])
+            advance(ice.shape[1])
+        return np.concatenate(parts, axis=2)
+
+    def breaches(self, index: int, stretches: Floats, others: list[str]) -> Breaches:
+        study, axis, values = self.study, self._axis, self._values
+        worst, (start, end), weights = stretches[0], stretches[1:].astype(int), study.table_weights[self._rows]
+        least = self.expectation.tolerance + ROUNDING * study.outputs[index].sd
+        broken = worst > least
+        analysed, splitters = broken[: len(study.rows)], [study.columns[name] for name in others[:MOST_SPLITTERS]]
+        check = Check(
+            expectation=self.expectation,
+            output=study.outputs[index].name,
+            rows=int(broken.sum()),
+            share=float(np.average(broken, weights=weights)),
+            worst=float((worst * broken).max()),
+            where=breaker_groups(analysed, study.weights, splitters) if splitters and 0 < analysed.mean() < 1 else [],
+            traits=study.profiler.traits(analysed, {axis.name}),
+            unchecked=unseen_outputs(study, self.expectation) or self._unseen_values(index, least),
+        )
+        shown, drawn = _publishable(axis, axis.encode(values)), study.rows[:_DRAWN_ROWS]
+        if broken.any():
+            spans = np.bincount((start * len(values) + end)[broken], (weights * worst)[broken])
+            first, last = divmod(int(spans.argmax()), len(values))
+            # Rows that break it elsewhere, or the other way, would flatten the curve there.
+            elsewhere = (start != first) | (end != last)
+            rows = self._rows[np.r_[np.flatnonzero(broken & ~elsewhere), np.flatnonzero(broken & elsewhere)]]
+            rises = np.diff(self._curves(rows := rows[:_DRAWN_ROWS])[index][:, [first, last]])[:, 0]
+            there = rows[np.sign(rises[0]) * rises > least]
+            check = replace(check, stretch=[shown[first], shown[last]], of_breakers=len(there) >= MIN_LEVEL_ROWS)
+            drawn = there if check.of_breakers else drawn
+        mean = mean_row(self._curves(drawn)[index], study.table_weights[drawn])
+        curve = {value: height for value, height in zip(shown, mean.tolist(), strict=True) if value is not None}
+        if axis.on_line and len(curve) > 1:
+            check = replace(check, tried=[*curve], curve=[*curve.values()])
+        real = values.astype(float).idxmax(axis=1).where(values.any(axis=1)) if axis.one_hot else values.iloc[:, 0]
+        ends = real.take(start[broken]).tolist(), real.take(end[broken]).tolist()
+        return Breaches(check, self._rows[broken], worst[broken], ends)
+
+    def _unseen_values(self, index: int, least: float) -> str | None:
+        if not self._axis.on_line and len(self._values) > _MOST_LEVELS:
+            return f"it has over {_MOST_LEVELS:,} levels, which is too many to try. Check parts of the table in turn"
+        if self.expectation.rule == "no-effect":
+            # A tolerance is meant for real values, and any slope exceeds it far enough away.
+            (moves,) = reactions_elsewhere(self.study, self.engine, [self._axis], far=not self.expectation.tolerance)
+            if moves is not None and moves[index] > least:
+                return "the model reacts to a value that the table lacks. Add rows that have it"
+        return None
 
 
 def _publishable(axis: Axis, places: Floats) -> list[Value]:

@@ -11,7 +11,6 @@ from pdreport.analysis.study import Study
 from pdreport.analysis.sweeps import Sweeps
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.curves.engine import Engine
-from pdreport.errors import InputError
 from pdreport.features.grids import Sweep
 from pdreport.features.groupings import Grouping
 from pdreport.findings.columns import Column
@@ -23,7 +22,7 @@ from pdreport.models.predictor import Failure, attempt
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.progress import Progress
 from pdreport.quiet import quietly
-from pdreport.report.measures import Carrier, Check, Direct, Expectation, Gap, Level
+from pdreport.report.measures import Carrier, Direct, Gap, Level
 from pdreport.report.values import Estimate
 
 _CARRIER_ROWS, _PROXY_ROWS, _BACKGROUND_ROWS = 50_000, 8000, 2
@@ -107,15 +106,9 @@ class _Comparer:
         ]
 
     @cached_property
-    def _weights(self) -> Floats:
-        """A mean of rates counts each row by its exposure. Copies of a row add to its weight."""
-        exposure = self.study.problem.exposure
-        return self.study.table_weights * self.study.copies * (1 if exposure is None else exposure)
-
-    @cached_property
     def _counted(self) -> Ints:
         """The rows that have any weight."""
-        return np.flatnonzero(self._weights)
+        return np.flatnonzero(self.study.row_sizes)
 
     @cached_property
     def _rows(self) -> list[Ints]:
@@ -124,8 +117,10 @@ class _Comparer:
 
     def _levels(self, index: int) -> list[Level]:
         study, levels = self.study, []
-        weights, selected = self._weights, study.table_selected
-        for level, parts, rows in zip(self.grouping.levels, self.grouping.parts, self._rows, strict=True):
+        weights, selected = self.study.row_sizes, study.table_selected
+        for group, (level, parts, rows) in enumerate(
+            zip(self.grouping.levels, self.grouping.parts, self._rows, strict=True)
+        ):
             if len(rows) >= MIN_LEVEL_ROWS:
                 share, mean = (
                     weights[rows].sum() / weights.sum(),
@@ -133,7 +128,7 @@ class _Comparer:
                 )
                 one = Level(level, [*parts], int(study.copies[rows].sum()), float(share), len(rows) < ENOUGH_ROWS, mean)
                 rate = None if selected is None else proportion(selected[rows, index], weights[rows])
-                levels.append(self._with_labels(replace(one, selection_rate=rate), index, rows))
+                levels.append(self._with_labels(replace(one, selection_rate=rate), index, group))
         rates = [one.selection_rate for one in levels if one.selection_rate and one.judged]
         best = max(rates, key=lambda rate: rate.value, default=None)
         if best is None or not best.value:
@@ -145,13 +140,13 @@ class _Comparer:
             for one in levels
         ]
 
-    def _with_labels(self, level: Level, index: int, rows: Ints) -> Level:
-        if self.labels is None or len(rows := rows[self.labels.rows[rows]]) < MIN_LEVEL_ROWS:
+    def _with_labels(self, level: Level, index: int, group: int) -> Level:
+        if self.labels is None or not (rows := self.labels.groups[(*self.grouping.columns,)] == group).any():
             return level
-        scored = self.labels.scored.where(self.labels.places[rows])
+        scored = self.labels.scored.where(rows)
         if scored.predicts_mean:
             tries = len(self.grouping.levels) * len(self.study.problem.reported)
-            level = replace(level, outcome=Errors(scored, index).bands(np.zeros(len(rows), dtype=int), [[]], tries)[0])
+            level = replace(level, outcome=Errors(scored, index).bands(np.zeros(rows.sum(), dtype=int), [[]], tries)[0])
         if (selected := scored.selected) is None:
             return level
 
@@ -183,7 +178,7 @@ class _Comparer:
                 parts = column.read(average, values)
             else:
                 parts = column.read(average - on_grid, values) + exact[:, code]
-            weights = self._weights[rows]
+            weights = self.study.row_sizes[rows]
             totals = np.array([np.bincount(member, weights * part, len(each)) for part in parts]).T
             found[column.name] = totals / (np.bincount(member, weights, len(each))[:, None] + 1e-300)
         return found
@@ -206,22 +201,3 @@ class _Comparer:
             flipped = decide(tables[0], before)[:, index] != decide(tables[1], after)[:, index]
             flips = float(np.average(flipped, weights=study.weights))
         return Direct(estimate((after - before)[:, index], study.weights), flips)
-
-
-def check_gap(expectation: Expectation, gap: Gap) -> Check:
-    """Between the lowest and the highest of the groups that are large enough to judge."""
-    assert expectation.measure is not None
-    figures: dict[str, Estimate | None] = {
-        one.level: getattr(one, expectation.measure) for one in gap.levels if one.judged
-    }
-    known = sorted((figure.value, level) for level, figure in figures.items() if figure)
-    check = Check(expectation, gap.output, 0, 0, 0, [], [])
-    if len(known) < 2:
-        return check
-    (low, lowest), (high, highest) = known[0], known[-1]
-    if expectation.rule == "ratio-at-least" and low < 0:
-        raise InputError(f"The groups of {gap.column!r} have negative means, which have no ratio. Use 'gap-at-most'.")
-    if expectation.rule == "ratio-at-least" and high == 0:
-        return check
-    value = high - low if expectation.rule == "gap-at-most" else low / high
-    return replace(check, value=value, between=[lowest, highest])

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pdreport.analysis.planning import draw_rows, plan_for
 from pdreport.analysis.rows import drawing_order
-from pdreport.analysis.study import draw_rows, plan_for
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Axis

@@ -1,5 +1,6 @@
 """The rows of the table that have labels, with the model's predictions for them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from pdreport.analysis.study import Study
 from pdreport.arrays import Bools, Ints
 from pdreport.findings.metrics import Scored
+from pdreport.findings.remainders import fit_to_publish
 from pdreport.options import MIN_LEVEL_ROWS
 
 
@@ -17,6 +19,11 @@ class Labels:
     """Which rows of the table have a label and some weight. Copies of a row are left out, and add to its weight."""
     scored: Scored
     """Of those alone."""
+    groups: dict[tuple[str, ...], Ints]
+    """By the columns of each `--group-by`, each labelled row's group, or -1 where its outcomes are not published."""
+
+    def grouped_by(self, columns: Collection[str]) -> list[Ints]:
+        return [member for names, member in self.groups.items() if {*names} & {*columns}]
 
     @cached_property
     def places(self) -> Ints:
@@ -42,4 +49,9 @@ def read_labels(study: Study) -> Labels | None:
         power=study.power,
         only_labels=predictor.labels is not None,
     )
-    return Labels(rows, scored if rows.all() else scored.where(rows))
+    labels = Labels(rows, scored if rows.all() else scored.where(rows), {})
+    for grouping in sorted(study.groupings, key=lambda grouping: len(grouping.columns)):
+        member = grouping.member[rows]
+        shown = fit_to_publish(member, len(grouping.parts), labels.grouped_by(grouping.columns))
+        labels.groups[(*grouping.columns,)] = np.where(shown[member], member, -1)
+    return labels

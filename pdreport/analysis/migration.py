@@ -6,12 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from pdreport.analysis.conclusions import conclude
-from pdreport.findings.thresholds import ENOUGH_ROWS
+from pdreport.findings.thresholds import ENOUGH_ROWS, ROUNDING
 from pdreport.options import MIN_LEVEL_ROWS
+from pdreport.report.conclusions import Mention
 from pdreport.report.effects import Effect, Moves
 from pdreport.report.moves import measure_moves
+from pdreport.report.review import claim_of
 from pdreport.report.schema import Report
 from pdreport.report.stored import read_report
+from pdreport.report.texts import SignOff, Texts
 
 _MAY_MATTER = ("It looks like", "It has fewer than two levels", "--features", "The model raised", "The model answered")
 """The first files of format 1 have no `may_matter`. Their fixed reasons for an input that may matter begin so."""
@@ -27,7 +30,27 @@ def _from_format_1(report: Report) -> Report:
     features = [replace(one, effects=[*map(_completed, one.effects)]) for one in report.features]
     skipped = [replace(one, may_matter=one.may_matter or one.reason.startswith(_MAY_MATTER)) for one in report.skipped]
     checks = [replace(check, of_breakers=check.rows >= MIN_LEVEL_ROWS) for check in report.checks]
-    return conclude(replace(report, features=features, skipped=skipped, checks=checks), lambda _: report.pairs)
+    report = replace(report, features=features, skipped=skipped, checks=checks, texts=_with_subjects(report))
+    return conclude(replace(report, other_outputs=_other_outputs(report)), lambda _: report.pairs)
+
+
+def _with_subjects(report: Report) -> Texts:
+    """Its sign-offs stand under the ids of their findings. A bare note approves the finding as it is stored."""
+    texts, sign_offs = report.texts, {}
+    for feature, effect in report.findings:
+        if (name := str(effect.id)) in texts.sign_offs or name in texts.reviewed:
+            one = texts.sign_offs.get(name) or SignOff(texts.reviewed[name])
+            claim = one.claim or claim_of(report, feature, effect)
+            digest = "" if one.lapsed == "bare" else claim.digest
+            sign_offs[name] = replace(one, about=Mention(feature.name, effect.output), digest=digest)
+    return replace(texts, sign_offs=texts.sign_offs | sign_offs)
+
+
+def _other_outputs(report: Report) -> int:
+    """It does not say how many `--class` left out, but all classes' chances add up to 1."""
+    whole = report.model.task == "multiclass" and sum(output.mean for output in report.outputs) > 1 - ROUNDING
+    lone = report.model.task in ("binary", "score") and len(report.outputs) == 1
+    return int(bool(report.options.get("classes")) and not (whole or lone))
 
 
 def _completed(effect: Effect) -> Effect:

@@ -39,7 +39,9 @@ class Live:
     def segments(self, name: str, effect: Effect, by: Any, count: int) -> list[Segment]:
         """For the levels or bands of a column, each with its own among so many rows' curves."""
         study, column = self.study, self._column(by)
-        grouping = make_grouping([str(column.name)], column.to_frame(), Privacy(publish=[str(column.name)]))
+        grouping = make_grouping(
+            [str(column.name)], column.to_frame(), Privacy(publish=[str(column.name)]), {}, labelled=False
+        )
         ice, rows = (
             self._curves(name, effect.output),
             dict(zip(grouping.levels, grouping.split(study.rows), strict=True)),

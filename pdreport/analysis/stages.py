@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,24 +11,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pdreport.analysis.absent import with_constants
+from pdreport.analysis.bounds import check_bounds
+from pdreport.analysis.claims import try_claims
 from pdreport.analysis.conclusions import conclude
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, Helpers, examine
 from pdreport.analysis.expectations import Breaches, try_expectations
 from pdreport.analysis.fits import try_fits
-from pdreport.analysis.gaps import check_gap, find_gaps
+from pdreport.analysis.gaps import find_gaps
 from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
+from pdreport.analysis.planning import plan_study
 from pdreport.analysis.rows import shuffled
-from pdreport.analysis.study import Study, chunks, plan_study
+from pdreport.analysis.study import Study, chunks
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
+from pdreport.analysis.withholding import without_telling_names
 from pdreport.arrays import Floats, Ints
+from pdreport.config import Config
 from pdreport.curves.engine import Engine
-from pdreport.errors import Problems
 from pdreport.findings.observed import Errors
 from pdreport.models.loading import code_files
-from pdreport.models.matching import crossings
 from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
 from pdreport.models.posing import pose_problem
@@ -36,9 +40,9 @@ from pdreport.models.predictor import Failure
 from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress
 from pdreport.report.effects import Effect, Feature, Skipped
-from pdreport.report.measures import Check, Expectation, Gap
 from pdreport.report.schema import Data, Model, Report
 from pdreport.report.texts import Texts
+from pdreport.report.values import Lapse
 from pdreport.version import __version__
 
 
@@ -52,6 +56,8 @@ class Analysis:
     engine: Engine
     labels: Labels | None
     breaches: list[Breaches]
+    standings: dict[str, Lapse | None]
+    """For each signed claim, by its digest."""
 
     def worst_rows(self, output: str) -> tuple[Ints, Floats]:
         """The table's few rows that make most of an output's error, and by how much their predictions are too high."""
@@ -86,17 +92,17 @@ def run_analysis(
     data: Any,
     y: Any,
     options: Options,
-    expectations: Sequence[Expectation],
+    config: Config,
     progress: Progress,
     helpers: Helpers | None,
 ) -> Iterator[Analysis]:
     """Inside the block, the model can still be asked about rows."""
     progress.stage("Reading the model and the table", 1)
-    compared = [expectation.feature for expectation in expectations if expectation.measure]
+    compared = [expectation.feature for expectation in config.expectations if expectation.measure]
     options = options.model_copy(update={"group_by": tuple(dict.fromkeys([*options.group_by, *compared]))})
     with importable(code_files(model, options)):
         problem = check_fit(shuffled(pose_problem(model, data, y, options, leave_out=True), options.seed), options)
-        study = plan_study(problem, options, expectations)
+        study = plan_study(problem, options, config)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
@@ -104,35 +110,26 @@ def run_analysis(
                 sweeps = sweep_features(study, engine, store, progress)
                 found = examine(study, engine, sweeps, store, progress, helpers)
             features, other_fits = try_fits(study, engine, found, progress)
-            report = replace(_assemble(study, sweeps, found), other_fits=other_fits)
+            report = without_telling_names(_assemble(study, engine, sweeps, found), study)
             if labels := read_labels(study):
                 progress.stage("Checking against the labels", 1)
                 features, evaluation = evaluate(study, labels, with_outcomes(study, labels, features, found))
                 report = replace(report, evaluation=evaluation)
             wholes = additivity(study, labels, sweeps.additive) if sweeps.additive else []
             gaps = find_gaps(study, engine, sweeps, labels, progress)
-            breaches = list(try_expectations(study, engine, sweeps))
-            checks = [*(one.check for one in breaches), *_checks_of_groups(study, gaps)]
-            report = replace(report, features=features, additivity=wholes, gaps=gaps, checks=checks)
+            breaches = list(try_expectations(study, engine, sweeps, progress))
+            checks = [*(one.check for one in breaches), *check_bounds(study)]
+            report = replace(
+                report, features=features, additivity=wholes, gaps=gaps, checks=checks, other_fits=other_fits
+            )
             report = conclude(report, partial(examine_pairs, study, engine, found.partners, progress))
-            yield Analysis(report, study, found, engine, labels, breaches)
+            yield Analysis(report, study, found, engine, labels, breaches, try_claims(study, engine, report))
 
 
-def _checks_of_groups(study: Study, gaps: list[Gap]) -> list[Check]:
-    checks = []
-    for expectation in (one for one in study.expectations if one.measure):
-        (names,) = crossings([expectation.feature], list(study.problem.group_by), Problems())
-        own = [gap for gap in gaps if gap.columns == [*names] and expectation.output in (None, gap.output)]
-        checks += [check_gap(expectation, gap) for gap in own]
-    return checks
-
-
-def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
+def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) -> Report:
     problem = study.problem
     described, predictor, chain = problem.model, problem.predictor, problem.chain
     decider = study.decider if problem.truth is not None or problem.group_by or study.options.threshold else None
-    secret = [name for axis in study.plan.axes if axis.secret for name in axis.columns]
-    telling = {note for name in secret for note in problem.column_notes.get(name, ())}
     unshown = [name for name in sweeps.spreads if name not in study.shown]
     options = {name: getattr(study.options, name) for name in PUBLISHED_OPTIONS}
     libraries = {"numpy": np.__version__, "pandas": pd.__version__, **described.versions}
@@ -161,7 +158,7 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
             target=problem.target,
             weights=next(iter(problem.roles.weights), None),
             ignored=[*problem.ignored],
-            notes=[note for note in problem.notes if note not in telling],
+            notes=[*problem.notes],
             cautions=[*problem.cautions],
             mismatch=problem.mismatch,
             exposure=next(iter(problem.roles.exposure), None),
@@ -169,7 +166,7 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
         outputs=[study.outputs[index] for index in problem.reported],
         features=found.features,
         skipped=[
-            *study.plan.skipped,
+            *with_constants(study, engine),
             *sweeps.failed,
             *(Skipped(name, "--features leaves it out.", may_matter=True) for name in unshown),
         ],
@@ -181,6 +178,7 @@ def _assemble(study: Study, sweeps: Sweeps, found: Examination) -> Report:
         versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
         texts=Texts(),
         rows=np.sort(problem.in_file(study.rows)).tolist(),
+        other_outputs=len(study.outputs) - len(problem.reported),
         extra_rows=np.sort(problem.in_file(study.swept[len(study.rows) :])).tolist(),
     )
 
@@ -190,5 +188,7 @@ def _fingerprint(study: Study) -> str:
     digest, as_saved = hashlib.sha256(), np.argsort(study.problem.in_file(np.arange(len(study.problem.X))))
     for axis in sorted((axis for axis in study.plan.axes if not axis.secret), key=lambda axis: axis.name):
         digest.update(axis.name.encode(errors="replace"))
-        digest.update(np.nan_to_num(axis.encode(study.problem.X)[as_saved], nan=-np.pi).tobytes())
+        digest.update(
+            np.nan_to_num(replace(axis, lattice=None).encode(study.problem.X)[as_saved], nan=-np.pi).tobytes()
+        )
     return digest.hexdigest()[:16]

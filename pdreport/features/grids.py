@@ -1,7 +1,7 @@
 """The values to which one column is set: those that many rows share, or round numbers among the others."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints, roundest
+from pdreport.features.lattice import Lattice, lattice_for
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import EPOCH, NUMBER_LINE, Kind, Value
 from pdreport.tables.frames import array_of, frame_from, is_plain
@@ -65,6 +66,8 @@ class Secret:
     """What each point of the published grid stands for."""
     knots: Floats
     """For a number line, (2, knots): real numbers, and their percentiles."""
+    axis: "Axis"
+    """The feature in its own terms."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,8 @@ class Axis:
     more_levels: int = 0
     secret: "Secret | None" = None
     """Set if the values are withheld. The grid then holds numbered levels, or percentiles."""
+    lattice: Lattice | None = None
+    """Set if they are long numbers or exact dates, which findings see only rounded."""
 
     @property
     def columns(self) -> list[str]:
@@ -106,10 +111,18 @@ class Axis:
             return np.asarray(on_grid.get_indexer(X[self.columns].to_numpy(dtype=float) @ powers), float)
         column = X[self.name]
         if self.on_line:
-            return np.interp(numbers_of(column), *self.secret.knots) if self.secret else numbers_of(column)
+            numbers = self.lattice.up(numbers_of(column)) if self.lattice else numbers_of(column)
+            return np.interp(numbers, *self.secret.knots) if self.secret else numbers
         codes, levels = pd.factorize(column)
         place = {level: index for index, level in enumerate(self.secret.real if self.secret else self.grid)}
         return np.array([*(place.get(_plain(level), OTHER) for level in levels), np.nan]).take(np.asarray(codes, int))
+
+    def sweep_at(self, places: Floats) -> Sweep:
+        """At any places on the number line, as `encode` gives them."""
+        if self.secret:
+            return self.secret.axis.sweep_at(np.interp(places, *self.secret.knots[::-1]))
+        own = self.sweep.arrays[self.name]
+        return Sweep({self.name: _moved(own.take(np.zeros(len(places), dtype=int)), places)})
 
     def round_within(self, low: Floats, high: Floats, near: Floats) -> Floats:
         """The place on the number line that is roundest in the feature's own terms, for each range."""
@@ -124,16 +137,20 @@ class Axis:
         return int(number) if self.kind == "integer" and float(number).is_integer() else float(number)
 
 
-def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int) -> Axis:
+def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int, exact: bool = True) -> Axis:
     """A grid of up to `size` values, then "missing" if the column has blanks.
 
-    Levels with fewer than `least_rows` rows are left off.
+    Levels with fewer than `least_rows` rows are left off. Unless `exact`, long numbers and exact dates are rounded.
     """
     dtype = column.dtype
     if as_levels or dtype.kind not in "iufMm":
         return _level_axis(column, max(size, MOST_LEVELS), least_rows)
     numbers = numbers_of(column)
     distinct, ends = _distinct(numbers)
+    lattice = None if exact else lattice_for(distinct, np.diff(ends, prepend=0), dates=dtype.kind == "M")
+    if lattice:
+        numbers = lattice.up(numbers)
+        distinct, ends = _distinct(numbers)
     places = _spread_points(ends, size)
     if least_rows > 1 and len(places) > max(len(numbers) // _ROWS_PER_POINT, _FEW_POINTS):
         # With a point for nearly every row, there would be no room to round them.
@@ -141,21 +158,32 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int)
     whole = bool((distinct == np.rint(distinct)).all())
     chosen = distinct[places]
     rounded = _rounded(distinct, ends, places, whole, dates=dtype.kind == "M")
-    blank = np.flatnonzero(np.isnan(numbers))[:1]
+    rounded = np.unique(lattice.up(rounded)) if lattice else rounded
+    chosen, blank = chosen[: len(rounded)], np.flatnonzero(np.isnan(numbers))[:1]
     # Other types, and the sign of a zero, may not survive the trip through float64.
     if dtype == np.float64 and chosen.all():
         points = np.concatenate([rounded, numbers[blank]])
         values = points.copy()
     else:
         rows = np.concatenate([_find(chosen, numbers), blank])
-        values, points = array_of(column).take(rows), numbers[rows]
-        if len(moved := np.flatnonzero(rounded != chosen)):
-            if dtype.kind in "Mm":
-                values[moved] += pd.to_timedelta(np.rint((rounded - chosen)[moved] * 86_400), unit="s").to_numpy()
-            else:
-                values[moved] = rounded[moved]
-            points = numbers_of(pd.Series(values))
-    return _axis(column, values, "date" if dtype.kind == "M" else "integer" if whole else "numeric", points)
+        values = _moved(array_of(column).take(rows), np.concatenate([rounded, numbers[blank]]))
+        points = numbers_of(pd.Series(values))
+    kind: Kind = "date" if dtype.kind == "M" else "integer" if whole else "numeric"
+    return replace(_axis(column, values, kind, points), lattice=lattice)
+
+
+def _moved(values: Any, places: Floats) -> Any:
+    """An array of a column's own type, changed in place where it is not at those places on the number line."""
+    numbers, kind = numbers_of(pd.Series(values)), values.dtype.kind
+    if len(moved := np.flatnonzero((numbers != places) & (kind in "fMm" or np.isfinite(places)))):
+        if kind in "Mm":
+            values[moved] += pd.to_timedelta(np.rint((places - numbers)[moved] * 86_400), unit="s").to_numpy()
+        elif kind == "f":
+            values[moved] = places[moved]
+        else:
+            limits = np.iinfo(values.dtype.type)
+            values[moved] = np.rint(places[moved]).clip(limits.min, limits.max)
+    return values
 
 
 def _distinct(numbers: Floats) -> tuple[Floats, Ints]:

@@ -1,6 +1,6 @@
 """The groups that `--group-by` asks for: a column's levels or bands, or those of two columns crossed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -27,9 +27,11 @@ class Grouping:
     parts: list[tuple[str, ...]]
     """For each group, its level of each column."""
     member: Ints
-    """(table rows,): -1 for the rows of rare levels, if even together they are too few to show."""
+    """(table rows,): -1 for strays, unless they have joined a group."""
     pooled: int
     """How many levels are too rare or too many to name."""
+    strays: int
+    """How many rows are too few for a group, even together."""
 
     @property
     def columns(self) -> list[str]:
@@ -50,9 +52,12 @@ class Grouping:
         return [*np.split(order, np.searchsorted(member[order], np.arange(len(self.parts))))[1:]]
 
 
-def make_grouping(names: Sequence[str], table: pd.DataFrame, privacy: Privacy) -> Grouping:
-    axes = [_axis(table[[name]], privacy) for name in names]
-    each = [_levels(axis, table) for axis in axes]
+def make_grouping(
+    names: Sequence[str], table: pd.DataFrame, privacy: Privacy, bands: Mapping[str, list[float]], *, labelled: bool
+) -> Grouping:
+    """Where rows are `labelled`, strays join the smallest group, or the totals would give their labels away."""
+    axes = [_axis(table[[name]], privacy, name in bands) for name in names]
+    each = [_levels(axis, table, bands.get(axis.name)) for axis in axes]
     codes = np.ravel_multi_index([codes for _, codes, _ in each], [len(levels) for levels, _, _ in each])
     counts = np.bincount(codes)
     parts = [
@@ -78,12 +83,19 @@ def make_grouping(names: Sequence[str], table: pd.DataFrame, privacy: Privacy) -
     group[named] = np.arange(len(named))
     pooled = sum(count > 0 and POOLED not in parts[code] for code, count in enumerate(counts)) - len(named)
     kept = [*(parts[code] for code in named), *[(POOLED,) * len(names)] * bool(pool)]
-    return Grouping(axes, kept, group[codes], int(pooled) + sum(off for _, _, off in each))
+    strays = int(counts[group < 0].sum())
+    if strays and labelled:
+        group[group < 0] = smallest = int(counts[named].argmin())
+        kept[smallest] = (*kept[smallest][:-1], f"{kept[smallest][-1]} or other")
+    return Grouping(axes, kept, group[codes], int(pooled) + sum(off for _, _, off in each), strays)
 
 
-def _axis(table: pd.DataFrame, privacy: Privacy) -> Axis:
+def _axis(table: pd.DataFrame, privacy: Privacy, banded: bool) -> Axis:
     ((name, column),) = table.items()
-    axis = make_axis(column, _MOST_GROUPS, as_levels=column.nunique() <= _MOST_VALUES, least_rows=MIN_LEVEL_ROWS)
+    if banded and column.dtype.kind not in "iuf":
+        raise InputError(f"The config gives bands for {name!r}, which holds no numbers to cut. Remove them.")
+    as_levels, exact = column.nunique() <= _MOST_VALUES and not banded, banded or name in privacy.publish
+    axis = make_axis(column, _MOST_GROUPS, as_levels=as_levels, least_rows=MIN_LEVEL_ROWS, exact=exact)
     reason = privacy.reason(axis, table)
     if reason in (IDENTIFIER, FREE_TEXT):
         raise InputError(
@@ -93,11 +105,15 @@ def _axis(table: pd.DataFrame, privacy: Privacy) -> Axis:
     return withheld(axis, table, reason) if reason and axis.grid else axis
 
 
-def _levels(axis: Axis, table: pd.DataFrame) -> tuple[list[str], Ints, int]:
+def _levels(axis: Axis, table: pd.DataFrame, bands: list[float] | None) -> tuple[list[str], Ints, int]:
     """Their names, each row's, and how many are off the grid. A column of many numbers is cut near its quartiles."""
     values = axis.encode(table)
     if axis.on_line:
-        cuts = _round_quartiles(axis, values[~np.isnan(values)])
+        cuts = (
+            axis.encode(pd.DataFrame({axis.name: bands}))
+            if bands
+            else _round_quartiles(axis, values[~np.isnan(values)])
+        )
         texts = ["percentile " * bool(axis.secret) + plain_value(axis.decode(cut)) for cut in cuts]
         over, first = "after" if axis.kind == "date" else "over", "up to " * bool(np.nanmin(values) < cuts[0])
         names = [first + texts[0], *(f"{over} {a}, up to {b}" for a, b in pairwise(texts)), f"{over} {texts[-1]}"]

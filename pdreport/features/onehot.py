@@ -53,6 +53,11 @@ def find_one_hot(X: Mapping[str, pd.Series], columns: list[str], least_rows: int
     return [*groups, *_complete_runs(flags)]
 
 
+def is_dummy_of(name: str, column: str) -> bool:
+    """Whether a name is that column's, followed by what may be one of its levels."""
+    return name.startswith(column) and bool(_SEPARATOR.match(name, len(column)))
+
+
 def one_hot_axis(group: OneHot, X: pd.DataFrame, size: int, least_rows: int) -> Axis:
     """The group as one categorical feature. Rows with no column set are the dropped base level."""
     table = X[list(group.levels)]

@@ -29,6 +29,8 @@ _GIVEN = """
     aisha priya rahul amit raj wei yuki hiroshi
 """
 _NAMES = frozenset((_FAMILY + _GIVEN).split())
+_PLACE = re.compile(r"(?i)(san|sant[ao]|s[aã]o|st|saint|fort|ft|port|lake|mount|l[ao]s|new|north|south|east|west)\b")
+"""After one of these, a name is a place's."""
 _FORM = re.compile(
     r"""\b(Mr|Mrs|Ms|Miss|Mx|Dr|Prof|Herr|Frau|Mme|Sr|Sra)\.?\ [A-ZÀ-Þ][^\W\d]  # a title before a name
     | ^([A-Z]\.\ ?){1,2}[A-ZÀ-Þ][a-zß-ÿ]{2,}$  # initials
@@ -45,4 +47,5 @@ def are_names(levels: Sequence[str]) -> bool:
 
 def _is_name(level: str) -> bool:
     unaccented = unicodedata.normalize("NFKD", level).encode("ascii", "ignore").decode()
-    return bool(_NAMES.intersection(re.findall("[a-z]+", unaccented.lower())) or _FORM.search(level))
+    words = re.findall("[a-z]+", unaccented.lower())
+    return bool(_NAMES.intersection(words) and not _PLACE.match(level)) or bool(_FORM.search(level))

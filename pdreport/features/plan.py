@@ -8,7 +8,7 @@ import pandas as pd
 from pdreport.errors import InputError, did_you_mean
 from pdreport.features.grids import Axis, make_axis
 from pdreport.features.onehot import OneHot, find_one_hot, one_hot_axis
-from pdreport.features.privacy import IDENTIFIER, RARE, Privacy, identifies, withheld
+from pdreport.features.privacy import CATEGORIES, IDENTIFIER, RARE, Privacy, identifies, withheld
 from pdreport.options import MIN_LEVEL_ROWS, split_names
 from pdreport.report.effects import Skipped
 from pdreport.report.values import Value
@@ -22,6 +22,8 @@ _BLANK, _CONSTANT = "It is blank in every row.", "It has the same value in every
 class Plan:
     axes: list[Axis]
     skipped: list[Skipped]
+    constant: list[Axis]
+    """Those that are skipped because they have one value."""
 
     def pick(self, names: tuple[str, ...], option: str) -> list[Axis]:
         """The features that an option names. A one-hot column stands for its group."""
@@ -54,27 +56,32 @@ def plan_features(
     one_hot = find_one_hot(columns, [name for name in columns if name not in unread], least_rows)
     group_of = {column: group for group in one_hot for column in group.levels}
 
-    def axis_of(name: str, least_rows: int) -> Axis:
+    def axis_of(name: str, least_rows: int, exact: bool, as_levels: bool = False) -> Axis:
         if name in group_of:
             return one_hot_axis(group_of[name], X, size, least_rows)
-        return make_axis(columns[name], size, as_levels=name in categorical, least_rows=least_rows)
+        return make_axis(
+            columns[name], size, as_levels=as_levels or name in categorical, least_rows=least_rows, exact=exact
+        )
 
-    plan = Plan([], [])
+    plan = Plan([], [], [])
     for name in columns:
         group = group_of.get(name)
         if name in unread:
             plan.skipped.append(Skipped(name, _UNREAD))
         if name in unread or (group and name != next(iter(group.levels))):
             continue
-        axis = axis_of(name, least_rows)
+        axis = axis_of(name, least_rows, privacy is None or name in privacy.publish)
         reason = IDENTIFIER if name == identifier else privacy.reason(axis, X) if privacy else identifies(axis, X)
         if axis.rare_levels and len(axis.grid) - (None in axis.grid and bool(reason)) < 2:
             # Such levels cannot be named, but they can still move predictions.
-            axis, reason = axis_of(name, 1), reason or RARE
+            axis, reason = axis_of(name, 1, True), reason or RARE
+        elif reason and axis.lattice:
+            axis = axis_of(name, 1, True, True) if reason == CATEGORIES else axis_of(name, least_rows, True)
         if group:
             plan.skipped.extend(_members(group, [] if reason else axis.grid))
         if len(axis.grid) < 2:
             plan.skipped.append(Skipped(axis.name, _BLANK if axis.grid == [None] else _CONSTANT))
+            plan.constant.append(axis)
         elif reason and not privacy:
             plan.skipped.append(Skipped(axis.name, f"{reason}."))
         else:

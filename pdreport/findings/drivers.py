@@ -1,6 +1,6 @@
 """Which features set a row's reaction, where no short rule need say so: a sum of one term for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -112,6 +112,25 @@ def _forward(gram: Floats, starts: Ints, rows: float) -> dict[int, float]:
 
 def influence(column: Column, share: float, changes: Floats) -> Influence:
     """A driver, with where the rows' (rows,) changes are higher and lower."""
+    found = _placed(column, share, changes)
+    return replace(found, lean=round(lean_of(found, column, changes), 3))
+
+
+def lean_of(driver: Influence, column: Column, changes: Floats) -> float:
+    """As `Influence.lean`, for these rows' changes."""
+
+    def there(place: Place | None) -> Floats:
+        if isinstance(place, list):
+            at = [position for position, level in enumerate(column.axis.grid) if level in place]
+            return np.isin(column.nearest(column.values), at) * 1.0
+        scores = {"high": column.ranks, "ends": np.abs(column.ranks), "missing": np.isnan(column.values) * 1.0}
+        return scores.get(place or "", np.zeros(len(changes)))
+
+    spread = np.cov(there(driver.higher) - there(driver.lower), changes, aweights=column.weights, ddof=0)
+    return float(spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1] + 1e-300))
+
+
+def _placed(column: Column, share: float, changes: Floats) -> Influence:
     weights = column.weights / column.weights.sum()
     changes = changes - weights @ changes
     mass, sums = (np.bincount(column.codes, part, column.blank_bin + 1) for part in (weights, weights * changes))
@@ -121,7 +140,8 @@ def influence(column: Column, share: float, changes: Floats) -> Influence:
     if explained < max(TRACE * share * (weights @ changes**2), by_chance):
         return Influence(column.name, share, None, None)
     if not column.axis.on_line or len(column.axis.grid) == 2:
-        return Influence(column.name, share, *_by_level(column, weights, changes))
+        above, below = _by_level(column, weights, changes)
+        return Influence(column.name, share, above, below)
     blank = np.isnan(column.values)
     ways: list[tuple[Floats, Place | None, Place | None]] = [
         (column.ranks, "high", "low"),

@@ -9,6 +9,7 @@ from pdreport.arrays import Bools, Floats, Ints, quantiles
 from pdreport.findings.auc import roc_auc
 from pdreport.findings.calibration import calibration_slope
 from pdreport.findings.ranking import ranking_metrics
+from pdreport.findings.remainders import fit_to_publish
 from pdreport.findings.statistics import bounded, estimate, proportion
 from pdreport.findings.thresholds import BANDS, ENOUGH_ROWS, HALF, LEAST_ROWS
 from pdreport.options import MIN_LEVEL_ROWS
@@ -126,7 +127,7 @@ class Scored:
         weights = self.weights * self.sizes
         count = min(BANDS, max(len(truth) // (2 * MIN_LEVEL_ROWS), 1))
         bins = np.searchsorted(np.unique(quantiles(predicted, weights, np.arange(1, count) / count)), predicted)
-        parts = [rows for index in np.unique(bins) if (rows := bins == index).sum() >= MIN_LEVEL_ROWS]
+        parts = [bins == index for index in np.flatnonzero(fit_to_publish(bins, count))]
         observe = estimate if self.task == "regression" else proportion
         return Calibration(
             self.outputs[output],

@@ -112,8 +112,9 @@ def _verdict(case: Case, extent: Extent) -> tuple[Verdict, bool]:
         return "uniform", True
     large = spread.disagreement >= max(PLAIN, MINOR * spread.average)
     opposed = extent.cancelled > CANCELLED and not small
-    # A smaller difference, such as 15 points against 25, counts if a rule draws it cleanly.
-    if large or opposed or (extent.scatter >= MOST and _telling(case).rule_explains >= MOST):
+    # A smaller difference, such as 15 points against 25, counts if a rule draws it. The smaller, the more cleanly.
+    cleanly = max(MOST**2 / max(extent.scatter, ROUNDING), HALF)
+    if large or opposed or (extent.scatter >= MOST and _telling(case).rule_explains >= cleanly):
         return "heterogeneous", False
     return "inactive" if small else "uniform", False
 

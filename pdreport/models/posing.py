@@ -179,7 +179,11 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         data_origin=Origin(None, None),
         positions=inputs.positions,
         roles=inputs.roles,
-        column_notes={name: column.notes for name, column in columns.items()},
+        column_notes={name: column.notes for name, column in columns.items()}
+        | {name: target.notes for name, target in zip(names, labelled, strict=False)},
+        other_class=next((one.name for one in outputs.offered if outputs.either and one not in chosen), None),
+        levels={one.column: one.need.levels for one in inputs.slots if one.column and one.need.levels is not None},
+        rows_left_out=inputs.positions is not None,
     )
 
 

@@ -66,6 +66,11 @@ class Problem:
     column_notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Those of the notes that may name a value of a column."""
     other_fits: tuple[Predictor, ...] = ()
+    other_class: str | None = None
+    """If the one output is one of two classes, the name of the other."""
+    levels: Mapping[str, pd.Index] = field(default_factory=dict)
+    """Those of training, for the columns of which the model keeps them."""
+    rows_left_out: bool = False
 
     @cached_property
     def labelled(self) -> Bools:

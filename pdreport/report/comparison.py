@@ -8,9 +8,11 @@ import numpy as np
 from pdreport.arrays import Floats, centred, size
 from pdreport.errors import InputError
 from pdreport.report.effects import Effect, Found, urgency
-from pdreport.report.likeness import RESIZED, claim_of, departure, height, heights, overlap
+from pdreport.report.likeness import RESIZED, departure, height, heights, overlap
 from pdreport.report.measures import Check, Gap
 from pdreport.report.mirror import is_other_class, mirrored
+from pdreport.report.redaction import as_private_as
+from pdreport.report.review import claim_of
 from pdreport.report.schema import Output, Report
 from pdreport.report.values import NUMBER_LINE, Difference, Metric
 
@@ -95,14 +97,14 @@ class Comparison:
     @property
     def new_hidden(self) -> list[Found]:
         """Hidden effects that are new or changed, and that no sign-off covers. A bare note covers no change."""
-        texts = self.new.texts
-        covered = {name for name, one in texts.sign_offs.items() if one.lapsed is None}
         return [
             change.latest
             for change in self.changes
             if change.status in ("new", "changed")
             and change.latest[1].verdict == "hidden"
-            and change.latest[1].id not in (texts.reviewed if change.status == "new" else covered)
+            and not any(
+                one.lapsed is None and (one.by or change.status == "new") for one in self.new.sign_offs(*change.latest)
+            )
         ]
 
     @property
@@ -154,6 +156,7 @@ class Comparison:
 
 
 def compare_reports(old: Report, new: Report, names: tuple[str, str] = ("Old", "New")) -> Comparison:
+    old, new = as_private_as(old, new), as_private_as(new, old)
     lone = len(old.outputs) == len(new.outputs) == 1 and old.model.task == new.model.task != "multiclass"
     old_class = old.outputs[0].name if lone and is_other_class(old, new) else None
     old = old if old_class is None else mirrored(old, new.outputs[0].name)

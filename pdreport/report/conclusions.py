@@ -16,6 +16,7 @@ AlarmKind: TypeAlias = Literal[
     "caution",
     "unexamined",
     "expectation",
+    "unchecked",
     "noise",
     "too-sure",
     "log-loss",

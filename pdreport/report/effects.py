@@ -87,6 +87,8 @@ class Influence:
     higher: Place | None
     """Where the change over the contrast is higher. None if it has no one direction."""
     lower: Place | None
+    lean: Number = 0
+    """The correlation of rows' changes with lying at the first place and not at the second."""
 
 
 @dataclass(frozen=True)

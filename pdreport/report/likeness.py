@@ -1,6 +1,6 @@
 """Whether a later finding is the one that was read: nearly the same rows move the same way, by about as much.
 
-It works from reports alone, since `render` and `compare` have no rows.
+It works from reports alone, since `compare` has no rows.
 """
 
 import logging
@@ -11,6 +11,7 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints, centred
 from pdreport.report.effects import Effect, Feature, Influence
+from pdreport.report.review import claim_of
 from pdreport.report.schema import Report
 from pdreport.report.texts import Claim, Reaction
 from pdreport.report.values import NUMBER_LINE, Condition, Difference, Value
@@ -20,8 +21,6 @@ _log = logging.getLogger(__name__)
 RESIZED = 1.5
 """A size has changed beyond this factor."""
 
-_BY_RULE = 0.6
-"""A rule that explains less is one of several that would do, and another seed may give another."""
 _ALIKE = 0.85
 """The correlation of rows' changes before and after. It falls to this if 7.5% of the rows turn round."""
 _SAME_SHAPE = 0.8
@@ -30,29 +29,6 @@ _MAIN = 1 / 3
 """A group, or a driver, with this share of the largest one's size must itself be found again."""
 _DRAWS = 4000
 _ELSE = object()
-
-
-def claim_of(report: Report, feature: Feature, effect: Effect) -> Claim:
-    return Claim(
-        feature=feature.name,
-        output=effect.output,
-        grid=feature.grid,
-        mass=[round(share, 3) for share in feature.mass],
-        ends=[feature.grid[at] for at in effect.contrast],
-        groups=[
-            Reaction(group.conditions, group.share, group.change.value, _brief(group.curve))
-            for group in effect.subgroups
-        ],
-        by_rule=effect.explained >= _BY_RULE and not effect.diffuse,
-        influences=effect.influences,
-        rise=effect.moves.rise,
-        size=effect.movement * report.output(effect.output).sd,
-    )
-
-
-def _brief(curve: list[float]) -> list[float]:
-    """Only its shape matters, and a config file has to hold it."""
-    return [float(f"{point - curve[0]:.3g}") for point in curve]
 
 
 def departure(then: Claim, report: Report, feature: Feature, effect: Effect) -> Difference | None:

@@ -1,6 +1,7 @@
 """The model against outcomes, against expectations, and between groups."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from pdreport.report.conclusions import GapReading
 from pdreport.report.values import (
@@ -83,6 +84,10 @@ class Expectation:
     """What a rule on groups compares."""
     bound: Number = 0.0
 
+    def admits(self, figure: float) -> bool:
+        """A ratio or a gap between groups."""
+        return figure >= self.bound if self.rule == "ratio-at-least" else figure <= self.bound
+
 
 @dataclass(frozen=True)
 class Breakers:
@@ -95,7 +100,7 @@ class Breakers:
 
 @dataclass(frozen=True)
 class Check:
-    """An expectation, tried on the ICE curve of every analysed row, or on the groups of a column."""
+    """An expectation, tried on the ICE curve of every row, or on the groups of a column."""
 
     expectation: Expectation
     output: str
@@ -116,13 +121,20 @@ class Check:
     """If not, those rows are too few to publish, and the curve is that of all rows."""
     stretch: list[Value] = field(default_factory=list)
     """The two values between which it breaks most. None stands for a blank, or a level too rare to name."""
+    unchecked: str | None = None
+    """What could not be seen, and what would let it be checked."""
+
+    @property
+    def result(self) -> Literal["holds", "broken", "unchecked"]:
+        """What breaks in the part that was seen is broken. The rest holds only if all of it was seen."""
+        expectation = self.expectation
+        if self.share > expectation.allow or (self.value is not None and not expectation.admits(self.value)):
+            return "broken"
+        return "unchecked" if self.unchecked or (expectation.measure and self.value is None) else "holds"
 
     @property
     def holds(self) -> bool:
-        rule, bound = self.expectation.rule, self.expectation.bound
-        if self.expectation.measure is None:
-            return self.share <= self.expectation.allow
-        return self.value is not None and (self.value >= bound if rule == "ratio-at-least" else self.value <= bound)
+        return self.result == "holds"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from pydantic import ConfigDict, Field, with_config
 from pdreport.report.conclusions import Alarm, Mention, Overview
 from pdreport.report.effects import Additivity, Effect, Feature, Pair, Skipped, urgency
 from pdreport.report.measures import Check, Evaluation, Gap
-from pdreport.report.texts import Texts
+from pdreport.report.texts import SignOff, Texts
 from pdreport.report.values import CHANCES, Count, ModelTask, Number, Share
 
 FORMAT_VERSION = 2
@@ -72,6 +72,8 @@ class Data:
     """How the table differs from the one that trained the model, where the user allowed that."""
     exposure: str | None = None
     """The column per unit of which the model predicts."""
+    classes_withheld: bool = False
+    """The outputs are numbered, and not named."""
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,8 @@ class Report:
     alarms: list[Alarm] = field(default_factory=list)
     """All that the overview warns of, the gravest first."""
     overview: Overview = field(default_factory=Overview)
+    other_outputs: Count = 0
+    """How many classes or outputs `--class` leaves out. No gate on hidden effects passes with any."""
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:
@@ -136,6 +140,11 @@ class Report:
     def unreviewed(self) -> list[tuple[Feature, Effect]]:
         """The hidden effects that no sign-off covers."""
         return [pair for pair in self.hidden if pair[1].id not in self.texts.reviewed]
+
+    def sign_offs(self, feature: Feature, effect: Effect) -> list[SignOff]:
+        """Those that cover an effect or, if none does, those that have lapsed."""
+        given = [one for one in self.texts.sign_offs.values() if one.about == Mention(feature.name, effect.output)]
+        return [one for one in given if one.lapsed is None] or given
 
     @property
     def unexamined(self) -> list[str]:

@@ -84,7 +84,7 @@ def _faults(report: Report) -> Iterator[str]:
         on_groups = check.expectation.rule in get_args(GroupRule)
         if on_groups != (check.expectation.measure is not None) or len(check.between) != 2 * (check.value is not None):
             yield f"checks[{at}] has a rule and figures that do not go together"
-        if check.output not in outputs or not (on_groups or check.expectation.feature in report.by_name):
+        if not (on_groups or (check.output in outputs and check.expectation.feature in report.by_name)):
             yield f"checks[{at}] names a feature or an output that the report lacks"
         line = check.expectation.feature in report.by_name and _is_grid(
             report.by_name[check.expectation.feature], check.tried
@@ -127,7 +127,7 @@ def _concludes_on_its_own(report: Report) -> bool:
     """Whether the alarms and the overview speak only of what the report holds."""
     overview, evaluation = report.overview, report.evaluation
     sizes: dict[tuple[str, str | None], int] = {("caution", None): len(report.data.cautions)}
-    sizes |= {("expectation", check.output): len(report.checks) for check in report.checks}
+    sizes |= {(kind, one.output): len(report.checks) for one in report.checks for kind in ("expectation", "unchecked")}
     sizes |= {(kind, None): 1 for kind in ("mismatch", "worse-than-constant", "unexamined", "noise", "log-loss")}
     if evaluation:
         sizes |= {("too-sure", curve.output): len(curve.predicted) for curve in evaluation.calibration}

@@ -1,12 +1,15 @@
 """What people wrote in the config: names, the card, and sign-offs."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
+from pdreport.report.conclusions import Mention
 from pdreport.report.effects import Influence
-from pdreport.report.values import Condition, Difference, Number, Share, Size, Value
+from pdreport.report.values import Condition, Lapse, Number, Share, Size, Value
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Reaction:
 
 @dataclass(frozen=True)
 class Claim:
-    """What a finding says, in a form that can be held against a later report."""
+    """What a finding says, in a form that can be measured on a later model. It is kept in the config alone."""
 
     feature: str
     output: str
@@ -45,6 +48,18 @@ class Claim:
     rise: Share
     size: Size
     """That of the rows' curves, in the output's units."""
+    withheld: list[str] | None = None
+    """The columns that it gives as numbered levels or percentiles. None in the first records, which do not say."""
+
+    @property
+    def columns(self) -> list[str]:
+        named = (condition.feature for group in self.groups for condition in group.conditions)
+        return [*dict.fromkeys([self.feature, *named, *(one.feature for one in self.influences)])]
+
+    @property
+    def digest(self) -> str:
+        said = [self.feature, self.output, self.grid, self.size, [group.change for group in self.groups]]
+        return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:12]
 
     def __post_init__(self) -> None:
         if any(len(each) != len(self.grid) for each in (self.mass, *(group.curve for group in self.groups))):
@@ -59,9 +74,13 @@ class SignOff:
     approved: list[str] = field(default_factory=list)
     """The finding's sentence and its groups, as they were read."""
     claim: Claim | None = None
-    """None for a bare note, which does not say what it approves."""
-    lapsed: Difference | Literal["bare"] | None = None
-    """Why it does not cover the finding that it stands beside."""
+    """Set in a config, but for a bare note. New reports leave it out, since it may name values that they withhold."""
+    lapsed: Lapse | None = None
+    """Why it does not cover this model."""
+    about: Mention | None = None
+    """The effect that it stands beside, if the report has that."""
+    digest: str = ""
+    """Of its claim."""
 
 
 @dataclass(frozen=True)
@@ -74,4 +93,6 @@ class Texts:
     reviewed: dict[str, str] = field(default_factory=dict)
     """In a report, the notes of the findings that are signed off, by id. In a config, its bare notes."""
     sign_offs: dict[str, SignOff] = field(default_factory=dict)
-    """By finding id, whether or not they still hold."""
+    """By their names in the config, whether or not they still hold."""
+    source: str | None = None
+    """A hash that stands for the config file that all of these came from, if they came from one."""

@@ -22,6 +22,7 @@ Outcomes: TypeAlias = Literal["confirm", "contradict", "unclear"]
 Place: TypeAlias = Literal["high", "low", "middle", "ends", "missing"] | list[Value]
 """A part of a feature's range, or some of its levels."""
 Difference: TypeAlias = Literal["reversed", "larger", "smaller", "other rows", "other shape"]
+Lapse: TypeAlias = Difference | Literal["driver", "gone", "untested", "bare"]
 Rule: TypeAlias = Literal["never-falls", "never-rises", "no-effect"]
 GroupRule: TypeAlias = Literal["ratio-at-least", "gap-at-most"]
 Measure: TypeAlias = Literal["mean_prediction", "selection_rate", "true_positive_rate", "false_positive_rate"]

@@ -11,11 +11,9 @@ from pdreport.arrays import Ints
 from pdreport.numerals import MISSING
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
-from pdreport.site.folder import write_whole
+from pdreport.site.folder import EXPORTED, write_whole
 from pdreport.site.words.rules import group_letter, rule_text
 from pdreport.site.words.voice import Voice
-
-_COLUMNS = ["row", "id", "finding", "feature", "output", "group", "rule", "from", "to", "change", "slope"]
 
 
 def write_rows(path: Path, analysis: Analysis, report: Report, progress: Progress) -> None:
@@ -29,7 +27,7 @@ def _csv(analysis: Analysis, report: Report) -> Iterator[str]:
     """CSV text in pieces: each row of the table under each finding, then the rows that break each expectation."""
     problem = analysis.study.problem
     ids = problem.ids
-    columns = [name for name in _COLUMNS if name != "id" or ids is not None]
+    columns = [name for name in EXPORTED if name != "id" or ids is not None]
     # The byte order mark makes Excel read the file as UTF-8.
     yield "\ufeff" + ",".join(columns) + "\r\n"
     for rows, cells in _blocks(analysis, report):
@@ -51,6 +49,9 @@ def _key(analysis: Analysis) -> list[dict[str, object]]:
         if axis.secret
         for shown, real in zip(axis.grid, axis.secret.real, strict=True)
         if shown is not None
+    ] + [
+        {"finding": "withheld", "feature": _inert(study.problem.target), "group": shown, "rule": _inert(real)}
+        for shown, real in study.classes.items()
     ]
 
 

@@ -3,28 +3,31 @@
 The folder itself stays, with its mode and its owner: it may be a mount point, or where the user's shell is.
 """
 
+import csv
 import errno
 import json
 import logging
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from pdreport.errors import InputError, cause
 from pdreport.options import Options
 
 MANIFEST = ".pdreport"
 """Marks a folder as pdreport's own, and lists the files that the next build may replace."""
-_FIGURE = re.compile(
+_OPTIONAL = re.compile(
     r"(model-card/)?figures/(map|calibration|[a-z]+-\d+|\d{3,}[\w-]*-(\d+|all)-[a-z]+(-\d+)?)\.(svg|png)"
+    r"|(accuracy|expectations|groups-\d+|features/\d{3,}[\w-]*)\.html"
 )
 WORK = ".pdreport-work"
 """Inside the folder, while a build writes."""
@@ -33,7 +36,9 @@ _log = logging.getLogger(__name__)
 _ADDED = "added.json"
 """In the work folder during a swap, and only then: the files that were not there before."""
 
-_ROWS, _SUMMARY = b"finding,feature,output,group,rule", b"<!-- pdreport -->"
+EXPORTED = ["row", "id", "finding", "feature", "output", "group", "rule", "from", "to", "change", "slope"]
+_SUMMARY = "<!-- pdreport"
+_WAIT_SECONDS = 60
 
 
 _REMEDIES = {
@@ -54,12 +59,11 @@ def check_destinations(options: Options, inputs: list[Any], *, site: bool = True
     if len(places) == 2 and (places[0].is_relative_to(places[1]) or places[1].is_relative_to(places[0])):
         raise InputError(f"--source {options.source} overlaps the report {options.out}. Give each its own folder.")
     read = {Path(each).resolve() for each in inputs if isinstance(each, str | PathLike)}
-    for option, path, mark in (("--export-rows", options.export_rows, _ROWS), ("--summary", options.summary, _SUMMARY)):
-        if path and (path.resolve() in read or not _is_ours(path, mark)):
-            raise InputError(
-                f"{option} {path} is an input of this build, or holds something that {option} did not write. "
-                "It was left alone. Choose a new file."
-            )
+    if options.export_rows and options.summary and options.export_rows.resolve() == options.summary.resolve():
+        raise InputError(f"--export-rows and --summary both name {options.summary}. Give each its own file.")
+    for option, path in (("--export-rows", options.export_rows), ("--summary", options.summary)):
+        if path:
+            check_extra_file(option, path, read)
     if options.export_rows and any(options.export_rows.resolve().is_relative_to(place) for place in places):
         raise InputError(
             f"--export-rows {options.export_rows} is inside a folder that gets published, and it names private rows. "
@@ -225,7 +229,7 @@ def _earlier(out: Path) -> tuple[str, set[str]] | None:
         whole = pages <= files or all(name == "report.json" or name[0] == "." for name in files)
         if "pdreport" not in stored["versions"] or not whole:
             return None
-        return "report", pages | {name for name in files if _FIGURE.fullmatch(name)}
+        return "report", pages | {name for name in files if _OPTIONAL.fullmatch(name)}
     except (OSError, ValueError, KeyError, TypeError) as error:
         _log.debug("%s holds no earlier output (%s).", out, cause(error))
         return None
@@ -241,10 +245,49 @@ def _files(folder: Path) -> set[str]:
     return found
 
 
-def _is_ours(path: Path, mark: bytes) -> bool:
-    """Whether a file is absent, empty, or has that mark on its first line."""
-    if not path.is_file():
-        return not path.exists()
-    with path.open("rb") as file:
-        line = file.readline(200)
-    return not line or mark in line
+def check_extra_file(option: str, path: Path, read: Collection[Path] = ()) -> None:
+    """Refuse unless it is absent, empty, or as that option wrote it."""
+    ours = not path.exists()
+    if path.is_file() and path.resolve() not in read:
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            ours = _is_summary(file.read()) if option == "--summary" else _is_export(file)
+    if not ours or path.resolve() in read:
+        raise InputError(
+            f"{option} {path} is an input of this build, or holds something that {option} did not write. "
+            "It was left alone. Choose a new file."
+        )
+
+
+def sealed(summary: str) -> str:
+    """With a last line that shows any later edit."""
+    return f"{summary}{_SUMMARY} {zlib.crc32(summary.encode(errors='replace')):08x} -->\n"
+
+
+def _is_summary(text: str) -> bool:
+    body, seal, _ = text.replace("\r\n", "\n").rpartition(_SUMMARY)
+    # The first summaries have only the opening mark.
+    return not text or (bool(seal) and (sealed(body) == text.replace("\r\n", "\n") or not body))
+
+
+def _is_export(file: Iterable[str]) -> bool:
+    """With our columns and no other, in any row."""
+    try:
+        rows = csv.reader(file)
+        header = next(rows, EXPORTED)
+        known = header in (EXPORTED, [name for name in EXPORTED if name != "id"])
+        return known and all(len(row) == len(header) for row in rows)
+    except csv.Error as error:
+        _log.debug("It is no file of exported rows (%s).", error)
+        return False
+
+
+@contextmanager
+def alone_with(path: Path) -> Iterator[None]:
+    """Wait for any other pdreport that is changing that file."""
+    lock = path.resolve().with_name(f".{path.name}.lock")
+    with _writing(path):
+        try:
+            with SoftFileLock(lock, timeout=_WAIT_SECONDS):
+                yield
+        except Timeout:
+            raise InputError(f"Another command is changing {path}. If none is running, delete {lock}.") from None

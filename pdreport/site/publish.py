@@ -23,7 +23,7 @@ from pdreport.report.schema import Report
 from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
 from pdreport.site.document import embed_figures
-from pdreport.site.folder import replacing, write_whole
+from pdreport.site.folder import check_extra_file, replacing, sealed, write_whole
 from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
@@ -93,7 +93,8 @@ def write_summary(report: Report, options: Options) -> None:
     if options.summary:
         from pdreport.site.pages import summary
 
-        write_whole(options.summary, [summary(report)])
+        check_extra_file("--summary", options.summary)
+        write_whole(options.summary, [sealed(summary(report))])
 
 
 def publish_comparison(comparison: Comparison, out: Path) -> None:

@@ -137,8 +137,8 @@ def test_a_duration_is_a_number_of_days():
     [
         ("customerid", np.arange(200) + 5000, True),
         ("고객번호", np.arange(200), True),
-        ("c7", np.random.default_rng(0).choice(900_000, 200, replace=False) + 100_000, True),
-        ("c8", np.resize(np.random.default_rng(0).integers(2 * 10**9 + 10**9, 9 * 10**9, 20), 200), True),
+        ("c7", np.random.default_rng(0).choice(900_000, 200, replace=False) + 100_000, False),
+        ("c8", np.resize(np.random.default_rng(0).integers(2 * 10**9 + 10**9, 9 * 10**9, 20), 200), False),
         ("days_since_last_email", np.arange(200) % 90, False),
         ("sale", np.random.default_rng(0).lognormal(12.5, 0.3, 200).round(), False),
         ("amount_paid", np.arange(200) * 13, False),

@@ -51,6 +51,7 @@ def signed(tmp_path):
         (churn(1.7), "larger"),
         (churn(0.5), "smaller"),
         (churn(where=("east", "south")), "other rows"),
+        (lambda t: churn()(t) * np.where(t.bill > 0.8, -1, 1), "other rows"),
         (churn(1.3), None),
     ],
 )
@@ -58,7 +59,7 @@ def signed(tmp_path):
 def test_a_sign_off_covers_what_was_read_and_nothing_else(signed, later, why):
     report = signed(churn(), later, regions(), regions(1))
     effect = effect_of(report, "discount")
-    assert report.texts.sign_offs[effect.id].lapsed == why
+    assert [one.lapsed for one in report.sign_offs(report.by_name["discount"], effect)] == [why]
     assert (effect.id in [one.id for _, one in report.unreviewed]) == bool(why)
     page = report_site(report).pages["features/000-discount.md"]
     assert ("What was approved then: On average discount" in page) == bool(why)
@@ -102,7 +103,14 @@ def test_a_cut_may_move_only_a_little(signed, cut, covered):
 
 @pytest.mark.filterwarnings("ignore:The sign-off")
 @pytest.mark.parametrize(
-    ("signs", "covered"), [([1, 1, 1, 1.2], True), ([-1, -1, -1, -1], False), ([1, 1, -1, -1], False)]
+    ("signs", "covered"),
+    [
+        ([1, 1, 1, 1.2], True),
+        ([-1, -1, -1, -1], False),
+        ([1, 1, -1, -1], False),
+        ([1, 1, 1, -1], False),
+        ([1, 1, 1, 0], False),
+    ],
 )
 def test_a_finding_without_a_rule_is_held_to_its_drivers(signed, signs, covered):
     def blend(signs):
@@ -135,7 +143,7 @@ def test_review_records_who_when_and_what_and_keeps_comments(tmp_path, start):
     for _ in range(2):
         pdreport.review(report, finding, by="A reviewer", note=note, config=config)
     text = config.read_text(encoding="utf-8")
-    entry = tomllib.loads(text)["reviewed"][finding]
+    *_, entry = tomllib.loads(text)["reviewed"].values()
     assert (entry["by"], entry["date"], entry["note"]) == ("A reviewer", date.today(), note)
     assert any("region is east or west" in line and "gives −" in line for line in entry["approved"])
     assert all(part in text for part in ("# Ours", "# kept", "# old", "1.10")) or not start
@@ -209,7 +217,7 @@ def test_an_expectation_is_tried_over_the_whole_range_and_says_where_it_breaks(s
     assert (check.share, check.worst) == (1, 57) and check.stretch == pytest.approx([cut, cut], rel=0.15)
     assert [check.tried[0], check.tried[-1]] == pytest.approx([X.debt.min(), X.debt.max()], rel=0.03)
     rows = pd.read_csv(tmp_path / "rows.csv").query("finding == 'breaks never-falls'")
-    assert (rows["from"] <= cut).all() and (rows.to > cut).all() and len(rows) == 2000
+    assert (rows["from"] <= cut).all() and (rows.to > cut).all() and len(rows) == 3000
     for name in ("index.html", "expectations.html", "card.html", "features/001-debt.html", "document.html"):
         assert "up to 2% may" in (tmp_path / "r" / name).read_text(encoding="utf-8")
     assert "</strong> The prediction never falls" in (tmp_path / "r/index.html").read_text(encoding="utf-8")
@@ -224,5 +232,19 @@ def test_an_expectation_is_said_to_break_where_it_does_though_rows_break_it_in_s
         return (-(t.x0 > np.select([t.x1 < -0.1, t.x1 > 0.3], [-0.6, 0.6], 0)).to_numpy(float)) * (1 + (t.x1 > 0.3))
 
     (check,) = pdreport.analyze(model, uniform_table(1000, 2), config=config).checks
-    start, end = (check.curve[check.tried.index(at)] for at in check.stretch)
+    start, end = np.interp([0.55, 0.65], check.tried, check.curve)
     assert check.stretch == pytest.approx([0.6, 0.6], abs=0.03) and start - end == pytest.approx(2)
+
+
+def test_a_claim_about_a_column_that_is_gone_lapses_and_says_so(signed):
+    with pytest.warns(UserWarning, match="is gone, so it cannot be tested"):
+        report = signed(churn(), lambda t: (t.discount * np.sign(t.bill)).to_numpy(), regions(), regions().iloc[:, :2])
+    assert not report.texts.reviewed and "is gone" in report_site(report).pages["index.md"]
+
+
+def test_render_does_not_pass_a_claim_that_no_build_has_tested(tmp_path):
+    first, second = (pdreport.analyze(churn(size), regions(), grid=4) for size in (1, 1.1))
+    pdreport.review(first, effect_of(first, "discount").id, by="A reviewer", note="Fine.", config=tmp_path / "c.toml")
+    with pytest.warns(UserWarning, match="has not been tested on this model. Use `pdreport build`"):
+        page = pdreport.render(second, tmp_path / "r", config=tmp_path / "c.toml", jobs=1)
+    assert not pdreport.load(page.parent).texts.reviewed

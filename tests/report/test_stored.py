@@ -122,7 +122,7 @@ def test_any_edit_is_refused_or_can_be_shown(tmp_path):
         except pdreport.InputError:
             refused.append(place)
             continue
-        report = apply_texts(report, report.texts, Mock())
+        report = apply_texts(report, replace(report.texts, reviewed={}), Mock(), {})
         assert report_site(report).pages and card_readme(report) and repr(pdreport.compare(report, report))
         if rng.random() < 0.02:
             assert all(report_figures(batch, report) for batch in ("features", "overview", "small", "card"))

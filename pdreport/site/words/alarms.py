@@ -7,7 +7,7 @@ from pdreport.numerals import listing
 from pdreport.report.conclusions import Alarm, AlarmKind
 from pdreport.report.measures import Evaluation
 from pdreport.site.words.accuracy import spot_text, versus
-from pdreport.site.words.expectations import expectation_text, result_text
+from pdreport.site.words.expectations import answered
 from pdreport.site.words.review import unexamined_text
 from pdreport.site.words.voice import Voice
 
@@ -23,13 +23,14 @@ _TITLES_AND_ADVICE: dict[AlarmKind, tuple[str, str]] = {
     "caution": ("Mind how this report was made.", "Check that this is what you meant before you rely on it."),
     "unexamined": ("Not all of the model is shown.", "See the reasons under “How it was made”."),
     "expectation": ("Expectation broken.", "Mend the model, or agree on another expectation."),
+    "unchecked": ("An expectation could not be checked.", "Until it is, do not take it to hold."),
     "noise": ("This model has learnt noise.", "Train a simpler model, or train it on more rows."),
     "too-sure": ("The model is too sure.", "Recalibrate its chances before anyone acts on them."),
     "log-loss": ("Its log loss is worse than a constant's.", "Until it is recalibrated, use it only to rank rows."),
     "level": ("Predictions are off overall.", "Recalibrate the model, or check that this table is typical."),
     "weak-spot": ("The model is far off for some rows.", "Do not rely on it there until it is mended."),
 }
-_PAGES = {"unexamined": "about.md", "expectation": "expectations.md"}
+_PAGES = {"unexamined": "about.md", "expectation": "expectations.md", "unchecked": "expectations.md"}
 _PAGES |= dict.fromkeys(["too-sure", "log-loss", "level", "weak-spot"], "accuracy.md")
 _GRAVE = "mismatch", "worse-than-constant"
 
@@ -64,9 +65,8 @@ def _fact(voice: Voice, alarm: Alarm) -> str:
             return report.data.cautions[alarm.at]
         case "unexamined", _:
             return f"{unexamined_text(report)}."
-        case "expectation", _:
-            check = report.checks[alarm.at]
-            return f"{expectation_text(voice, check)}? No: {result_text(voice, check)}."
+        case "expectation" | "unchecked", _:
+            return answered(voice, report.checks[alarm.at])
         case "noise", _:
             names = listing([voice.name(name) for name in alarm.features])
             most = f" Rows react differently to {names} in ways that outcomes do not bear out." if names else ""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pdreport.errors import counted
 from pdreport.numerals import capital, listing, percent
 from pdreport.report.measures import Check, Gap, Level
-from pdreport.site.words.expectations import expectation_text, result_text
+from pdreport.site.words.expectations import RESULTS, expectation_text, result_text
 from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def expectation_row(comparison: Comparison, was: Check | None, now: Check | None
     old, new = Voice(comparison.old), Voice(comparison.new)
 
     def fared(voice: Voice, check: Check | None) -> str:
-        return "Not tried" if check is None else f"{'Holds' if check.holds else 'Broken'}: {result_text(voice, check)}"
+        return "Not tried" if check is None else f"{RESULTS[check.result]}: {result_text(voice, check)}"
 
     text = expectation_text(new, now) if now else expectation_text(old, was) if was else ""
     return text, fared(old, was), fared(new, now)

@@ -8,10 +8,10 @@ from pdreport.site.words.voice import Voice, printable
 def expectation_text(voice: Voice, check: Check) -> str:
     name, outcome = voice.name(check.expectation.feature), voice.outcome(check.output)
     if measure := check.expectation.measure:
-        what = (
-            f"mean {outcome}" if measure == "mean_prediction" else measure.replace("_", " ").replace("e pos", "e-pos")
-        )
-        which = f" for {voice.which(check.output)}" * (len(voice.report.outputs) > 1 and measure != "mean_prediction")
+        what, which = measure.replace("_", " ").replace("e pos", "e-pos"), f" for {voice.event(check.output)}"
+        if measure in ("mean_prediction", "selection_rate"):
+            share = f"share of rows predicted as {voice.event(check.output)}"
+            what, which = f"mean {outcome}" if measure == "mean_prediction" else share, ""
         groups, bound = (
             f"By {voice.grouping(check.expectation.feature)}",
             _figure(voice, check, check.expectation.bound),
@@ -27,19 +27,27 @@ def expectation_text(voice: Voice, check: Check) -> str:
     return printable(f"{text}, to within {voice.amount(check.output, tolerance)}" if tolerance else text)
 
 
+RESULTS = {"holds": "Holds", "broken": "Broken", "unchecked": "Not checked"}
+
+
+def answered(voice: Voice, check: Check) -> str:
+    """As a question and its answer."""
+    answer = {"holds": "Yes", "broken": "No", "unchecked": "Not known"}[check.result]
+    return f"{expectation_text(voice, check)}? {answer}: {result_text(voice, check)}."
+
+
 def result_text(voice: Voice, check: Check) -> str:
-    """Such as "broken for 12% of rows"."""
+    """Such as "it breaks for 12% of rows"."""
     expectation = check.expectation
-    if not expectation.measure:
-        if not check.rows:
-            return "no row breaks it"
-        allowed = f", where up to {percent(expectation.allow)} may" * bool(expectation.allow)
-        return f"it breaks for {voice.share(check.share)}{allowed}"
-    if check.value is None:
-        return "it cannot be shown to hold, since too few groups can be judged or all their figures are 0"
-    low, high = (voice.group(expectation.feature, level) for level in check.between)
-    figure = _figure(voice, check, check.value)
-    return f"it is {figure}, for {low} against {high}"
+    if check.result == "unchecked":
+        return check.unchecked or "too few groups can be judged, or all their figures are 0"
+    if check.value is not None:
+        low, high = (voice.group(expectation.feature, level) for level in check.between)
+        return f"it is {_figure(voice, check, check.value)}, for {low} against {high}"
+    if not check.rows:
+        return "no row breaks it"
+    allowed = f", where up to {percent(expectation.allow)} may" * bool(expectation.allow)
+    return f"it breaks for {voice.share(check.share)}{allowed}"
 
 
 def detail_text(voice: Voice, check: Check) -> str:

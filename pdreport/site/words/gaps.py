@@ -9,7 +9,7 @@ from pdreport.report.conclusions import Result
 from pdreport.report.effects import Effect, Feature, Segment
 from pdreport.report.measures import Gap, Level
 from pdreport.report.schema import Report
-from pdreport.report.values import Estimate, Metric
+from pdreport.report.values import POOLED, Estimate, Metric
 from pdreport.site.words.rules import rule_text
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
@@ -114,7 +114,7 @@ def pooling_text(gap: Gap) -> str:
         parts.append(
             f"Not shown: {counted(gap.left_out, 'row')} without weight, or in groups of under {MIN_LEVEL_ROWS}."
         )
-    elif gap.pooled:
+    elif gap.pooled and any(one.level == POOLED for one in gap.levels):
         parts.append(f"Pooled as other levels: {counted(gap.pooled, 'group')} too small or too many to name.")
     return " ".join(parts)
 

@@ -1,5 +1,6 @@
 """Joining what people wrote in the config to a report, and saying its sentences in their words."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pdreport.errors import did_you_mean
@@ -7,6 +8,7 @@ from pdreport.progress import Progress
 from pdreport.report.review import settle_sign_offs
 from pdreport.report.schema import Report
 from pdreport.report.texts import Label, Texts
+from pdreport.report.values import Lapse
 from pdreport.site.hub import LICENCES, hub_licence
 from pdreport.site.words.review import DIFFERENCES
 from pdreport.site.words.sentences import sentence
@@ -14,7 +16,7 @@ from pdreport.site.words.voice import Voice, level_key
 from pdreport.tables.spelling import spelled_as
 
 
-def apply_texts(report: Report, texts: Texts, progress: Progress) -> Report:
+def apply_texts(report: Report, texts: Texts, progress: Progress, tested: Mapping[str, Lapse | None]) -> Report:
     """The report with those texts that are about something in it, and with its sentences said in their words."""
     columns = [*report.by_name, *(skip.name for skip in report.skipped), *report.data.ignored]
     columns += [*(output.name for output in report.outputs), *filter(None, [report.data.target])]
@@ -28,16 +30,18 @@ def apply_texts(report: Report, texts: Texts, progress: Progress) -> Report:
     labels = {
         name: _shown_part(report, name, label, progress) for name, label in texts.labels.items() if name in columns
     }
-    texts, unused = settle_sign_offs(report, replace(texts, labels=labels))
+    texts, unused = settle_sign_offs(report, replace(texts, labels=labels), tested)
     for name in unused:
         # Only a finding of the same feature can be meant.
         alike = [str(e.id) for _, e in report.findings if str(e.id).split("-")[1:-1] == name.split("-")[1:-1]]
         progress.warn(
             f"The config signs off {name!r}, which is not a finding of this report.{did_you_mean(name, alike)}"
         )
+    covered = {one.about for one in texts.sign_offs.values() if one.lapsed is None}
     for name, one in texts.sign_offs.items():
-        if one.lapsed:
-            progress.warn(f"The sign-off for {name} does not count: {DIFFERENCES[one.lapsed]}. Use `pdreport review`.")
+        if one.lapsed and one.about not in covered:
+            command = "build" if one.lapsed == "untested" else "review"
+            progress.warn(f"The sign-off for {name} has lapsed: {DIFFERENCES[one.lapsed]}. Use `pdreport {command}`.")
     if (licence := texts.card.get("license")) and hub_licence(licence) is None:
         hint = did_you_mean(licence, LICENCES)
         progress.warn(f"The Hub does not list the licence {licence!r}, so the card's metadata says 'other'.{hint}")

@@ -131,17 +131,22 @@ class Voice:
 
     def outcome(self, output: str) -> str:
         """What the model predicts, without an article: "chance of churn", "predicted price"."""
+        name = self.output_name(output)
+        if self.probability:
+            return f"chance of {self.event(output)}"
+        if self.report.model.task == "score":
+            return name if "score" in name else f"score for {name}"
+        return (name if output == "prediction" else f"predicted {name}") + self.per_unit
+
+    def event(self, output: str) -> str:
+        """A class in words that can stand alone: "churn", "churn = no", "approved"."""
         report, name = self.report, self.output_name(output)
-        if not self.probability:
-            if report.model.task == "score":
-                return name if "score" in name else f"score for {name}"
-            return (name if output == "prediction" else f"predicted {name}") + self.per_unit
         target = report.data.target if report.model.task != "multilabel" else None
         if target and name == output and report.model.task == "binary" and output.casefold() in _YES:
-            return f"chance of {self.name(target)}"
+            return self.name(target)
         if not re.search(r"[^\W\d]", name) or name.casefold() in {*_YES, "no", "false"}:
-            return f"chance of {self.name(target)} = {name}" if target else f"chance of class {name}"
-        return f"chance of {name}"
+            return f"{self.name(target)} = {name}" if target else f"class {name}"
+        return name
 
     def amount(self, output: str, change: float, *, unit: bool = True) -> str:
         """A difference between predictions: in percentage points, or in the target's unit."""

@@ -113,10 +113,14 @@ def _verdict(case: Case, extent: Extent) -> tuple[Verdict, bool]:
     large = spread.disagreement >= max(PLAIN, MINOR * spread.average)
     opposed = extent.cancelled > CANCELLED and not small
     # A smaller difference, such as 15 points against 25, counts if a rule draws it. The smaller, the more cleanly.
-    cleanly = max(MOST**2 / max(extent.scatter, ROUNDING), HALF)
-    if large or opposed or (extent.scatter >= MOST and _telling(case).rule_explains >= cleanly):
+    cleanly = max((HALF + SLIGHT) / max(extent.scatter, ROUNDING), HALF)
+    if large or opposed or (extent.scatter >= MOST and _drawn_by_rule(case) >= cleanly):
         return "heterogeneous", False
     return "inactive" if small else "uniform", False
+
+
+def _drawn_by_rule(case: Case) -> float:
+    return max(_telling(case).rule_explains, case.as_shown.rule_explains if case.spread.linked else 0)
 
 
 def _telling(case: Case) -> Account:

@@ -7,6 +7,7 @@ Labels are drawn from a known model, so the truth is known. Each draw takes othe
 import argparse
 import warnings
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -117,7 +118,7 @@ def any_segments(report):
 
 
 def small_segments(report):
-    return [*report.by_name["hr"].lead.reading.segments.values()] == ["small"]
+    return [*report.by_name.get("yr", report.features[0]).lead.reading.segments.values()] == ["small"]
 
 
 KINDS = {  # how to see it in a report, where it is true, and where it is false
@@ -178,4 +179,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Workers find the cached models only under the module's own name.
+    import_module(__spec__.name).main()

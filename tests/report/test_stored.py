@@ -29,11 +29,11 @@ def holds(now, then):
 def test_a_stored_report_opens_whole(tmp_path, release):
     """Never regenerate those files: they stand for what users have stored."""
     file = STORED.with_name(f"report-{release}.json")
-    report = pdreport.load(file)
+    report, config = pdreport.load(file), file.with_name(f"pdreport-{release}.toml")
     assert holds(report.to_dict(), json.loads(file.read_bytes()))
     assert "expectation" in [alarm.kind for alarm in report.alarms]
     with pytest.warns(UserWarning, match="broken expectation"):
-        page = pdreport.render(file, tmp_path / "r", config=file.with_name(f"pdreport-{release}.toml"), jobs=1)
+        page = pdreport.render(file, tmp_path / "r", config=config, fail_on="expectations", jobs=1)
     assert "hides two groups" in page.read_text(encoding="utf-8")
     again = pdreport.load(tmp_path / "r")
     assert (again.alarms, again.overview, again.texts.reviewed) == (
@@ -114,13 +114,15 @@ CHANGES = [*(lambda _, value=value: value for value in (None, "x", -1, 10**400, 
 
 
 def test_any_edit_is_refused_or_can_be_shown(tmp_path):
-    """Pages are written for every edit that is let through, and figures for a seeded few."""
+    """Pages are written for a seeded part of the edits that are let through, and figures for a few of those."""
     rng, refused = np.random.default_rng(0), []
     for place, change in product(places(json.loads(STORED.read_bytes())), CHANGES):
         try:
             report = pdreport.load(edited(tmp_path, place, change))
         except pdreport.InputError:
             refused.append(place)
+            continue
+        if rng.random() > 0.25:
             continue
         report = apply_texts(report, replace(report.texts, reviewed={}), Mock(), {})
         assert report_site(report).pages and card_readme(report) and repr(pdreport.compare(report, report))

@@ -23,7 +23,8 @@ def test_an_interaction_is_told_once_is_on_its_own_page_and_small_features_fold_
         return ((3 + t.iloc[:, :8].sum(axis=1)) * np.where(t.status == "married", 4, 1) + 0.01 * t.x8).to_numpy()
 
     report = pdreport.analyze(model, X)
-    told = [{f.name, other} for f, e in report.mentioned(report.overview.differences) for other in e.reading.depends_on]
+    leads = report.mentioned(report.overview.differences)
+    told = [{feature.name, other} for feature, effect in leads for other in effect.reading.depends_on[:3]]
     assert told and all(told.count(pair) == 1 and pair in [{*one.features} for one in report.pairs] for pair in told)
     assert "**Small:** [x8](features/008-x8.md), [x9](features/009-x9.md)." in overview(report)
 

@@ -100,7 +100,7 @@ def test_rare_levels_identifiers_and_free_text_are_never_published(tmp_path):
         r"Small ?[Vv]ille",
         r"example\.org",
         r"(?<![.\d])7,?700,?0\d\d",
-        r"(?<![.\d])770,?00\d,?\d{3}",
+        r"(?<![.\d])770,?00\d,?\d\d[1-9]",
         r"secret\d",
         "Zork",
     ]

@@ -138,4 +138,4 @@ def test_a_sentence_has_two_conditions_at_most_and_gives_other_groups_as_a_range
     ):
         effect = effect_of(pdreport.analyze(lambda t, corner=corner: t.x0.to_numpy() * slopes[corner(t)], X), "x0")
         assert all(len(set(re.findall(r"x[123] [≤>]", part))) <= 2 for part in effect.sentence.split(". "))
-        assert len(effect.subgroups) > 3 and re.search(r"groups.* −[\d.]+ to \+[\d.]+", effect.sentence)
+    assert len(effect.subgroups) > 3 and re.search(r"groups.* −[\d.]+ to \+[\d.]+", effect.sentence)

@@ -22,7 +22,9 @@ _ASKED = "The model's owners asked for that"
 
 CATEGORIES = "The model takes long numbers or exact dates as categories"
 
-_MANY_VALUES = 20
+_SERIAL = "Its numbers are too long and too close together to be rounded"
+
+_MANY_VALUES, _MOST_DIGITS = 20, 6
 _PEOPLE = "customer|client|user|patient|member|employee|student|passenger|person|account"
 _ID_NAME = re.compile(
     rf"(?i:(^|[\W_])(id|uuid|guid|passport)$|^id[\W_]|^({_PEOPLE}|e-?mail|phone)$|(order|phone|card)[\W_]?(no|number)$)"
@@ -76,7 +78,10 @@ class Privacy:
             values = X[axis.name]
             repeated = axis.lattice and values.nunique() <= values.count() / 2
             lost = axis.lattice and len(axis.grid) - (None in axis.grid) < 2
-            return CATEGORIES if lost or (repeated and self.takes_as_categories(axis)) else None
+            if lost or (repeated and self.takes_as_categories(axis)):
+                return CATEGORIES
+            whole = axis.points[np.isfinite(axis.points) & (axis.kind == "integer")]
+            return _SERIAL if axis.lattice and max(map(digits, whole), default=0) > _MOST_DIGITS else None
         many = axis.level_count > MOST_LEVELS and any(isinstance(level, str) for level in axis.grid)
         return self.of_levels(names, axis.grid) or (_MANY if many else None)
 

@@ -142,7 +142,7 @@ def test_a_duration_is_a_number_of_days():
         ("days_since_last_email", np.arange(200) % 90, False),
         ("sale", np.random.default_rng(0).lognormal(12.5, 0.3, 200).round(), False),
         ("amount_paid", np.arange(200) * 13, False),
-        ("created", 1_700_000_000 + 60 * np.arange(200), False),
+        ("created", 1_700_000_000 + 86_400 * np.arange(200), False),
         ("store_id", np.arange(200) % 8, False),
     ],
 )

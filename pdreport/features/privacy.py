@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pdreport.arrays import digits
 from pdreport.features.grids import MOST_LEVELS, Axis, Secret
 from pdreport.features.lattice import are_exact
 from pdreport.features.people import are_names

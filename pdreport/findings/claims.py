@@ -31,20 +31,23 @@ def lapse_of(claim: Claim, ice: Floats, member: Ints, columns: Mapping[str, Colu
     # Rows within a group may have come apart, while its mean has hardly moved.
     apart = size(curves - now[member], mass, weights) ** 2 - (RESIZED * left) ** 2 > (MINOR + SLIGHT) ** 2 * whole**2
     return (
-        _of_changes(np.array([group.change for group in claim.groups]), now[:, end] - now[:, start], small)
+        _of_groups(then, now, [start, end], mass, small)
         or _of_drivers(claim, changes, columns)
-        or _of_shapes(then, now, mass, small)
         or ("other rows" if apart else None)
     )
 
 
-def _of_changes(then: Floats, now: Floats, small: float) -> Lapse | None:
-    """Each group's change between the two values that were compared."""
-    largest, sizes = np.abs(then).max(), np.abs([then, now])
-    if ((then * now < 0) & (sizes.min(axis=0) > np.clip(small, SLIGHT * largest, MINOR * largest))).any():
+def _of_groups(then: Floats, now: Floats, ends: list[int], mass: Floats, small: float) -> Lapse | None:
+    """Whole curves decide, since a tree's height at the two values that were compared moves with the seed."""
+    sizes, apart = np.sqrt(np.array([then, now]) ** 2 @ mass), np.sqrt((now - then) ** 2 @ mass)
+    changes = np.diff(np.array([then, now])[:, :, ends])[:, :, 0]
+    largest = np.abs(changes[0]).max()
+    plain = np.abs(changes).min(axis=0) > np.clip(small, SLIGHT * largest, MINOR * largest)
+    turned = plain & (changes.prod(axis=0) < 0) & ((then * now) @ mass < 0)
+    least = max(MINOR * sizes[0].max(), min(small, MOST * sizes[0].max()))
+    if (turned | ((np.ptp(sizes, axis=0) > least) & (sizes.max(axis=0) > RESIZED * sizes.min(axis=0)))).any():
         return "other rows"
-    moved = np.abs(now - then) > max(MINOR * largest, min(2 * small, MOST * largest))
-    return "other rows" if (moved & (sizes.max(axis=0) > RESIZED * sizes.min(axis=0))).any() else None
+    return "other shape" if (apart > (HALF * sizes.max(axis=0)).clip(least)).any() else None
 
 
 def _of_drivers(claim: Claim, changes: Floats, columns: Mapping[str, Column]) -> Lapse | None:
@@ -55,10 +58,3 @@ def _of_drivers(claim: Claim, changes: Floats, columns: Mapping[str, Column]) ->
         if faded or lean < -max(SLIGHT, beyond_chance(len(claim.influences)) / np.sqrt(len(changes))):
             return "driver"
     return None
-
-
-def _of_shapes(then: Floats, now: Floats, mass: Floats, small: float) -> Lapse | None:
-    """Curves with the same ends may take another way between them."""
-    before, after, apart = (np.sqrt(curves**2 @ mass) for curves in (then, now, now - then))
-    least = max(MINOR * before.max(), min(small, before.max()))
-    return "other shape" if (apart > (HALF * np.maximum(before, after)).clip(least)).any() else None

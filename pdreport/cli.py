@@ -5,6 +5,7 @@ import io
 import shlex
 import signal
 import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -93,7 +94,8 @@ def build(
     prepare: Annotated[_Text, _option("prepare", "FILE.py:NAME")] = None,
     before: Annotated[list[Path] | None, _option("before", "FILE")] = None,
     codes: Annotated[_Text, _option("codes", "sorted")] = None,
-    missing: Annotated[_Text, _option("missing", "VALUE")] = None,
+    missing: Annotated[_Texts, _option("missing", "VALUE")] = None,
+    fill: Annotated[_Texts, _option("fill", "COL=VALUE")] = None,
     probabilities: Annotated[bool | None, _option("probabilities", None, "--probabilities")] = None,
     target_scale: Annotated[_Text, _option("target_scale", "SCALE")] = None,
     exposure: Annotated[_Text, _option("exposure", "COL")] = None,
@@ -241,6 +243,18 @@ def _exit_if(tripped: str | None) -> None:
         raise typer.Exit(1)
 
 
+def _mended(fix: Mapping[str, Sequence[str]]) -> str:
+    """The command as it was typed, with those options. "model" takes the place of the first argument."""
+    words = ["pdreport", *sys.argv[1:]]
+    for name, values in fix.items():
+        if name == "model":
+            words[next((at for at, word in enumerate(words) if Path(word) == Path(values[0])), 2)] = values[1]
+        else:
+            flag = {"imports": "import"}.get(name, name.replace("_", "-"))
+            words += [word for value in values for word in (f"--{flag}", value)]
+    return shlex.join(words)
+
+
 def main() -> None:
     # Imports make many objects and little garbage, so collecting less often starts the command sooner.
     gc.set_threshold(100_000)
@@ -252,6 +266,8 @@ def main() -> None:
         app(prog_name="pdreport")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
+        if error.fix and "build" in sys.argv:
+            print(f"\nCheck that these are the right answers, then run:\n{_mended(error.fix)}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print("Error: the machine ran out of memory. Use fewer --rows, or a smaller --grid.", file=sys.stderr)

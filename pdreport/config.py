@@ -4,7 +4,7 @@ import hashlib
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -92,6 +92,9 @@ class _Column(_Section):
     levels: _Notes = {}
     codes: LevelCodes = {}
     bands: Annotated[list[FiniteFloat], expecting("the numbers to cut at, such as [7, 30, 90]")] = []
+    special: Annotated[
+        dict[FiniteFloat, _Words], expecting('each code with its meaning, such as { "-1" = "never" }')
+    ] = {}
 
 
 def _one_of(choices: Any) -> WrapValidator:
@@ -159,6 +162,8 @@ class Config:
     expectations: list[Expectation] = field(default_factory=list)
     codes: dict[str, dict[str, float]] = field(default_factory=dict)
     bands: dict[str, list[float]] = field(default_factory=dict)
+    special: dict[str, list[float]] = field(default_factory=dict)
+    """The numbers in a column that are no quantity."""
 
 
 def read_config(path: Path) -> Config:
@@ -189,16 +194,18 @@ def read_config(path: Path) -> Config:
     )
     codes = {name: column.codes for name, column in written.columns.items() if column.codes}
     bands = {name: sorted({*column.bands}) for name, column in written.columns.items() if column.bands}
-    return Config(options, texts, written.expect, codes, bands)
+    special = {name: [*column.special] for name, column in written.columns.items() if column.special}
+    return Config(options, texts, written.expect, codes, bands, special)
 
 
 def _shown(column: _Column) -> dict[str, Any]:
-    return _answered(column.model_dump(include={one.name for one in fields(Label)}))
+    codes = {str(code).removesuffix(".0"): meaning for code, meaning in column.special.items()}
+    return _answered(column.model_dump(include={"name", "unit", "description"}) | {"levels": codes | column.levels})
 
 
 def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:
     name, known = option_name(key), [*Options.model_fields, *_Sections.model_fields]
-    if name not in known or isinstance(value, dict):
+    if name not in known or (isinstance(value, dict) and name != "fill"):
         hint = " Names and units go under [columns.NAME]." if name == "features" else did_you_mean(name, known)
         raise InputError(f"There is no option or section {key!r}.{hint}")
     checked = getattr(read_options({key: value}), name)

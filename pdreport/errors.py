@@ -1,6 +1,6 @@
 """The errors that pdreport raises on purpose, and the pieces of their messages."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -11,9 +11,16 @@ class InputError(ValueError):
     The command prints it without a traceback and exits 2. It is never written into a report.
     """
 
-    def __init__(self, *problems: str) -> None:
+    def __init__(self, *problems: str, fix: Mapping[str, Sequence[str]] | None = None) -> None:
         super().__init__(*problems)
         self.problems = problems
+        self.fix = dict(fix or {})
+        """The options that would most likely mend it, each with its values. They are offered, and never applied.
+        Where only a file can tell the values, `analysis.first_run` looks for one."""
+
+    def joined(self, other: "InputError") -> "InputError":
+        fix = {name: [*dict.fromkeys([*self.fix.get(name, ()), *values])] for name, values in other.fix.items()}
+        return InputError(*dict.fromkeys(self.problems + other.problems), fix=self.fix | fix)
 
     def __str__(self) -> str:
         if len(self.problems) == 1:
@@ -53,25 +60,25 @@ class Problems:
     """Lets independent checks all run, so that the user sees every problem at once."""
 
     def __init__(self) -> None:
-        self._found: list[str] = []
+        self._found = InputError()
 
     def __bool__(self) -> bool:
-        return bool(self._found)
+        return bool(self._found.problems)
 
-    def add(self, *problems: str) -> None:
-        self._found.extend(problems)
+    def add(self, *problems: str, fix: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._found = self._found.joined(InputError(*problems, fix=fix))
 
     def attempt(self, step: Callable[..., _Result], *arguments: Any) -> _Result | None:
         """The step's result, or None after keeping its problems."""
         try:
             return step(*arguments)
         except InputError as error:
-            self.add(*error.problems)
+            self.add(*error.problems, fix=error.fix)
             return None
 
     def error(self) -> InputError:
-        return InputError(*dict.fromkeys(self._found))
+        return self._found
 
     def check(self) -> None:
-        if self._found:
+        if self:
             raise self.error()

@@ -136,6 +136,16 @@ def _codes(value: Any) -> Any:
 _Codes = Annotated[Codes, BeforeValidator(_codes), expecting("'sorted', or each column's levels with their numbers")]
 
 
+def _fills(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(name): str(fill) for name, fill in value.items()}
+    parts = [text.partition("=") for text in _texts(value)]
+    return {name: fill for name, _, fill in parts} if all(name and sign for name, sign, _ in parts) else None
+
+
+_Fills = Annotated[dict[str, str], BeforeValidator(_fills), expecting("COL=VALUE, such as age=median")]
+
+
 def _option(default: Any, text: str) -> Any:
     return Field(default, description=text)
 
@@ -176,7 +186,8 @@ class Options(BaseModel):
     prepare: Any = _option(None, "A function from the raw table to the model's table, as FILE.py:NAME. It runs first.")
     before: _Parts = _option((), "A fitted step or a column list that was saved apart. Give them in the order applied.")
     codes: _Codes | None = _option(None, "'sorted', if text was numbered in sorted order before training.")
-    missing: _Text | None = _option(None, "The value that stands for 'missing' in the table, such as -999.")
+    missing: _Texts = _option((), "A value that stands for 'missing' in the table, such as -999. Repeat it for more.")
+    fill: _Fills = _option({}, "What training put in a column's blanks: COL=VALUE, median, mean, mode or blank.")
     probabilities: _Flag = _option(False, "State that the model, such as a function, gives probabilities.")
     target_scale: _Scale | None = _option(
         None, "The model predicts this of the target: log, log1p, log10, sqrt or none. The report undoes it."

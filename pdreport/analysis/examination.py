@@ -113,6 +113,11 @@ def examine(
     main = {key: each.who.main for key, each in found.disagreements.items()}
     several = len(study.problem.predictor.outputs) > 1
     features = [identified(feature, judged, main, several) for name, feature in judged.items() if name in study.shown]
+    codes = study.problem.special
+    features = [
+        replace(one, codes=[at for at in codes.get(one.name, ()) if at in one.grid and not one.withheld])
+        for one in features
+    ]
     return replace(found, features=features)
 
 
@@ -176,6 +181,7 @@ class _Examiner:
             extrapolated=float(np.average(far @ column.mass, weights=column.weights)),
             dependent=[Dependence(name, round(strength, 3)) for name, strength in relatives.close.items()],
             effects=effects,
+            apart=[*axis.apart] if column.present - len(axis.apart) > 1 else [],
             withheld=axis.secret.reason if axis.secret else None,
         )
         return replace(found, features=[feature], near_line=near_line)

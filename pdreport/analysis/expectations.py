@@ -86,7 +86,9 @@ class _Trial:
     @cached_property
     def _values(self) -> pd.DataFrame:
         values = _whole_range(self._axis, self.study.problem.X)
-        return (values if self.expectation.rule == "no-effect" else values.dropna()).reset_index(drop=True)
+        if self.expectation.rule != "no-effect":
+            values = values[~values.isin(self.study.problem.special.get(self._axis.name, [])).any(axis=1)].dropna()
+        return values.reset_index(drop=True)
 
     @cached_property
     def _rows(self) -> Ints:

@@ -65,6 +65,7 @@ def plan_for(problem: Problem, size: int, privacy: Privacy | None) -> Plan:
         unread=problem.unread,
         identifier=problem.id_input,
         privacy=privacy,
+        special=problem.special,
     )
 
 

@@ -67,9 +67,11 @@ def _reading(report: Report, feature: Feature, effect: Effect) -> EffectReading:
 
 def _shape(feature: Feature, effect: Effect, small: float) -> Shape:
     pd, mass, span = np.array(effect.pd), np.array(feature.mass), max(effect.pd) - min(effect.pd)
-    line = np.array([place for place in feature.places() if place is not None])
-    if feature.kind in NUMBER_LINE and len(line) > 2:
-        shape = shape_of(line, pd[: len(line)], mass[: len(line)])
+    if feature.kind in NUMBER_LINE and len(on := feature.line) > 2:
+        shape = shape_of(np.array(feature.places())[on].astype(float), pd[on], mass[on] / (mass[on].sum() + 1e-300))
+        spikes, dips, jumps = ([on[at] for at in places] for places in (shape.spikes, shape.dips, shape.jumps))
+        legs = [replace(leg, end=on[leg.end]) for leg in shape.legs]
+        shape = Shape(on[shape.low], on[shape.high], legs, spikes, dips, jumps)
     else:
         common = np.flatnonzero(mass >= 2 * TRACE)
         among = common if len(common) > 1 else np.arange(len(pd))

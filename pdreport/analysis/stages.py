@@ -13,18 +13,19 @@ import pandas as pd
 
 from pdreport.analysis.absent import with_constants
 from pdreport.analysis.bounds import check_bounds
+from pdreport.analysis.calendar import with_calendar
 from pdreport.analysis.claims import try_claims
 from pdreport.analysis.conclusions import conclude
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, Helpers, examine
 from pdreport.analysis.expectations import Breaches, try_expectations
+from pdreport.analysis.first_run import bind
 from pdreport.analysis.fits import try_fits
 from pdreport.analysis.gaps import find_gaps
 from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
 from pdreport.analysis.planning import plan_study
-from pdreport.analysis.rows import shuffled
 from pdreport.analysis.study import Study, chunks
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
 from pdreport.analysis.withholding import without_telling_names
@@ -33,9 +34,7 @@ from pdreport.config import Config
 from pdreport.curves.engine import Engine
 from pdreport.findings.observed import Errors
 from pdreport.models.loading import code_files
-from pdreport.models.misfit import check_fit
 from pdreport.models.own_code import importable
-from pdreport.models.posing import pose_problem
 from pdreport.models.predictor import Failure
 from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress
@@ -101,7 +100,7 @@ def run_analysis(
     compared = [expectation.feature for expectation in config.expectations if expectation.measure]
     options = options.model_copy(update={"group_by": tuple(dict.fromkeys([*options.group_by, *compared]))})
     with importable(code_files(model, options)):
-        problem = check_fit(shuffled(pose_problem(model, data, y, options, leave_out=True), options.seed), options)
+        problem = with_calendar(bind(model, data, y, options, config))
         study = plan_study(problem, options, config)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]

@@ -82,6 +82,7 @@ def by_calling(predictor: Predictor, width: int) -> Method:
 
 def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
     """Run the steps that keep columns apart once, and the rest of a pipeline on every changed row."""
+    require(predictor.front is None, "some of its features make up one column")
     steps, estimator, method = peel(predictor.model, predictor.method)
     steps = (*predictor.steps, *steps)
     strands, done = input_strands([None] * width, predictor.constants), 0
@@ -103,6 +104,7 @@ def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
 def by_reading(predictor: Predictor, width: int) -> Method:
     """Work from the fitted parameters of each estimator, and combine their answers as the wrappers do."""
     require(predictor.labels is None, "it gives only labels")
+    require(predictor.front is None, "some of its features make up one column")
     inputs = input_strands([None] * width, predictor.constants)
     branches: list[Branch] = []
     scorers: list[Scorer] = []

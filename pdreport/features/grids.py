@@ -1,6 +1,7 @@
 """The values to which one column is set: those that many rows share, or round numbers among the others."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Floats, Ints, roundest
+from pdreport.arrays import Bools, Floats, Ints, roundest
 from pdreport.features.lattice import Lattice, lattice_for
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import EPOCH, NUMBER_LINE, Kind, Value
@@ -86,6 +87,8 @@ class Axis:
     """Set if the values are withheld. The grid then holds numbered levels, or percentiles."""
     lattice: Lattice | None = None
     """Set if they are long numbers or exact dates, which findings see only rounded."""
+    apart: tuple[float, ...] = ()
+    """The grid's numbers that stand apart from its line: codes, and an end that most rows hold or that lies far off."""
 
     @property
     def columns(self) -> list[str]:
@@ -137,7 +140,9 @@ class Axis:
         return int(number) if self.kind == "integer" and float(number).is_integer() else float(number)
 
 
-def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int, exact: bool = True) -> Axis:
+def make_axis(
+    column: pd.Series, size: int, *, as_levels: bool, least_rows: int, exact: bool = True, codes: Sequence[float] = ()
+) -> Axis:
     """A grid of up to `size` values, then "missing" if the column has blanks.
 
     Levels with fewer than `least_rows` rows are left off. Unless `exact`, long numbers and exact dates are rounded.
@@ -148,18 +153,22 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int,
     numbers = numbers_of(column)
     distinct, ends = _distinct(numbers)
     lattice = None if exact else lattice_for(distinct, np.diff(ends, prepend=0), dates=dtype.kind == "M")
+    apart = distinct[np.isin(distinct, codes) | _stands_apart(distinct, ends)] if dtype.kind in "iuf" else distinct[:0]
+    lattice = lattice and replace(lattice, kept=(*lattice.kept, *apart[np.isin(apart, codes)].tolist()))
     if lattice:
-        numbers = lattice.up(numbers)
-        distinct, ends = _distinct(numbers)
+        numbers, apart = lattice.up(numbers), lattice.up(apart)
+    if lattice or len(apart):
+        distinct, ends = _distinct(numbers[~np.isin(numbers, apart)])
     places = _spread_points(ends, size)
     if least_rows > 1 and len(places) > max(len(numbers) // _ROWS_PER_POINT, _FEW_POINTS):
         # With a point for nearly every row, there would be no room to round them.
         places = _spread_points(ends, max(len(numbers) // _ROWS_PER_POINT, _FEW_POINTS))
-    whole = bool((distinct == np.rint(distinct)).all())
+    whole = bool((distinct == np.rint(distinct)).all() and (apart == np.rint(apart)).all())
     chosen = distinct[places]
     rounded = _rounded(distinct, ends, places, whole, dates=dtype.kind == "M")
     rounded = np.unique(lattice.up(rounded)) if lattice else rounded
-    chosen, blank = chosen[: len(rounded)], np.flatnonzero(np.isnan(numbers))[:1]
+    rounded = np.union1d(rounded, apart) if len(apart) else rounded
+    chosen, blank = np.union1d(chosen, apart)[: len(rounded)], np.flatnonzero(np.isnan(numbers))[:1]
     # Other types, and the sign of a zero, may not survive the trip through float64.
     if dtype == np.float64 and chosen.all():
         points = np.concatenate([rounded, numbers[blank]])
@@ -169,7 +178,16 @@ def make_axis(column: pd.Series, size: int, *, as_levels: bool, least_rows: int,
         values = _moved(array_of(column).take(rows), np.concatenate([rounded, numbers[blank]]))
         points = numbers_of(pd.Series(values))
     kind: Kind = "date" if dtype.kind == "M" else "integer" if whole else "numeric"
-    return replace(_axis(column, values, kind, points), lattice=lattice)
+    return replace(_axis(column, values, kind, points), lattice=lattice, apart=tuple(apart.tolist()))
+
+
+def _stands_apart(distinct: Floats, ends: Ints) -> Bools:
+    apart = np.zeros(len(distinct), dtype=bool)
+    if len(distinct) > _FEW_POINTS + 2:
+        shares, gaps = np.diff(ends, prepend=0)[[0, -1]] / ends[-1], np.diff(distinct)[[0, -1]]
+        common = shares >= max(2 * TAIL, MIN_LEVEL_ROWS / ends[-1])
+        apart[[0, -1]] = (shares > 0.5) | (common & (gaps > 0.75 * (distinct[-1] - distinct[0])))
+    return apart
 
 
 def _moved(values: Any, places: Floats) -> Any:

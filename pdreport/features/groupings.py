@@ -94,7 +94,10 @@ def _axis(table: pd.DataFrame, privacy: Privacy, banded: bool) -> Axis:
     ((name, column),) = table.items()
     if banded and column.dtype.kind not in "iuf":
         raise InputError(f"The config gives bands for {name!r}, which holds no numbers to cut. Remove them.")
-    as_levels, exact = column.nunique() <= _MOST_VALUES and not banded, banded or name in privacy.publish
+    as_levels, exact = (
+        column.nunique() <= _MOST_VALUES and not (banded or column.isin([np.inf, -np.inf]).any()),
+        banded or name in privacy.publish,
+    )
     axis = make_axis(column, _MOST_GROUPS, as_levels=as_levels, least_rows=MIN_LEVEL_ROWS, exact=exact)
     reason = privacy.reason(axis, table)
     if reason in (IDENTIFIER, FREE_TEXT):
@@ -112,7 +115,7 @@ def _levels(axis: Axis, table: pd.DataFrame, bands: list[float] | None) -> tuple
         cuts = (
             axis.encode(pd.DataFrame({axis.name: bands}))
             if bands
-            else _round_quartiles(axis, values[~np.isnan(values)])
+            else _round_quartiles(axis, values[np.isfinite(values)])
         )
         texts = ["percentile " * bool(axis.secret) + plain_value(axis.decode(cut)) for cut in cuts]
         over, first = "after" if axis.kind == "date" else "over", "up to " * bool(np.nanmin(values) < cuts[0])

@@ -1,6 +1,6 @@
 """Which of a model's inputs get curves, and why the others do not."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -50,6 +50,7 @@ def plan_features(
     unread: Collection[str],
     identifier: str | None,
     privacy: Privacy | None,
+    special: Mapping[str, Sequence[float]],
 ) -> Plan:
     """Give each input a grid or a reason. Without `privacy` nothing is published, and identifiers are left out."""
     columns, least_rows = dict(X.items()), MIN_LEVEL_ROWS if privacy else 1
@@ -59,9 +60,8 @@ def plan_features(
     def axis_of(name: str, least_rows: int, exact: bool, as_levels: bool = False) -> Axis:
         if name in group_of:
             return one_hot_axis(group_of[name], X, size, least_rows)
-        return make_axis(
-            columns[name], size, as_levels=as_levels or name in categorical, least_rows=least_rows, exact=exact
-        )
+        as_levels, codes = as_levels or name in categorical, special.get(name, ())
+        return make_axis(columns[name], size, as_levels=as_levels, least_rows=least_rows, exact=exact, codes=codes)
 
     plan = Plan([], [], [])
     for name in columns:

@@ -135,4 +135,6 @@ def withheld(axis: Axis, X: pd.DataFrame, reason: str) -> Axis:
     knots = np.array([[ordered[0] - 1e-9, *real, ordered[-1] + 1e-9], [0, *percentiles, max(100, percentiles[-1])]])
     points = np.append(percentiles, axis.points[present:])
     grid = [*percentiles.tolist(), *blank]
-    return replace(axis, kind="numeric", grid=grid, points=points, secret=Secret(reason, axis.grid, knots, axis))
+    return replace(
+        axis, kind="numeric", grid=grid, points=points, apart=(), secret=Secret(reason, axis.grid, knots, axis)
+    )

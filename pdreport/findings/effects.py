@@ -90,7 +90,7 @@ def summarise(
 
 def _trend(column: Column, pd: Floats) -> Floats | None:
     """PD, turned so that it rises, if it runs one way along a number line."""
-    legs = turns_of(pd[: column.present]) if column.axis.on_line else []
+    legs = turns_of(pd[: column.present]) if column.axis.on_line and not column.axis.apart else []
     return pd * (1 if legs[0].way == "rises" else -1) if len(legs) == 1 else None
 
 

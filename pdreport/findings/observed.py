@@ -109,7 +109,8 @@ def band_regions(column: Column, values: Floats) -> tuple[list[Region], Ints]:
     else:
         cells = np.where(blank | (values == OTHER), column.present, values).astype(int)
     counts = np.bincount(cells[~blank], minlength=column.present + (not column.axis.on_line))
-    runs = _runs(counts) if column.axis.on_line else _pooled(counts)
+    alone = np.flatnonzero(np.isin(column.axis.points, column.axis.apart))
+    runs = _runs(counts, {*alone, *alone + 1}) if column.axis.on_line else _pooled(counts)
     apart = blank.sum() >= MIN_LEVEL_ROWS and counts.sum() >= MIN_LEVEL_ROWS
     with_blank = len(runs) if apart else int(np.argmax([counts[run].sum() for run in runs]))
     band = np.zeros(len(counts), dtype=int)
@@ -127,7 +128,7 @@ def band_regions(column: Column, values: Floats) -> tuple[list[Region], Ints]:
     return regions, np.where(blank, with_blank, band[cells])
 
 
-def _runs(counts: Ints) -> list[list[int]]:
+def _runs(counts: Ints, breaks: set[int]) -> list[list[int]]:
     """Neighbouring grid cells, joined. Among few values, each with enough rows stands alone."""
     total, few = counts.sum(), len(counts) <= FEW_VALUES
     least = np.clip(total // BANDS, MIN_LEVEL_ROWS, ENOUGH_ROWS) if len(counts) > BANDS else MIN_LEVEL_ROWS
@@ -135,7 +136,8 @@ def _runs(counts: Ints) -> list[list[int]]:
     for end in range(1, len(counts)):
         rows = counts[edges[-1] : end].sum()
         full = few or rows >= total / BANDS or end - edges[-1] >= len(counts) / BANDS
-        if full and rows >= least and counts[end:].sum() >= least:
+        enough = MIN_LEVEL_ROWS if end in breaks else least
+        if (full or end in breaks) and min(rows, counts[end:].sum()) >= enough:
             edges.append(end)
     return [[*range(start, end)] for start, end in pairwise([*edges, len(counts)])]
 

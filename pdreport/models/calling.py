@@ -11,13 +11,13 @@ import numpy as np
 
 from pdreport.errors import InputError, counted, quoted
 from pdreport.links import IDENTITY
-from pdreport.models.chain.assembly import AsPolars, Assembly
+from pdreport.models.chain.assembly import AsPolars, Assembly, feeding
 from pdreport.models.chain.joining import Chain
 from pdreport.models.chain.parts import Saved
 from pdreport.models.chain.preparation import Preparation
 from pdreport.models.inputs import Inputs
 from pdreport.models.libraries import library_of
-from pdreport.models.library import Answer, is_a
+from pdreport.models.library import Answer, is_a, uncallable
 from pdreport.models.predictor import Predictor
 from pdreport.models.probing import Refused, Trial, frame_of
 from pdreport.models.trial import run_trial, suspects_in
@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 def try_model(saved: Saved, chain: Chain, inputs: Inputs, options: Options) -> tuple[Trial, Answer]:
     failures = []
     for answer in _answers(saved, options):
-        for steps in _ways(chain):
+        for steps in _ways((*chain.steps, *feeding(saved.model))):
             callers = [_caller(saved.model, answer, steps, chain, inputs, names) for names in _namings(chain, inputs)]
             try:
                 trial = run_trial(callers, inputs.columns)
@@ -46,7 +46,7 @@ def try_model(saved: Saved, chain: Chain, inputs: Inputs, options: Options) -> t
             return trial, answer
     refusal, caller = failures[0]
     advice = _advice(refusal, saved, chain, inputs, caller)
-    raise InputError(f"On a trial with the table's rows, the model {refusal}.{advice}") from refusal
+    raise uncallable(f"On a trial with the table's rows, the model {refusal}.{advice}") from refusal
 
 
 def _answers(saved: Saved, options: Options) -> Iterator[Answer]:
@@ -63,11 +63,11 @@ def _answers(saved: Saved, options: Options) -> Iterator[Answer]:
             yield Answer("predict", "value" if answer.classes is None else "label", answer.classes)
 
 
-def _ways(chain: Chain) -> Iterator[tuple[Any, ...]]:
-    yield chain.steps
+def _ways(steps: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    yield steps
     # Code that needs it has imported it by now.
     if "polars" in sys.modules:
-        yield (*chain.steps, AsPolars())
+        yield (*steps, AsPolars())
 
 
 def _namings(chain: Chain, inputs: Inputs) -> list[tuple[Any, ...] | None]:

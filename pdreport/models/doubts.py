@@ -28,14 +28,14 @@ def readings_of(columns: Readings) -> Iterator[Readings]:
 
 
 def rereadings_of(columns: Readings) -> Iterator[Readings]:
-    """Whole numbers as dates or as text. Each goes back to numbers if that makes no difference."""
-    parsed = {name: replace(column, parsed=False, richer=True) for name, column in columns.items() if column.parsed}
-    dates = {name: found for name, column in parsed.items() if (found := column.as_dates())}
-    texts = {name: column.as_text() for name, column in parsed.items()}
-    singles = [{name: one} for each in (dates, texts) for name, one in list(each.items())[:_MOST_SINGLES]]
-    for changed in (*singles, dates, texts, texts | dates):
-        if changed:
-            yield columns | {name: replace(one, other=parsed[name]) for name, one in changed.items()}
+    """Whole numbers as text. Each goes back to numbers if that makes no difference."""
+    texts = {
+        name: replace(column.as_text(), other=replace(column, parsed=False, richer=True))
+        for name, column in columns.items()
+        if column.parsed
+    }
+    singles = [{name: one} for name, one in list(texts.items())[:_MOST_SINGLES]]
+    return (columns | changed for changed in (*singles, texts) if changed)
 
 
 def _is_date(column: Reading) -> bool:
@@ -77,15 +77,11 @@ def _read_as(trial: Trial, name: str, reading: Reading) -> Trial | None:
 
 
 def _reread_ignored(trial: Trial) -> Trial:
-    """Whole numbers that change nothing may be codes that an encoder knows as text, or a spreadsheet's dates."""
+    """Whole numbers that change nothing may be codes that an encoder knows as text."""
     for name in _ignored(trial, [name for name, column in trial.columns.items() if column.parsed]):
-        column = trial.columns[name]
-        for other in filter(None, [column.as_dates(), column.as_text()]):
-            if (reread := _read_as(trial, name, other)) is None:
-                continue
-            if _responds(reread, name) and not agree(trial.values, reread.values) and not _responds(trial, name):
-                trial = reread
-                break
+        text = _read_as(trial, name, trial.columns[name].as_text())
+        if text and _responds(text, name) and not agree(trial.values, text.values) and not _responds(trial, name):
+            trial = text
     return trial
 
 

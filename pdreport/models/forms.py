@@ -19,6 +19,9 @@ SINGLE_PRECISION = 2e-5
 """How far rounding alone may take a shortcut from a model, as a share of the prediction."""
 
 
+_TELLING_SPLITS = 8
+
+
 class Unreadable(Exception):
     """The model has an option, an objective or a part that no shortcut knows. Says which."""
 
@@ -155,6 +158,14 @@ def starts(sizes: Any) -> Ints:
     """Where each of some runs begins when they are laid end to end."""
     found: Ints = np.cumsum(sizes) - sizes
     return found
+
+
+def blanks_by_habit(nodes: Nodes, habit: Bools) -> dict[int, bool]:
+    """Whether training had blanks in each column that shows it. Without any, a split sends them by the `habit`."""
+    splits = (nodes.left >= 0) & (nodes.category_set < 0)
+    learnt = (nodes.missing_left[splits] != habit[splits]) | (np.abs(nodes.threshold[splits]) > 1e37)
+    counts, unusual = (np.bincount(nodes.column[splits], weights) for weights in (None, learnt))
+    return {int(at): bool(unusual[at]) for at in np.flatnonzero((unusual > 0) | (counts >= _TELLING_SPLITS))}
 
 
 def single_precision(table: Matrix) -> Matrix:

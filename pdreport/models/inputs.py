@@ -1,6 +1,7 @@
 """Loading the columns that the model and the options call for, each in the type that it needs."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pdreport.arrays import Floats, Ints
-from pdreport.errors import InputError, Problems, counted
+from pdreport.errors import InputError, Problems, counted, quoted
 from pdreport.models import matching
 from pdreport.models.chain.codes import refuse_words
 from pdreport.models.chain.parts import Saved
@@ -19,15 +20,17 @@ from pdreport.models.matching import Roles
 from pdreport.models.targets import exposure_of, weights_of
 from pdreport.models.trace import find_needs
 from pdreport.options import Options
-from pdreport.tables.cells import tidy
+from pdreport.tables.blanks import as_groups, blanked, fills_for
+from pdreport.tables.cells import BLANKS
 from pdreport.tables.columns import convert
 from pdreport.tables.needs import Need
 from pdreport.tables.readings import Reading, infer
 from pdreport.tables.rows import LEFT_OUT
-from pdreport.tables.spelling import match_levels
 from pdreport.tables.table import Loading, Table, Writing
 
 _log = logging.getLogger(__name__)
+
+_FILLER = re.compile("(?i)unknown|missing|none")
 
 
 @dataclass(frozen=True)
@@ -140,8 +143,16 @@ def read_inputs(
         raise problems.error()
     by_name, notes = cells
     writing = table.writing(options)
-    if options.missing is not None and marker_number(options) is None:
-        by_name |= {name: _blanked(by_name[name], options.missing, one.need) for name, one in present.items()}
+    by_name |= {name: blanked(by_name[name], options.missing, one.need) for name, one in present.items()}
+    said = fills_for(table.names, options)
+    for name, one in present.items():
+        if one.need.fillers and name not in said and by_name[name].astype(object).fillna("").isin(BLANKS).any():
+            likely = next((level for level in one.need.fillers if _FILLER.search(level)), "blank")
+            problems.add(
+                f"{name!r} has blanks, and the model has a dummy for {quoted(one.need.fillers, 5)}, which no row has. "
+                f"If training put one in the blanks, add --fill {name}=LEVEL. If not, add --fill {name}=blank.",
+                fix={"fill": [f"{name}={likely}"]},
+            )
     if beside is not None and not problems:
         refuse_words({name: (by_name[name], one.need) for name, one in present.items() if one.read}, options, beside)
     columns = {
@@ -151,7 +162,9 @@ def read_inputs(
         problems.attempt(read, by_name[names[0]], writing) if names else None
         for read, names in ((weights_of, roles.weights), (exposure_of, roles.exposure))
     )
-    groups = {name: problems.attempt(infer, by_name[name], writing) for name in roles.group_by if name not in present}
+    # Levels that the model knows are already spelt its way.
+    grouped = [name for name in roles.group_by if name not in present or present[name].need.kind in ("any", "text")]
+    groups = {name: problems.attempt(as_groups, by_name[name], writing) for name in grouped}
     problems.check()
     totals = tuple(note for note in notes if note.endswith(LEFT_OUT))
     return Inputs(
@@ -164,7 +177,7 @@ def read_inputs(
         exposure=exposure,
         ids=by_name[roles.id[0]] if roles.id else None,
         queries=by_name[roles.query[0]] if roles.query else None,
-        groups={name: column.values for name, column in groups.items() if column},
+        groups={name: cells for name, cells in groups.items() if cells is not None},
         ignored=tuple(name for name in table.names if name not in present),
         writing=writing,
         notes=[note for note in notes if note not in totals],
@@ -172,23 +185,9 @@ def read_inputs(
     )
 
 
-def marker_number(options: Options) -> float | None:
-    """`--missing`, if it is a number."""
-    number = pd.to_numeric(options.missing or "", errors="coerce")
-    return None if pd.isna(number) else float(number)
-
-
-def _blanked(cells: pd.Series, marker: str, need: Need) -> pd.Series:
-    """A word that the model knows as a level stays that level."""
-    if cells.dtype.kind != "O" or (need.levels is not None and match_levels([marker], need.levels)[0] >= 0):
-        return cells
-    return cells.mask(cells.isin([text for text in cells.dropna().unique() if tidy(text) == marker]))
-
-
 def _forms(inputs: dict[str, Slot], roles: Roles) -> dict[str, Loading]:
-    forms: dict[str, Loading] = dict.fromkeys(
-        [*roles.target, *roles.weights, *roles.exposure, *roles.query, *roles.group_by], "any"
-    )
+    forms: dict[str, Loading] = dict.fromkeys(roles.group_by, "text")
+    forms |= dict.fromkeys([*roles.target, *roles.weights, *roles.exposure, *roles.query], "any")
     forms |= {name: one.need.form for name, one in inputs.items()}
     forms |= dict.fromkeys(roles.id, "text")
     return forms

@@ -1,7 +1,8 @@
 """What pdreport asks of a model library, with the answers that suit any object or function."""
 
 import inspect
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,14 +12,24 @@ import pandas as pd
 
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, Link
-from pdreport.models.forms import Form, Seen, Unreadable
+from pdreport.models.forms import Forest, Form, Seen, Unreadable
 from pdreport.tables.needs import ANY, Need
 
 POWERS = {"poisson": 1.0, "gamma": 2.0}
 """The losses that are Tweedie's with a fixed power."""
 
+INTERCEPTS = ("const", "Intercept")
+"""What statsmodels and patsy call a column of ones."""
+RISK = "risk score", "The model predicts a risk, and not a time: the higher it is, the sooner the event is expected."
+UPLIFT = "uplift", "The model predicts the effect of a treatment on the outcome, and not the outcome itself."
+NORMALITY = "normality score", "The model detects outliers. The curves show its score, which is lower for odder rows."
 Heads = Sequence[Callable[[], pd.Series]]
 """For each of a model's columns, a way to get its first cells. Few models need them."""
+
+
+def uncallable(problem: str) -> InputError:
+    """The model needs more than a table, or does not answer each row. A function around it can mend that."""
+    return InputError(problem, fix={"model": []})
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class Answer:
     """Which method to call, and what its result means."""
 
     method: str
-    kind: Literal["value", "probability", "score", "label", "normality"]
+    kind: Literal["value", "probability", "score", "label"]
     classes: Any = None
     """The class labels, or a list of them for each target. None stands for 0, 1 and so on."""
     link: Link = IDENTITY
@@ -52,6 +63,13 @@ class Answer:
     """The quantile of the target that each value is, where it is not the mean."""
     logarithm: bool = False
     """The values are logarithms of the target."""
+    means: tuple[str, str] | None = None
+    """A name and a note for values that are not the target, and so are not held against it."""
+    own_loss: bool = False
+    """It was trained with a loss of its author's, so its values may be the target's or only scores."""
+    kept: int | None = None
+    """How many of its columns predict the target, if not all do."""
+    caution: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,6 +116,11 @@ class Library:
         names = getattr(model, "feature_names_in_", None)
         if names is not None:
             return signature_of(names)
+        if isinstance(getattr(model, "formula", None), str):
+            # Its names and its count are those of the formula's terms, which it makes from a frame.
+            return Signature()
+        if (names := getattr(model, "feature_names_", None)) is not None and not str(names[0]).startswith("_col_"):
+            return signature_of(names)
         count = getattr(model, "n_features_in_", None)
         return Signature(count=int(count) if count else None)
 
@@ -109,12 +132,18 @@ class Library:
         """How to call `model`, which is the library's estimator `final` or a wrapper around it."""
         method, classes = method_of(model), classes_of(model)
         if method is None:
-            raise InputError(_no_method(model))
+            raise (InputError if isinstance(model, pd.DataFrame | np.ndarray) else uncallable)(_no_method(model))
         if method == "predict_proba":
             return Answer(method, "probability", classes)
         if method == "decision_function":
             return Answer(method, "score", classes)
-        return Answer(method, "value" if classes is None else "label", classes)
+        if classes is not None:
+            return Answer(method, "label", classes)
+        family = " ".join(f"{cls.__module__}.{cls.__name__}" for cls in type(final).__mro__)
+        if re.search(r"(?i)\b(sklift|causalml|econml)\.|uplift", family):
+            return Answer(method, "value", means=UPLIFT)
+        risk = re.search(r"\bsksurv\.|Cox|Survival", family) and getattr(final, "_predict_risk_score", True)
+        return Answer(method, "value", means=RISK if risk else None)
 
     def link(self, model: Any) -> Link | None:
         """The scale on which the estimator adds effects up, or None for an objective that is not known."""
@@ -125,7 +154,8 @@ class Library:
         return None
 
     def refit_settings(self, model: Any) -> dict[str, Any]:
-        """The parameters to change, so that a clone of the estimator trains silently and with no validation set."""
+        """The parameters to change, so that a clone of the estimator trains as it did, silently and with no
+        validation set. Raises `Unreadable` if it does not record all of that."""
         return {}
 
     def offset(self, model: Any, saved: str | None) -> Offset:
@@ -135,6 +165,10 @@ class Library:
     def seen(self, step: Any) -> Sequence[Seen]:
         """For each column, if the step keeps that in another way than as the trees that `read` gives."""
         return ()
+
+    def saw_blanks(self, model: Any, forest: Forest) -> Mapping[int, bool]:
+        """Whether its training table had any, for each column of which its trees show that."""
+        return {}
 
     def read(self, model: Any, method: str) -> Form:
         """What that method of the estimator computes. The result is always checked against the method itself."""

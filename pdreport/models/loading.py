@@ -15,6 +15,7 @@ from typing import Any
 
 from pdreport.errors import InputError, cause, quoted
 from pdreport.models.libraries import LIBRARIES
+from pdreport.models.library import uncallable
 from pdreport.models.mlflow import read_logged
 from pdreport.models.own_code import defined_in, lent_to_main
 from pdreport.options import Options, split_names
@@ -89,7 +90,7 @@ class Loaded:
             raise
         except Exception as error:
             advice = self.advice or " It must be fitted, with the library version that is installed."
-            raise InputError(f"The model's inputs cannot be read from it ({cause(error)}).{advice}") from error
+            raise uncallable(f"The model's inputs cannot be read from it ({cause(error)}).{advice}") from error
 
 
 def code_files(model: Any, options: Options) -> list[Path]:
@@ -99,8 +100,9 @@ def code_files(model: Any, options: Options) -> list[Path]:
         for path in map(path_of, [model, options.prepare, *options.before, *options.other_fit])
         if path
     ]
-    folders = [logged.code for logged in map(read_logged, paths) if logged and logged.code]
-    return [*options.imports, *(path for path in paths if path.suffix == ".py"), *(code / "*" for code in folders)]
+    folders = [path.parent if path.name == "MLmodel" else path for path in paths]
+    logged = [folder / "code" / "*" for folder in folders if (folder / "MLmodel").is_file()]
+    return [*options.imports, *(path for path in paths if path.suffix == ".py"), *logged]
 
 
 def load_model(source: Any, options: Options) -> Loaded:
@@ -114,6 +116,8 @@ def load_model(source: Any, options: Options) -> Loaded:
     if logged := read_logged(path):
         trusting = options.model_copy(update={"trust": options.trust + logged.trusted})
         return replace(_load_file(logged.file, trusting), columns=logged.columns)
+    if (path / "predictor.pkl").is_file():
+        raise uncallable(f"{path} is an AutoGluon folder.")
     return _load_file(path, options)
 
 
@@ -136,9 +140,11 @@ def _open(path: Path, head: bytes, options: Options) -> Any:
         if library.opens(head):
             return library.load(path)
     if path.suffix.lower() in _NETWORKS:
+        raise uncallable(f"{path} is a neural network's own file.")
+    if re.match(rb"(binf)?.{100,300}gb(tree|linear)", head, re.DOTALL) and not head.startswith((b"\x80", b"{")):
         raise InputError(
-            f"{path} is a neural network's own file. Write a function that loads it and predicts for a DataFrame, and "
-            "give that as FILE.py:NAME."
+            f"{path} is in XGBoost's old binary format. With a release before 3.1, convert it: "
+            f"xgboost.Booster(model_file={str(path)!r}).save_model('model.json')."
         )
     if head.startswith(b"PK"):
         return _open_skops(path, options)
@@ -170,7 +176,8 @@ def _open_skops(path: Path, options: Options) -> Any:
     if untrusted := [name for name in skops.io.get_untrusted_types(file=path) if name not in trusted]:
         raise InputError(
             f"The skops file holds types that are not trusted by default: {quoted(untrusted, 50)}. "
-            f"If you trust its author, add --trust {','.join([*trusted, *untrusted])}"
+            f"If you trust its author, add --trust {','.join([*trusted, *untrusted])}",
+            fix={"trust": untrusted},
         )
     return skops.io.load(path, trusted=trusted)
 

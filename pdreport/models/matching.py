@@ -113,7 +113,8 @@ def in_order(
         fix = _SET_ASIDE if len(columns) > (signature.count or 0) else _MADE
         raise InputError(
             f"{subject} {takes} in order, with no names to match, but the table offers {len(columns):,}: "
-            f"{quoted(columns, 60) or 'none'}.{beside} {fix} {_LISTED}"
+            f"{quoted(columns, 60) or 'none'}.{beside} {fix} {_LISTED}",
+            fix={"before": []},
         )
     ordered = match_names(later, columns)
     if len(later) == len(columns) and None not in ordered:
@@ -143,9 +144,7 @@ def check_inputs(
     used = {column for column in read.values() if column}
     spare = [name for name in table.names if name not in used]
     if absent := [name for name, column in read.items() if column is None]:
-        if not all(map(str.isascii, absent)):
-            problems.attempt(table.writing(Options()).check_encoding, f"{subject} lacks {quoted(absent, 3)}")
-        problems.add(*_absent(absent, spare, len(read), subject, beside))
+        problems.add(*_absent(absent, spare, len(read), subject, beside), fix={"lacking": absent})
     check_roles(used, roles, problems)
     for later, name in table.repeated.items():
         if name in used | {*roles.target, *roles.weights} and later not in used | roles.aside:
@@ -173,7 +172,7 @@ def _absent(absent: list[str], spare: list[str], inputs: int, subject: str, besi
     ]
     if rest := [name for name in absent if not hints.get(name)]:
         fix = (
-            "Check that it belongs to this model, and has a header."
+            "Check that it belongs to this model and has a header, and name its --encoding if that looks garbled."
             if len(absent) == inputs
             else "Add what is missing."
         )

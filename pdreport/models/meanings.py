@@ -1,8 +1,7 @@
 """Settling what a percentage, a dash or a missing marker means, by what the model saw in training."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +9,16 @@ import numpy as np
 from pdreport.arrays import Floats
 from pdreport.errors import Problems
 from pdreport.models.chain.assembly import ZeroIsBlank
-from pdreport.models.probing import Refused, Trial, frame_of
+from pdreport.models.probing import Trial, frame_of
 from pdreport.models.sightings import Sighting, encounters_of
 from pdreport.models.trial import run_trial
+from pdreport.options import Options
 from pdreport.tables.amounts import takes_fractions
+from pdreport.tables.blanks import marker_numbers
 from pdreport.tables.needs import is_marker
-from pdreport.tables.readings import without
+from pdreport.tables.spelling import match_names, spelled_as
 
-_log = logging.getLogger(__name__)
+_AS_BLANK = "What --missing names in {!r} reaches the model as a blank, as it did in training."
 
 
 def settle_rivals(trial: Trial) -> Trial:
@@ -27,43 +28,47 @@ def settle_rivals(trial: Trial) -> Trial:
         return trial
     sightings, columns, problems = _sightings(trial), dict(trial.columns), Problems()
     for name, rival in rivals.items():
-        own = sightings[name]
-        values = trial.columns[name].values
+        own, values = sightings[name], trial.columns[name].values
         if rival.kind == "fraction":
-            marks = own[0].seen.marks if own else np.zeros(0)
-            taken = problems.attempt(takes_fractions, values, marks, rival.question)
+            taken = problems.attempt(takes_fractions, values, own[0].seen.marks if own else np.zeros(0), rival)
         elif (taken := _saw(0.0, rival.values.to_numpy(dtype=float), own)) is None:
-            problems.add(rival.question)
+            # An accountant's dash is 0, but only a model that takes no blank rules the other meaning out.
+            refuses = any(one.column == name for one in trial.refused) or any(one.saw_blank() is False for one in own)
+            if not (taken := rival.formatted and refuses):
+                problems.add(rival.question, fix=rival.asked().fix)
         columns[name] = replace(columns[name], values=rival.values if taken else values, rival=None)
     problems.check()
     return run_trial([trial.predictor], columns)
 
 
-def settle_marker(trial: Trial, marker: float) -> tuple[Trial, str]:
-    """With blanks for the marker, and a note on what the model gets for a blank: the marker again, or NaN."""
-    numeric = {
-        name: one for name, one in trial.columns.items() if one.values.dtype.kind in "iuf" and not one.categorical
+def settle_markers(trial: Trial, options: Options, special: Collection[str]) -> tuple[Trial, dict[str, list[float]]]:
+    """`--missing`: a marker reaches the model as it is, unless the model shows that it saw blanks in its place.
+
+    One marker is shown as missing. Of several each keeps its own point, and those are returned by column.
+    """
+    markers, said = marker_numbers(options), match_names([*special], [*trial.columns])
+    marked = {
+        name: one
+        for name, one in trial.columns.items()
+        if markers and one.values.dtype.kind in "iuf" and name not in said
+        if not (one.categorical or is_marker(one.blank) or one.values.isin([0, 1]).all())
+        if one.values.isin(markers).any() or (one.values.hasnans and not markers[1:])
     }
-    blanked = {name: replace(one, values=without(one.values, marker)) for name, one in numeric.items()}
-    blanked = {name: one for name, one in blanked.items() if one.values.hasnans and not is_marker(one.blank)}
-    if not blanked:
-        return trial, ""
-    as_number = run_trial(
-        [trial.predictor], trial.columns | {n: replace(one, blank=marker) for n, one in blanked.items()}
-    )
-    sightings = _sightings(as_number)
-    saw = any(_saw(marker, one.values.fillna(marker).to_numpy(), sightings[name]) for name, one in blanked.items())
+    if not marked:
+        return trial, {}
+    sightings, columns, codes = _sightings(trial), dict(trial.columns), {}
     sparse = any(isinstance(step, ZeroIsBlank) for step in trial.predictor.steps)
-    note = f"The value {marker:g} is shown as missing, and reaches the model as "
-    if sparse or not saw:
-        try:
-            as_blank = run_trial([trial.predictor], trial.columns | blanked)
-        except Refused as refusal:
-            _log.info("With blanks for %g, the model %s.", marker, refusal)
+    fills = {spelled_as(name, columns): fill for name, fill in options.fill.items()}
+    for name, one in marked.items():
+        blanks, filled = one.values.mask(one.values.isin(markers)), one.values.fillna(markers[0]).to_numpy()
+        saw = {_saw(marker, filled, sightings[name]) for marker in markers}
+        if sparse or fills.get(name) == "blank" or (False in saw and True not in saw):
+            columns[name] = replace(one, values=blanks, notes=(*one.notes, _AS_BLANK.format(name)))
+        elif markers[1:]:
+            codes[name] = markers
         else:
-            if not any(oddity.column in blanked for oddity in as_blank.refused):
-                return as_blank, f"{note}a blank."
-    return as_number, f"{note}that number."
+            columns[name] = replace(one, values=blanks, blank=markers[0])
+    return run_trial([trial.predictor], columns), codes
 
 
 def _sightings(trial: Trial) -> defaultdict[str | None, list[Sighting]]:
@@ -83,14 +88,18 @@ def _saw(value: float, column: Floats, sightings: Sequence[Sighting]) -> bool | 
         return None
     nearest = others[np.abs(others - value).argmin()]
     low, high = sorted((value, nearest))
-    for seen in (one.seen for one in sightings):
-        marks = seen.marks
+    for one in sightings:
+        seen, marks = one.seen, one.seen.marks
         if seen.kind == "values":
             return bool(np.isclose(marks, value).any())
         if seen.kind == "moments" and abs((mean := np.nanmean(column)) - others.mean()) > others.std() / 10:
             return bool(abs(marks[2] - mean) < abs(marks[2] - others.mean()))
-        if seen.blank_left is not None and len(marks) >= 5:
+        if seen.blank_left is not None:
             between = (marks >= low) & (marks < high)
             midway = np.abs(marks - (low + high) / 2) < (high - low) / 4
-            return bool((midway | (between & (seen.blank_left != (value < nearest)))).any())
-    return None
+            if (midway | (between & (seen.blank_left != (value < nearest)))).any():
+                return True
+            if one.saw_blank():
+                return False
+    # An imputer is there to take blanks.
+    return False if any(one.seen.kind == "typical" for one in sightings) else None

@@ -4,8 +4,9 @@ Trees, scalers and models that store rows keep something of each column. A linea
 weights, so there the predictions have to show it. `tests/benchmarks/misfit.py` measures both kinds of error.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,10 @@ from pdreport.models.sightings import Encounter, Sighting, encounters_of
 from pdreport.models.threads import thread_limit
 from pdreport.options import Options
 from pdreport.quiet import quietly
+from pdreport.tables.spelling import spelled_as
 
 _ROWS = 1000
+_TRIED_ROWS, _MOST_SWAPPED, _OTHER_UNIT = 100, 10, 1.7
 _MANY = 0.4
 """The share of its columns that must be odd for a table to be no slice."""
 _SATURATED = 15.0
@@ -49,13 +52,16 @@ _ORDER = (
 class Misfit:
     found: str
     """Fit to publish: it names columns, and no values."""
-    fix: str = _SCALE
+    advice: str = _SCALE
+    fix: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Evidence:
     """Some rows of the table, as the model meets them."""
 
+    X: pd.DataFrame
+    predict: Callable[[pd.DataFrame], Floats | None]
     encounters: Sequence[Encounter]
     task: str
     predicted: Floats | None
@@ -71,22 +77,24 @@ class Evidence:
 def check_fit(problem: Problem, options: Options) -> Problem:
     with quietly(), thread_limit(1), np.errstate(all="ignore"):
         evidence = evidence_of(problem)
-        misfit = find_misfit(evidence)
+        misfit = find_misfit(evidence) or _unseen_blanks(problem, options, evidence) or _by_trying(problem, evidence)
+        misfit = misfit or (None if options.target_scale == "none" else _other_units(evidence))
     if misfit is None:
         return problem
-    fix = f"{misfit.fix} {_ORDER}" if evidence.order_assumed and misfit.fix == _SCALE else misfit.fix
-    return mismatched(problem, options, misfit.found, fix + problem.advice)
+    advice = f"{misfit.advice} {_ORDER}" if evidence.order_assumed and misfit.advice == _SCALE else misfit.advice
+    return mismatched(problem, options, misfit.found, advice + problem.advice * (not misfit.fix), misfit.fix)
 
 
 def evidence_of(problem: Problem) -> Evidence:
     """From the first rows, which are a sample once the problem is shuffled."""
-    rows = np.arange(min(len(problem.X), _ROWS))
+    blanks = [int(cells.isna().argmax()) for _, cells in problem.X.items() if cells.hasnans]
+    rows = np.union1d(np.arange(min(len(problem.X), _ROWS)), blanks).astype(int)
     X, predictor = problem.X.take(rows).reset_index(drop=True), problem.predictor
     exposure = 1.0 if problem.exposure is None else problem.exposure[rows, None]
 
     def predict(table: pd.DataFrame) -> Floats | None:
         predicted = attempt(predictor, table)
-        return None if isinstance(predicted, Failure) else predicted * exposure
+        return None if isinstance(predicted, Failure) else predicted * np.resize(exposure, (len(table), 1))
 
     not_amounts = problem.categorical | problem.unread
     numeric = [name for name in X if X[name].dtype.kind in "iuf" and name not in not_amounts]
@@ -101,6 +109,8 @@ def evidence_of(problem: Problem) -> Evidence:
         scaled = (amounts - amounts.mean()) / amounts.std(), (amounts - amounts.min()) / (amounts.max() - amounts.min())
         rescaled = [predict(X.assign(**table)) for table in scaled]
     return Evidence(
+        X,
+        predict,
         encounters_of(predictor, X),
         task,
         predicted,
@@ -273,3 +283,69 @@ def _ignores_units(network: Network, table: Floats) -> bool:
     line = np.polyfit(across, up, 1)
     error = max(np.std(up - np.polyval(line, across), ddof=2), 0.7) / (across.std() * np.sqrt(used.sum()))
     return bool(line[0] + 0.5 > 3.5 * error)
+
+
+def _unseen_blanks(problem: Problem, options: Options, evidence: Evidence) -> Misfit | None:
+    """Trees take a blank whether or not they ever saw one, and then send it where they like."""
+    said, X = {spelled_as(name, problem.X) for name in options.fill}, evidence.X
+    names = {
+        one.column: None
+        for one in (evidence.encounters[-1].sightings if evidence.encounters else ())
+        if one.column in X and one.column not in said and one.column not in problem.categorical
+        if (np.isnan(one.values) & X[one.column].isna()).any() and one.saw_blank() is False
+    }
+    advice = "Say what training put there with --fill COL=VALUE, median, mean or mode, or pass them on with COL=blank."
+    found = f"The table has blanks in {quoted(names)}, and the model saw none there in training."
+    return Misfit(found, advice, {"fill": [f"{name}=median" for name in names]}) if names else None
+
+
+def _other_units(evidence: Evidence) -> Misfit | None:
+    if evidence.task != "regression" or evidence.predicted is None or evidence.truth is None:
+        return None
+    predicted, truth = _labelled(evidence.predicted, evidence.truth)
+    if not (_skill(predicted, truth) < 0 and _agreement(predicted, truth) > 0.5):
+        return None
+    sizes = magnitude(predicted) / magnitude(truth), predicted.std() / truth.std()
+    advice = (
+        "If the target was transformed for training, say how with --target-scale, or give a function that undoes it "
+        "as FILE.py:NAME. --target-scale none keeps the model's units."
+    )
+    far = min(sizes) > 2.5 or max(sizes) < 1 / 2.5
+    return Misfit("The predictions rise and fall with the labels, but are in other units.", advice) if far else None
+
+
+def _by_trying(problem: Problem, evidence: Evidence) -> Misfit | None:
+    """A column in another unit, or two in each other's place: the labels prove it if mending that cuts the error."""
+    X, predicted, truth = evidence.X, evidence.predicted, evidence.truth
+    if predicted is None or truth is None or np.isfinite(truth).all(axis=1).sum() < _TRIED_ROWS / 2:
+        return None
+    marks = {
+        one.column: one.seen.marks
+        for encounter in reversed(evidence.encounters)
+        for one in encounter.sightings
+        if one.unchanged and one.column in X and one.column not in problem.categorical and one.seen.kind != "typical"
+    }
+    mends: dict[str, dict[str, pd.Series]] = {}
+    for name, own in marks.items():
+        factor = magnitude(own) / magnitude(X[name].to_numpy(dtype=float))
+        if len(set(own)) > 1 and X[name].nunique() > 2 and abs(np.log(factor)) > np.log(_OTHER_UNIT):
+            mends[f"The model fits the labels far better with {name!r} in another unit."] = {name: X[name] * factor}
+
+    def apart(name: str, other: str) -> float:
+        """How unevenly one column's values lie among the marks of another."""
+        ranks = np.searchsorted(marks[other], X[name].dropna().quantile(np.arange(1, 10) / 10)) / len(marks[other])
+        return float(np.abs(ranks - np.arange(1, 10) / 10).mean())
+
+    names = sorted(marks, key=lambda name: -apart(name, name))[:_MOST_SWAPPED] if evidence.order_assumed else []
+    for a, b in combinations(names, 2):
+        if apart(a, b) + apart(b, a) < apart(a, a) + apart(b, b) + 0.2:
+            mends[f"The model fits the labels far better with {a!r} and {b!r} swapped."] = {a: X[b], b: X[a]}
+    before = ((predicted - truth) ** 2).sum(axis=1)
+    gains = {}
+    for found, columns in mends.items():
+        if (mended := evidence.predict(X.assign(**columns))) is not None:
+            gain = (before - ((mended - truth) ** 2).sum(axis=1))[np.isfinite(before)]
+            sure = gain.mean() > max(4 * gain.std() / len(gain) ** 0.5, 0.1 * np.nanmean(before))
+            gains |= {found: gain.mean()} if sure else {}
+    advice = "Give the table as it was for training, or the code that converts it as --prepare."
+    return Misfit(max(gains, key=gains.__getitem__), advice) if gains else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdreport.errors import InputError, cause, quoted
+from pdreport.models.library import uncallable
 
 _FLAVOURS = ("sklearn", "xgboost", "lightgbm", "catboost", "statsmodels")
 
@@ -14,7 +15,6 @@ class Logged:
     file: Path
     trusted: tuple[str, ...]
     """The types that its skops file needs. A folder may hold a pickle as well, so trusting them adds no risk."""
-    code: Path | None
     columns: tuple[str, ...]
     """From its signature."""
 
@@ -35,12 +35,10 @@ def read_logged(path: Path) -> Logged | None:
             return Logged(
                 folder / (native.get("pickled_model") or native["data"]),
                 tuple(native.get("skops_trusted_types") or ()),
-                folder / native["code"] if native.get("code") else None,
-                tuple(one["name"] for one in inputs if "name" in one and one["type"] != "tensor"),
+                tuple(one["name"] for one in inputs if isinstance(one.get("name"), str) and one["type"] != "tensor"),
             )
     except (OSError, yaml.YAMLError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder / 'MLmodel'} cannot be read ({cause(error)}). Download the model again.") from error
-    raise InputError(
-        f"The MLflow model in {folder} has the flavours {quoted(flavours)}; expected one of {quoted(_FLAVOURS)}. "
-        "Write a function that calls mlflow.pyfunc.load_model(...).predict, and give it as FILE.py:NAME."
+    raise uncallable(
+        f"The MLflow model in {folder} has the flavours {quoted(flavours)}; expected one of {quoted(_FLAVOURS)}."
     )

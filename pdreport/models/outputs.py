@@ -23,7 +23,6 @@ _NOTES = {
     "score": "The model gives no probabilities, so the curves show its decision score.",
     "ranks": "The model ranks rows. Its score has no unit, and only puts the rows of one list in order.",
     "label": "The model gives only labels, so a chance here is the share of rows that get the label.",
-    "normality": "The model detects outliers. The curves show its score, which is lower for odder rows.",
 }
 
 
@@ -70,10 +69,14 @@ class Outputs:
 
 def name_outputs(answer: Answer, result: Any, values: Floats, targets: Sequence[str]) -> Outputs:
     """`values` is the method's `result` as (rows, columns). `targets` has the names that are known."""
-    width = values.shape[1]
-    if answer.kind == "normality":
-        outputs = Outputs("score", IDENTITY, (OutputColumn("normality score", 0, None),))
-    elif answer.ranks and width == 1:
+    width = answer.kept or values.shape[1]
+    if answer.means:
+        names = _target_names((), width, result, answer.means[0])
+        offered = tuple(OutputColumn(name, at, None) for at, name in enumerate(names))
+        return Outputs(
+            "score" if answer.kind == "score" else "regression", answer.link, offered, notes=answer.means[1:]
+        )
+    if answer.ranks and width == 1:
         outputs = Outputs("score", IDENTITY, (OutputColumn("ranking score", 0),))
     elif answer.kind == "value" and len(answer.quantiles) == width:
         of = f" of {targets[0]}" if len(targets) == 1 else ""

@@ -1,7 +1,8 @@
 """From a model and a table, in files or in memory, to a `Problem`."""
 
 import logging
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,11 @@ from pdreport.models.chain.codes import Coding
 from pdreport.models.chain.joining import Chain, join_parts
 from pdreport.models.chain.parts import Saved, open_saved
 from pdreport.models.fits import other_fits
-from pdreport.models.inputs import Inputs, marker_number
+from pdreport.models.inputs import Inputs
 from pdreport.models.libraries import is_library_file, library_of
 from pdreport.models.library import Answer, Signature
 from pdreport.models.matching import find_roles, named_in
-from pdreport.models.meanings import settle_marker, settle_rivals
+from pdreport.models.meanings import settle_markers, settle_rivals
 from pdreport.models.outputs import Outputs, choose, name_outputs
 from pdreport.models.predictor import Predictor
 from pdreport.models.probing import Trial, frame_of
@@ -34,7 +35,7 @@ from pdreport.quiet import quietly
 from pdreport.tables.cells import NUMBER_BLANKS
 from pdreport.tables.files import Origin, origin_of
 from pdreport.tables.opening import open_table
-from pdreport.tables.spelling import share_known
+from pdreport.tables.spelling import share_known, spelled_as
 from pdreport.tables.table import Table
 
 _log = logging.getLogger(__name__)
@@ -47,6 +48,7 @@ def pose_problem(
     options: Options,
     *,
     leave_out: bool = False,
+    special: Mapping[str, list[float]] | None = None,
     vet: Callable[[Trial], None] = check_repeatable,
 ) -> Problem:
     """Load both inputs, and give the table the names, order and types that the model was trained on.
@@ -74,15 +76,35 @@ def pose_problem(
         with thread_limit(1):
             chain, inputs, trial, answer = _connect(saved, table, given, options)
             trial = settle_rivals(trial)
-            if (marker := marker_number(options)) is not None:
-                trial, note = settle_marker(trial, marker)
-                inputs = replace(inputs, notes=[*inputs.notes, *filter(None, [note])])
+            trial, codes = settle_markers(trial, options, special or {})
             vet(trial)
         inputs = _usable(replace(inputs, columns=trial.columns), trial, leave_out)
+        answer = _as_labelled(answer, inputs)
         problem = _in_target_units(_problem(saved, chain, answer, inputs, trial, options), saved, answer, options)
         with thread_limit(1):
             fits = other_fits(saved, problem.predictor, problem.X, options)
-    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data), other_fits=fits)
+    _ask_for_threshold(saved, problem, options)
+    codes |= {spelled_as(name, problem.X): own for name, own in (special or {}).items()}
+    return replace(problem, model_origin=origin_of(model), data_origin=origin_of(data), other_fits=fits, special=codes)
+
+
+def _as_labelled(answer: Answer, inputs: Inputs) -> Answer:
+    """The labels show a model of proportions, and whether a loss of the author's own was for two classes."""
+    labels = inputs.targets[0].dropna() if len(inputs.targets) == 1 else pd.Series([], dtype=object)
+    shares = labels.dtype.kind == "f" and labels.between(0, 1).all() and labels.nunique() > 2
+    if shares and answer.kind == "probability" and answer.classes is None:
+        return replace(answer, kind="value")
+    return replace(answer, kind="score", classes=(0, 1)) if answer.own_loss and labels.nunique() == 2 else answer
+
+
+def _ask_for_threshold(saved: Saved, problem: Problem, options: Options) -> None:
+    decides = problem.predictor.task == "binary" and (problem.truth is not None or problem.group_by)
+    for key, value in saved.thresholds.items() if decides and options.threshold is None else ():
+        raise InputError(
+            f"The model's file also holds {key} = {value:g}. If rows are selected from that chance, add --threshold "
+            f"{value}. If not, add --threshold 0.5.",
+            fix={"threshold": [str(value)]},
+        )
 
 
 def _connect(
@@ -150,6 +172,7 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         ),
     ]
     cautions += ["The target is blank in every row, so nothing was checked against real outcomes."] * bool(blank)
+    cautions += [answer.caution] * bool(answer.caution)
     if saved.siblings:
         notes.append(f"The model is the first of {len(saved.siblings) + 1} that were saved together as folds or seeds.")
     if inputs.queries is not None and not answer.ranks:
@@ -165,7 +188,7 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         weights=inputs.weights,
         ids=inputs.ids,
         id_input=next((name for name in inputs.roles.id if name in columns), None),
-        group_by={name: X[name] if name in columns else inputs.groups[name] for name in inputs.roles.group_by},
+        group_by={name: _grouping(inputs.groups.get(name), X.get(name)) for name in inputs.roles.group_by},
         ignored=inputs.ignored,
         notes=(*cautions, *notes),
         cautions=tuple(cautions),
@@ -185,6 +208,11 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         levels={one.column: one.need.levels for one in inputs.slots if one.column and one.need.levels is not None},
         rows_left_out=inputs.positions is not None,
     )
+
+
+def _grouping(typed: pd.Series | None, taken: pd.Series | None) -> pd.Series:
+    """Words as they were typed, and an input's numbers or dates as the model takes them."""
+    return taken if taken is not None and (typed is None or taken.dtype.kind != "O") else typed
 
 
 def _with_target_codes(coding: Coding, outputs: Outputs, inputs: Inputs) -> tuple[Outputs, Inputs]:
@@ -217,7 +245,11 @@ def _in_target_units(problem: Problem, saved: Saved, answer: Answer, options: Op
         chain=replace(chain, after=scaled.lines),
     )
     unmet = unmet_offset(offset, answer.link, exposure)
-    return mismatched(problem, options, *unmet) if unmet else problem
+    spare = [name for name in problem.ignored if name not in problem.roles.aside]
+    likely = [name for name in spare if re.search(r"(?i)expos|year|month|day|durat|time", name)][:1]
+    return (
+        mismatched(problem, options, *unmet, {"exposure": likely * (answer.link.name == "log")}) if unmet else problem
+    )
 
 
 def _comparable(outputs: Outputs, targets: int) -> bool:

@@ -46,10 +46,12 @@ class Predictor:
     """The scale of the target that the model was trained on, if that is not the target's own."""
     label: int | None = None
     """If the one output is one of two classes, its position among them."""
+    front: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    """From the columns of X to the model's, if X has more."""
 
     def to_model(self, frame: pd.DataFrame) -> Any:
         """Rows with the columns and dtypes of `Problem.X`, as the first step takes them. They share no memory."""
-        rows = frame.copy()
+        rows = self.front(frame) if self.front else frame.copy()
         if self.names is None:
             rows.columns = pd.RangeIndex(rows.shape[1])
         elif list(self.names) != rows.columns.tolist():

@@ -71,6 +71,8 @@ class Problem:
     levels: Mapping[str, pd.Index] = field(default_factory=dict)
     """Those of training, for the columns of which the model keeps them."""
     rows_left_out: bool = False
+    special: Mapping[str, list[float]] = field(default_factory=dict)
+    """The numbers in a column that are codes, and no quantity."""
 
     @cached_property
     def labelled(self) -> Bools:
@@ -91,8 +93,10 @@ class Problem:
             return describe(self.predictor.model)
 
 
-def mismatched(problem: Problem, options: Options, found: str, fix: str) -> Problem:
+def mismatched(problem: Problem, options: Options, found: str, advice: str, fix: Mapping[str, list[str]]) -> Problem:
     """Refuse the table, unless the user allows it. `found` is fit to publish."""
     if not options.allow_mismatch:
-        raise InputError(f"{found} {fix} If you are sure of the table, add --allow-mismatch.")
+        raise InputError(
+            f"{found} {advice} If you are sure of the table, add --allow-mismatch.", fix=fix or {"steps": []}
+        )
     return replace(problem, mismatch=" ".join(filter(None, [problem.mismatch, found])))

@@ -3,6 +3,7 @@
 import inspect
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, cause
+from pdreport.models.forms import Unreadable
 from pdreport.models.libraries import library_of
 from pdreport.models.library import classes_of, is_a
 from pdreport.models.predictor import Predictor, through
 from pdreport.models.problem import Problem
-from pdreport.models.wrappers import layers, parts
+from pdreport.models.wrappers import parts
 
 _LEAST_ROWS, _MOST_ROWS = 20, 100_000
 _INSTEAD = "Train the folds or seeds yourself, and give each with --other-fit."
@@ -37,6 +39,10 @@ class Refitter:
         if frozen or not (hasattr(model, "get_params") and hasattr(model, "fit")):
             why = "it holds a model that was trained beforehand" if frozen else "it lacks get_params and fit"
             raise InputError(f"--refit cannot train this {type(model).__name__} again, since {why}. {_INSTEAD}")
+        try:
+            self._clone(0)
+        except Unreadable as why:
+            raise InputError(f"--refit would train another recipe, since {why}. {_INSTEAD}") from why
 
     @property
     def size(self) -> int:
@@ -93,10 +99,13 @@ class Refitter:
 
         model = self.problem.predictor.model
         model = getattr(model, "best_estimator_", model)
-        fresh, final = clone(model), layers(model)[-1]
-        for part in [fresh, *fresh.get_params().values()]:
-            if type(part) is type(final):
-                part.set_params(**library_of(final).refit_settings(final))
+        fresh = clone(model)
+        inside = [fresh, *fresh.get_params().values()]
+        for kind in dict.fromkeys(map(type, parts(model))):
+            fitted = [part for part in parts(model) if type(part) is kind]
+            for part, own in zip((part for part in inside if type(part) is kind), cycle(fitted)):
+                if settings := library_of(own).refit_settings(own):
+                    part.set_params(**settings)
         seeds = [name for name in fresh.get_params() if name.rpartition("__")[2] == "random_state"]
         fresh.set_params(**dict.fromkeys(seeds, (self.seed + number) % 2**31))
         return fresh

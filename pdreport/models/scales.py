@@ -23,6 +23,8 @@ _SCALES = {
     "sqrt": (Link("transformed", np.square, np.sqrt), "square root of"),
 }
 _ROWS = 2000
+_LEVEL, _SLOPE = 0.1, 0.25
+"""How far a sound model may be off: in standard deviations of the labels, and in the logarithm of the slope."""
 _FITS, _FAILS = -0.25, -1.0
 """R², which is near 0 for a weak model on the right scale, and far below for any model on the wrong one."""
 
@@ -92,36 +94,35 @@ def _on_scale(name: str, predicted: Floats, truth: Floats) -> float:
 
 
 def _evident_scale(predicted: Floats, truth: Floats) -> str | None:
-    """The scale on which the predictions fit the labels, if they clearly do not as they are."""
-    as_given = _r2(predicted, truth)
-    if as_given > 0.3:
-        return None
-    fits = {name: _on_scale(name, predicted, truth) for name in _SCALES}
-    best = max(fits, key=lambda name: fits[name])
+    """The scale on which the predictions match the labels in level and in slope, if they do not as they are."""
     # A long tail hides the errors of a logarithm in the labels' own spread, but it is far too low for most rows.
-    far_too_low = np.mean(predicted < truth / 2) > 0.9
-    fits_well = fits[best] > max(as_given, 0) + 0.5
-    fails_as_given = (far_too_low or as_given < _FAILS) and magnitude(predicted) < magnitude(truth) / 3
-    if not (fits_well or (fits[best] > _FITS and fails_as_given)):
+    if (as_given := _r2(predicted, truth)) > 0.3:
         return None
-    close = [name for name in fits if not _clearly_worse(name, best, predicted, truth)]
-    undone = [_SCALES[name][0].to_prediction(predicted.copy()) for name in close]
-    if np.ptp(undone, axis=0).mean() > 0.05 * truth.std():
+    too_low = (np.mean(predicted < truth / 2) > 0.9 or as_given < _FAILS) and magnitude(predicted) < magnitude(
+        truth
+    ) / 3
+    least = _FITS if too_low else max(as_given, 0) + 0.5
+    proven = [
+        name for name in _SCALES if _on_scale(name, predicted, truth) > least and _matches(name, predicted, truth)
+    ]
+    undone = [_SCALES[name][0].to_prediction(predicted.copy()) for name in proven]
+    if proven and np.ptp(undone, axis=0).mean() > 0.05 * truth.std():
         raise InputError(
             f"The labels show that the model predicts the target on another scale, but not whether that is "
-            f"{listing(close, 'or')}. Say which with --target-scale, or give --target-scale none."
+            f"{listing(proven, 'or')}. Say which with --target-scale, or give --target-scale none.",
+            fix={"target_scale": proven[:1]},
         )
     # For a large target, log and log1p are the same but for 1, and the plainer name is true enough of both.
-    return close[0]
+    return next(iter(proven), None)
 
 
-def _clearly_worse(name: str, best: str, predicted: Floats, truth: Floats) -> bool:
-    """A model is right on average, so its mean error is near 0 on its own scale alone."""
-    with np.errstate(all="ignore"):
-        own, least = (predicted - _SCALES[one][0].to_sum(truth) for one in (name, best))
-    if not np.isfinite(own).all():
-        return True
-    return bool(abs(own.mean()) - abs(least.mean()) > 2 * least.std() / len(own) ** 0.5)
+def _matches(name: str, predicted: Floats, truth: Floats) -> bool:
+    """On its own scale a model is right on average, and the labels rise about as fast as it does."""
+    own, labels = predicted[:, 0], _SCALES[name][0].to_sum(truth)[:, 0]
+    chance = 3 * (own - labels).std() / len(own) ** 0.5
+    slope = np.cov(own, labels, ddof=0)[0, 1] / (own.var() + 1e-300)
+    level = abs((own - labels).mean()) < max(chance, _LEVEL * labels.std())
+    return bool(level and abs(np.log(max(slope, 1e-9))) < _SLOPE + chance / (own.std() + 1e-300))
 
 
 def as_rates(

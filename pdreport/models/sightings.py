@@ -1,8 +1,9 @@
 """The table as each fitted step is given it, beside what that step knows of its own training table."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -35,6 +36,8 @@ class Sighting:
     unchanged: bool
     values: Floats
     seen: Seen
+    saw_blank: Callable[[], bool | None] = lambda: None
+    """Whether the step's training table had a blank there. It is slow to ask, and seldom needed."""
 
 
 @dataclass(frozen=True)
@@ -109,12 +112,17 @@ def _encounter(step: Any, table: Matrix, strands: Strands | None, names: list[st
         yield Encounter(step, (), form, dense(numbers(table)))
     elif seen:
         values = dense(form.encode(table), form.absent) if isinstance(form, Forest) else dense(numbers(table))
+        blanks = cache(lambda: library_of(step).saw_blanks(step, form) if isinstance(form, Forest) else {})
         sightings = [
-            Sighting(column, strand.label is not None and not strand.guessed, cells, known)
-            for column, strand, cells, known in zip(columns, own, values.T, seen, strict=False)
+            Sighting(column, strand.label is not None and not strand.guessed, cells, known, partial(_at, blanks, at))
+            for at, (column, strand, cells, known) in enumerate(zip(columns, own, values.T, seen, strict=False))
             if len(known.marks) and np.isfinite(known.marks).all()
         ]
         yield Encounter(step, sightings)
+
+
+def _at(blanks: Callable[[], Mapping[int, bool]], column: int) -> bool | None:
+    return blanks().get(column)
 
 
 def seen_in(step: Any, width: int) -> Sequence[Seen]:

@@ -67,13 +67,16 @@ def match_classes(cells: pd.Series, classes: Sequence[Any], chances: Chances | N
     notes, aliases = [], {}
     if (found[real] < 0).any():
         paired = _by_meaning(labels, classes)
-        if paired is None and chances and len(labels) == len(classes) and (found < 0).all():
+        # Labels 1 and 2 share a number with classes 0 and 1, and that says nothing of which is which.
+        numbered = not pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").hasnans
+        recoded = len(labels) == len(classes) and (numbered or (found < 0).all())
+        if paired is None and chances and recoded:
             paired = _by_prediction(labels, [np.flatnonzero(codes == at) for at in real], chances)
         if paired is not None:
             found[real] = paired
             aliases = dict(zip(map(str, labels), paired, strict=True))
             notes.append(_pairing_note(subject, labels, rows, paired, classes))
-        elif (unknown := rows[found[real] < 0].sum()) > rows.sum() / 2:
+        elif (unknown := rows[found[real] < 0].sum()) > rows.sum() / 2 or recoded:
             raise InputError(
                 f"{subject} holds {quoted(labels, 6)}, but the model's classes are {quoted(classes, 6)}, "
                 "and which is which is not clear. Write the target as it was in training, or --drop it."
@@ -92,14 +95,12 @@ def _pairing_note(subject: str, labels: list[Any], rows: Ints, paired: list[int]
 
 
 def _by_meaning(labels: list[Any], classes: Sequence[Any]) -> list[int] | None:
-    """Yes and no in other words, or numbers that were renumbered from 0."""
+    """Yes and no in other words."""
     sides = [_YES_OR_NO.get(tidy(label).lower()) for label in classes]
     meanings = [_YES_OR_NO.get(tidy(label).lower()) for label in labels]
     if len(classes) == 2 and set(sides) == {False, True} and None not in meanings:
         return [sides.index(meaning) for meaning in meanings]
-    values = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce")
-    renumbered = list(classes) == list(range(len(labels))) and not values.hasnans and values.min() != 0
-    return [int(rank) - 1 for rank in values.rank()] if renumbered and values.is_unique else None
+    return None
 
 
 def _by_prediction(labels: list[Any], rows: list[Ints], chances: Chances) -> list[int] | None:
@@ -154,9 +155,9 @@ def _amounts(cells: pd.Series, writing: Writing, predicted: Floats) -> Floats:
     column = number_reading(cells, writing)
     values = column.values
     if column.rival and column.rival.kind == "fraction":
-        values = column.rival.values if takes_fractions(values, predicted, column.rival.question) else values
+        values = column.rival.values if takes_fractions(values, predicted, column.rival) else values
     elif column.rival:
-        raise InputError(column.rival.question)
+        values = read_numbers(cells, writing)
     if values.dtype.kind not in "biuf":
         raise InputError(f"The target {cells.name!r} holds dates, but the model predicts numbers. Name another.")
     amounts = values.to_numpy(np.float64)

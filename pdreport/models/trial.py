@@ -10,6 +10,7 @@ import pandas as pd
 from pdreport.arrays import Bools, Ints
 from pdreport.errors import InputError, quoted
 from pdreport.models.doubts import readings_of, rereadings_of, settle_doubts, type_name
+from pdreport.models.library import uncallable
 from pdreport.models.predictor import Predictor
 from pdreport.models.probing import Oddity, Readings, Refused, Trial, agree, checked_answer, frame_of, probe
 from pdreport.tables.frames import array_of, is_plain
@@ -138,7 +139,7 @@ def check_repeatable(trial: Trial) -> None:
             continue
         again = probe(trial.predictor, frame)
         if again is None or not agree(trial.values, again):
-            raise InputError(
+            raise uncallable(
                 "The model gave different predictions for the same rows, so its curves would show chance. "
                 "Turn off what is random at prediction time, such as sampling or dropout."
             )
@@ -155,5 +156,5 @@ def why_refused(oddity: Oddity, columns: Readings) -> str:
     named = f" ({quoted(levels, 5)})" if len(levels) else ""
     return (
         f"The model cannot predict where {oddity}{named}, first in data row {np.argmax(oddity.rows) + 1}. "
-        "Remove those rows, or fill them in as was done for training."
+        "Remove those rows, or say with --fill what training put there."
     )

@@ -220,11 +220,20 @@ class Feature:
     """Enough of its curves is far from real rows to say so."""
     rare_blanks: bool = False
     """So few rows are blank that rules in words do not say which side they are on."""
+    apart: list[Number] = field(default_factory=list)
+    """The grid's numbers that are drawn and told apart from the others."""
+    codes: list[Number] = field(default_factory=list)
+    """Those of them that are no quantity."""
 
     @property
     def lead(self) -> Effect:
         """The effect that stands for the feature: a finding in any output comes first."""
         return min(self.effects, key=urgency)
+
+    @property
+    def line(self) -> list[int]:
+        """The positions on the grid of the values that are neither blank nor apart."""
+        return [at for at, value in enumerate(self.grid) if value is not None and value not in self.apart]
 
     def places(self, grid: list[Value] | None = None) -> list[float | None]:
         """Where grid values lie on a number line, dates in days. Levels lie at 0, 1, 2 and so on."""

@@ -146,6 +146,8 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
     points = len(feature.grid)
     if not _is_grid(feature, feature.grid):
         yield f"has a grid that is not distinct {feature.kind} values in order, with any null last"
+    if feature.apart and len(feature.line) < 2:
+        yield "has all its values apart from its line"
     if [effect.output for effect in feature.effects] != outputs:
         yield "does not have one effect for each output"
     curves: list[Sized] = [feature.mass]

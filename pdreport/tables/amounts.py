@@ -22,6 +22,11 @@ class Rival:
     kind: Literal["fraction", "zero"]
     values: pd.Series
     question: str
+    formatted: bool = False
+    """The column has an accounting format, which writes 0 as a dash."""
+
+    def asked(self) -> InputError:
+        return InputError(self.question, fix={"dash" if self.kind == "zero" else "percent": [self.kind]})
 
 
 def read_amounts(cells: pd.Series, writing: Writing) -> tuple[pd.Series, Rival | None]:
@@ -38,13 +43,19 @@ def read_amounts(cells: pd.Series, writing: Writing) -> tuple[pd.Series, Rival |
     dashes = np.array([bare(text) in DASHES for text in texts] + [False])
     if dashes.any():
         zeroed = values.mask(dashes[codes], 0.0)
-        meaning = writing.dash or _dash_meaning(values, [str(one) for one in distinct[dashes[:-1]]], texts, bool(named))
+        # A column that writes 0 as such does not also write it as a dash.
+        meaning = writing.dash or ("missing" if (values == 0).any() else None)
+        padded = any(str(dash).endswith(" ") for dash in distinct[dashes[:-1]])
         values = zeroed if meaning == "zero" else values
         question = (
             f"Column {cells.name!r} has a dash in {counted(dashes[codes].sum(), 'row')}, which may be 0 or a "
             "missing value. Give --dash zero or --dash missing."
         )
-        rival = None if meaning else Rival("zero", zeroed, question)
+        rival = (
+            None
+            if meaning
+            else Rival("zero", zeroed, question, bool(named or padded or any(map(_FORMATTED.search, texts))))
+        )
     if named != ["%"] or writing.percent == "points":
         return values, rival
     # Rounding gives the number that would have been typed, which a tree's split can tell from its neighbour.
@@ -58,21 +69,9 @@ def read_amounts(cells: pd.Series, writing: Writing) -> tuple[pd.Series, Rival |
     return values, Rival("fraction", fractions, question)
 
 
-def _dash_meaning(values: pd.Series, dashes: list[str], texts: list[str], has_unit: bool) -> str | None:
-    """An accounting format writes every zero as a dash, with the unit or with room after it."""
-    if (values == 0).any():
-        return "missing"
-    if has_unit or any(dash.endswith(" ") for dash in dashes) or any(map(_FORMATTED.search, texts)):
-        return "zero"
-    # 0 is not a likely value far from all the other numbers, nor amid measurements of both signs.
-    gap = max(values.min(), -values.max())
-    unlikely = gap >= (values.max() - values.min()) / 5 or (gap < 0 and (values.dropna() % 1 != 0).any())
-    return "missing" if unlikely else None
-
-
-def takes_fractions(points: pd.Series, seen: Floats, question: str) -> bool:
+def takes_fractions(points: pd.Series, seen: Floats, rival: Rival) -> bool:
     """Whether numbers that the model knows have the size of percentages as fractions. Raises if neither fits."""
     ratio = magnitude(seen) / magnitude(points.to_numpy(dtype=float))
     if not (0.2 < ratio < 5 or 0.002 < ratio < 0.05):
-        raise InputError(question)
+        raise rival.asked()
     return bool(ratio < 0.1)

@@ -139,7 +139,8 @@ def _decimal_mark(cells: pd.Series, codes: np.ndarray, texts: list[str], marks: 
         return "."
     raise InputError(
         f"Column {cells.name!r} has numbers such as {doubtful!r}, where the mark may separate decimals or "
-        "thousands. Say which is the decimal mark: --decimal . or --decimal ,"
+        "thousands. Say which is the decimal mark: --decimal . or --decimal ,",
+        fix={"decimal": ["."]},
     )
 
 
@@ -201,7 +202,8 @@ def to_dates(cells: pd.Series, order: str | None) -> pd.Series | None:
         fault = "may be day-first or month-first" if possible else f"are not all {order or 'in one order'}"
         raise InputError(
             f"Column {cells.name!r} has dates such as {present[0]!r}, which {fault}. "
-            "Give --date-order day-first or --date-order month-first, or write them as 2024-01-31."
+            "Give --date-order day-first or --date-order month-first, or write them as 2024-01-31.",
+            fix={"date_order": possible[:1]} if possible else None,
         )
     if possible[0] == "day-first":
         texts = [re.sub(r"^(\d{1,2})[./-](\d{1,2})[./-]", r"\2/\1/", text) for text in texts]

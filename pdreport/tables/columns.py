@@ -1,7 +1,6 @@
 """Giving one column of the table the type that the model was trained on."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from pdreport.tables import cells as read
 from pdreport.tables.needs import Need, is_marker
 from pdreport.tables.readings import Reading, infer, number_reading, plain_dtype, read_numbers, without
 from pdreport.tables.spelling import match_levels
-from pdreport.tables.table import OTHER_ENCODINGS, Writing
+from pdreport.tables.table import Writing
 
 # A column with more distinct values than this, in most of its rows, names rows rather than groups.
 _FEW_LEVELS = 20
@@ -54,7 +53,6 @@ def _levels(cells: pd.Series, need: Need, writing: Writing) -> Reading:
         cells = cells.astype(np.float32) if levels.dtype == np.float32 else cells
     codes, distinct = pd.factorize(cells)
     found = match_levels(distinct, levels, exactly=need.guessed)
-    _check_encoding(str(cells.name), distinct, found >= 0, need, writing)
     blanks = {need.blank} if isinstance(need.blank, str) else set()
     if not writing.typed:
         blanks |= {*read.BLANKS, *(() if need.guessed else "?")}
@@ -78,7 +76,10 @@ def _levels(cells: pd.Series, need: Need, writing: Writing) -> Reading:
                 "spells with other spaces, capitals or zeros."
             )
     if not need.saw_blank and (empty := (positions < 0).sum()):
-        notes.append(f"{cells.name!r} is blank in {counted(empty, 'row')}, as it never was in training.")
+        notes.append(
+            f"{cells.name!r} is blank in {counted(empty, 'row')}, "
+            "as it never was in training. If training filled such blanks, say how with --fill."
+        )
     return replace(column, unseen=unseen if unseen.any() else None, notes=tuple(filter(None, notes)))
 
 
@@ -93,22 +94,6 @@ def _decoded(cells: pd.Series, need: Need) -> pd.Series:
         as_codes >= 0, np.array(need.levels, dtype=object)[as_codes], np.array([*distinct, np.nan], object)
     )
     return pd.Series(spelled[codes], name=cells.name).infer_objects()
-
-
-def _check_encoding(name: str, distinct: Any, known: Bools, need: Need, writing: Writing) -> None:
-    foreign = [at for at, value in enumerate(distinct) if not str(value).isascii()] if writing.guessed_encoding else []
-    if not foreign or need.levels is None:
-        return
-    if need.knows:
-        # Such a model may not use the column at all, so it must know the same bytes in another encoding.
-        texts = [str(distinct[at]) for at in foreign]
-        stored = [text.encode(str(writing.guessed_encoding), "replace") for text in texts]
-        others = [one.decode(other, "replace") for other in OTHER_ENCODINGS for one in stored]
-        garbled = not np.any(need.knows(texts)) and bool(np.any(need.knows(others)))
-    else:
-        garbled = not known[foreign].any() and not all(str(level).isascii() for level in need.levels)
-    if garbled:
-        writing.check_encoding(f"{name!r} holds {quoted(distinct[foreign], 3)}, which the model does not know")
 
 
 def _level_values(cells: pd.Series, positions: np.ndarray, new: pd.Index, need: Need, writing: Writing) -> pd.Series:
@@ -140,7 +125,7 @@ def _unseen_note(cells: pd.Series, unseen: Bools, filled: Bools, need: Need) -> 
         raise InputError(
             f"In {unseen.sum():,} of its {counted(filled.sum(), 'filled row')}, {cells.name!r} has a level "
             f"that the model never saw: {quoted(counts.index, 5)}. The model knows {known}. "
-            "Spell the levels as in training, and check that this table belongs to this model."
+            "Spell the levels as in training, name the file's --encoding, or check that it belongs to this model."
         )
     common = counts[counts >= MIN_LEVEL_ROWS].head(0 if names_rows else 5)
     parts = [f"{str(level)!r} ({counted(count, 'row')})" for level, count in common.items()]

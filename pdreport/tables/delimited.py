@@ -59,8 +59,7 @@ def open_delimited(
     sample = pd.DataFrame(rows, columns=names, dtype=object)
     marks = options.decimal or decimal_marks(top)
     reader = _Reader(opener, encoding, top, sample, marks)
-    guessed = None if options.encoding or encoding.lower().startswith(("utf", "ascii")) else encoding
-    return Table(sample, reader.load, repeated, False, marks, has_header=bool(header), guessed_encoding=guessed)
+    return Table(sample, reader.load, repeated, False, marks, has_header=bool(header))
 
 
 def _blocks(opener: Opener) -> Iterator[bytes]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from pdreport.errors import InputError
+from pdreport.shared_state import shared
 from pdreport.tables.cells import NUMBER_BLANKS, bare, fitting_marks, tidy
 from pdreport.tables.spelling import letters_of
 from pdreport.tables.table import SAMPLE_ROWS
@@ -41,9 +42,17 @@ class Top:
 def records(lines: Iterator[str], separator: str, padded: bool) -> Iterator[tuple[int, Row]]:
     """Each row that is not wholly empty, with the number of its last line."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
-    for row in reader:
-        if any(map(str.strip, row)):
-            yield reader.line_num, row
+    with _cells_of_any_length():
+        yield from ((reader.line_num, row) for row in reader if any(map(str.strip, row)))
+
+
+@shared
+def _cells_of_any_length() -> Iterator[None]:
+    usual = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
 
 
 def read_top(head: str, wanted: Collection[str], separators: Collection[str] = SEPARATORS) -> Top:

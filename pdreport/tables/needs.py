@@ -32,8 +32,8 @@ class Need:
     """An assumption that the report's reader should know of."""
     codes: tuple[float, ...] = ()
     """The number that the model gets for each level. A table may hold these in their place."""
-    knows: Callable[[list[Any]], Any] | None = None
-    """Which of some levels the model tells apart, where `levels` are only the table's own."""
+    fillers: tuple[str, ...] = ()
+    """Levels that the model has and no row does. Training may have put one of them in the blanks."""
 
     @property
     def form(self) -> Loading:

@@ -25,6 +25,8 @@ from pdreport.tables.workbook import open_workbook
 _FORMATS = "CSV, TSV, Parquet, Excel (.xlsx), Feather, JSON lines or .npy"
 _PARQUET = b"PAR1"
 _RECORDS = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[)?\s*\{\s*"')
+_PACKED_PICKLE = re.compile(rb"x[\x01^\x9c\xda].{0,200}?[\x00-\x08\x0e-\x1f]", re.DOTALL)
+"""As joblib compresses one. Text can start with the same two bytes, but has no control characters."""
 _DAMAGE = (
     EOFError,
     OSError,
@@ -45,6 +47,11 @@ def open_table(source: Any, wanted: Collection[str], options: Options, is_model:
     path = path_of(source)
     if path is None:
         return _in_memory(source, wanted, options)
+    if any((path / log).is_dir() for log in ("_delta_log", ".hoodie")) or [*path.glob("metadata/*.metadata.json")]:
+        raise InputError(
+            f"{path} is a Delta Lake, Hudi or Iceberg table, whose folder also holds rows that were deleted. Export "
+            "it to one Parquet file, as with deltalake.DeltaTable(path).to_pandas().to_parquet('table.parquet')."
+        )
     head = _PARQUET if path.is_dir() and files_in(path, "*.parquet") else first_bytes(path, "data")
     try:
         return _open_file(path, head, wanted, options, is_model)
@@ -73,7 +80,7 @@ def _open_file(
     with open_unpacked(path) as stream:
         head = stream.read(len(head))
     pickled = head[0:1] == b"\x80" and head[1:2] < b"\x06"
-    if pickled or head[:2] in (b"x\x01", b"x^", b"x\x9c", b"x\xda") or is_model(head):
+    if pickled or _PACKED_PICKLE.match(head) or is_model(head):
         raise InputError(f"The data file {path} is a pickle or a model; expected {_FORMATS}. {SWAPPED}")
     check_table_size(path.stat().st_size)
     if records := _RECORDS.match(head):
@@ -83,7 +90,9 @@ def _open_file(
 
 def _open_archive(path: Path, wanted: Collection[str], options: Options) -> Table:
     with zipfile.ZipFile(path) as archive:
-        members = [one for one in archive.infolist() if not one.is_dir() and "__MACOSX" not in one.filename]
+        members = [
+            one for one in archive.infolist() if not (one.is_dir() or re.search(r"(^|/)(\.|__MACOSX)", one.filename))
+        ]
         if any(member.filename.startswith("xl/") for member in members):
             return open_workbook(path, wanted, options)
         if len(members) != 1 or members[0].filename == "schema.json":
@@ -97,7 +106,11 @@ def _read_arrow(path: Path, kind: str) -> pd.DataFrame:
     import pyarrow.dataset
 
     files = list(map(str, files_in(path, "*.parquet"))) if path.is_dir() else str(path)
-    whole = pyarrow.dataset.dataset(files, format=kind, partitioning="hive", partition_base_dir=str(path))
+    opened = partial(pyarrow.dataset.dataset, files, format=kind, partitioning="hive", partition_base_dir=str(path))
+    whole = opened()
+    # Each part has its own types, and a column that is empty or whole in one may not be so in the next.
+    schemas = [whole.schema, *(part.physical_schema for part in whole.get_fragments())]
+    whole = opened(schema=pyarrow.unify_schemas(schemas, promote_options="permissive"))
     groups = (group for part in whole.get_fragments() for group in getattr(part, "row_groups", ()))
     # Repeated values are stored once, so the stored size can be far below the size in memory.
     check_table_size(max(sum(group.total_byte_size for group in groups), 8 * whole.count_rows() * len(whole.schema)))

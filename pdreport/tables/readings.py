@@ -34,7 +34,7 @@ class Reading:
     """Why there is no second reading, to tell the user if this one fails."""
     rival: Rival | None = None
     parsed: bool = False
-    """Whole numbers from a text file, of which the model says nothing. They may be codes or a sheet's dates."""
+    """Whole numbers from a text file, of which the model says nothing. They may be codes."""
 
     def take(self, rows: Ints) -> "Reading":
         return replace(
@@ -49,12 +49,6 @@ class Reading:
         """Parsed numbers as the digits that were written."""
         texts = self.values.map({value: f"{value:.0f}" for value in self.values.dropna().unique()})
         return Reading(texts, categorical=True, inferred=True)
-
-    def as_dates(self) -> "Reading | None":
-        """Parsed numbers as a spreadsheet's count of days, if they fall between 1927 and 2119."""
-        if not self.values.dropna().between(10_000, 80_000).all():
-            return None
-        return Reading(pd.to_datetime(self.values, unit="D", origin="1899-12-30"), inferred=True)
 
 
 def without(values: pd.Series, marker: float) -> pd.Series:
@@ -81,9 +75,9 @@ def number_reading(cells: pd.Series, writing: Writing) -> Reading:
 def read_numbers(cells: pd.Series, writing: Writing) -> pd.Series:
     """The same, where nothing could settle a second meaning."""
     column = number_reading(cells, writing)
-    if column.rival:
-        raise InputError(column.rival.question)
-    return column.values
+    if column.rival and not column.rival.formatted:
+        raise column.rival.asked()
+    return (column.rival or column).values
 
 
 def infer(cells: pd.Series, writing: Writing) -> Reading:

@@ -76,8 +76,12 @@ def letters_of(name: str) -> str:
     return re.sub(r"[^\w\0]|_", "", marked).casefold()
 
 
-def _has_symbols(name: str) -> bool:
-    return bool(re.search(r"[^\w. ]", name))
+def _cleans(clean: str, raw: str) -> bool:
+    """Of names spelt alike. "age.18" may stand for "age<18", but not "age>18", nor "margin" for "margin %"."""
+    lost = re.search(r"[^\w. )\]][ )\]]*$|^[^\w. (\[]", raw)
+    return not re.search(r"[^\w. ]", clean) and not (
+        lost and clean[-1 if lost.start() else 0].isalnum() and clean[0] != "X"
+    )
 
 
 def spelled_as(name: str, known: Iterable[str]) -> str:
@@ -97,6 +101,5 @@ def match_names(wanted: Sequence[str], known: Sequence[str]) -> list[str | None]
         # Matching both ways keeps only the pairs that are unique on both sides.
         forth, back = match(open_names, free, [key]), match(free, open_names, [key])
         pairs = {name: free[at] for name, at in zip(open_names, forth, strict=True) if at >= 0 and back[at] >= 0}
-        # "age.18" may stand for "age<18", but "age>18" does not.
-        found |= {a: b for a, b in pairs.items() if key is not letters_of or not (_has_symbols(a) and _has_symbols(b))}
+        found |= {a: b for a, b in pairs.items() if key is not letters_of or _cleans(a, b) or _cleans(b, a)}
     return [found.get(name) for name in wanted]

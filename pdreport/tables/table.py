@@ -11,8 +11,6 @@ from pdreport.options import Options
 
 SAMPLE_ROWS = 200
 MAX_TABLE_BYTES = 4 * 10**9
-OTHER_ENCODINGS = ("cp949", "cp932", "gbk", "cp1250", "cp1251", "cp1252")
-"""Those that a short file can be mistaken among."""
 
 Loading = Literal["text", "number", "any"]
 """How to load a column: as typed, as numbers if it has no words, or as numbers only if pandas would."""
@@ -31,10 +29,9 @@ class Table:
     marks: str
     """As `cells.to_numbers` takes it."""
     has_header: bool = True
-    guessed_encoding: str | None = None
 
     def writing(self, options: Options) -> "Writing":
-        return Writing(self.typed, self.marks, options.date_order, options.percent, options.dash, self.guessed_encoding)
+        return Writing(self.typed, self.marks, options.date_order, options.percent, options.dash)
 
     @property
     def names(self) -> list[str]:
@@ -82,13 +79,3 @@ class Writing:
     date_order: str | None
     percent: str | None = None
     dash: str | None = None
-    guessed_encoding: str | None = None
-    """An encoding that the bytes alone do not prove."""
-
-    def check_encoding(self, what: str) -> None:
-        """For text that is not ASCII and matches none of the model's."""
-        if self.guessed_encoding:
-            raise InputError(
-                f"{what}. The file was read as {self.guessed_encoding}, which is only a guess. Name its encoding "
-                f"with --encoding, such as {', '.join(OTHER_ENCODINGS)}. Korean Windows writes cp949."
-            )

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ from pdreport.tables.header import read_top
 from pdreport.tables.table import SAMPLE_ROWS, Loading, Table, check_table_size
 
 _FORMULA = re.compile(rb"<(\w+:)?f[ >/]")
+_STRICT = b"http://purl.oclc.org/ooxml/"
 _PENDING = "#UNCALCULATED"
 
 
@@ -29,7 +30,11 @@ def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Tabl
         check_table_size(sum(member.file_size for member in archive.infolist()))
         pages = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
         has_formulas = any(_FORMULA.search(page) for page in pages)
-    with path.open("rb") as stream:
+        # A program that writes 0 for each result asks for all to be worked out on opening.
+        book_xml = archive.read("xl/workbook.xml")
+        postponed = b'fullCalcOnLoad="1"' in book_xml
+        source = _transitional(archive) if _STRICT in book_xml else path.open("rb")
+    with source as stream:
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
         title = options.sheet or _sheet_with_table(sheets, wanted)
@@ -37,7 +42,7 @@ def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Tabl
             hint = did_you_mean(title, sheets)
             raise InputError(f"--sheet names {title!r}, but the workbook has {quoted(sheets)}.{hint}")
         pending = (
-            _uncalculated(sheets[title], openpyxl.load_workbook(stream, read_only=True)[title])
+            _uncalculated(sheets[title], openpyxl.load_workbook(stream, read_only=True)[title], postponed)
             if has_formulas
             else set()
         )
@@ -56,7 +61,18 @@ def open_workbook(path: Path, wanted: Collection[str], options: Options) -> Tabl
     return replace(table, load=load) if pending else table
 
 
-def _uncalculated(values: Any, formulas: Any) -> set[tuple[int, int]]:
+def _transitional(archive: zipfile.ZipFile) -> IO[bytes]:
+    """Strict Open XML under the older names of its vocabularies, which are the only ones that openpyxl knows."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(
+                name, re.sub(_STRICT + rb"(\w+)/", rb"http://schemas.openxmlformats.org/\1/2006/", archive.read(name))
+            )
+    return stream
+
+
+def _uncalculated(values: Any, formulas: Any, postponed: bool) -> set[tuple[int, int]]:
     """The formulas that a program wrote with no result, or with 0 for every result, as (row, column) from 0."""
     values.reset_dimensions()
     formulas.reset_dimensions()
@@ -66,7 +82,7 @@ def _uncalculated(values: Any, formulas: Any) -> set[tuple[int, int]]:
         for column, (shown, written) in enumerate(zip(*lines, strict=True))
         if written.data_type == "f"
     }
-    zeros = all(cell.value == 0 for cell in results.values())
+    zeros = postponed and all(cell.value == 0 for cell in results.values())
     return {place for place, cell in results.items() if zeros or (cell.value is None and cell.data_type == "n")}
 
 

@@ -10,6 +10,9 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import quoted
+from pdreport.models.library import is_a
+from pdreport.models.predictor import through
+from pdreport.models.wrappers import parts, unwrap
 from pdreport.tables.frames import Matrix, array_of, bare_array, columns_of, frame_from, is_plain, is_sparse
 from pdreport.tables.needs import Need
 from pdreport.tables.spelling import match_levels
@@ -133,7 +136,7 @@ class Assembly:
             return frame if feed.labels else bare_array(frame)
 
         for stage in self.stages:
-            outputs.append(stage.step.transform(build(stage.feed)))
+            outputs.append(through([*feeding(stage.step), stage.step], build(stage.feed)))
         return build
 
 
@@ -164,3 +167,14 @@ class AsPolars:
         import polars
 
         return polars.from_pandas(table)
+
+
+class AsRecords:
+    def transform(self, table: pd.DataFrame) -> Any:
+        return table.to_dict("records")
+
+
+def feeding(taker: Any) -> tuple[Any, ...]:
+    """The step that must come before a transformer or a Pipeline that takes no frame."""
+    first = next(part for part in parts(taker) if unwrap(part) is None)
+    return (AsRecords(),) * is_a(first, "DictVectorizer")

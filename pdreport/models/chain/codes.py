@@ -55,7 +55,8 @@ class Unnumbered(InputError):
             f"The model takes numbers in {quoted(columns, 30)}, where the table has text. If that was numbered in "
             "sorted order, as LabelEncoder, OrdinalEncoder and .cat.codes do, add --codes sorted. If the encoders were "
             f"saved, add --before FILE.{beside} Otherwise paste this into pdreport.toml, with the numbers that were "
-            "used in training:\n\n" + "\n".join(lines)
+            "used in training:\n\n" + "\n".join(lines),
+            fix={"codes": ["sorted"]},
         )
 
 

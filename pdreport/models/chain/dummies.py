@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pdreport.errors import InputError, counted, quoted
@@ -18,8 +19,7 @@ from pdreport.tables.cells import BLANKS, fitting_marks
 from pdreport.tables.needs import Need, levels_need
 from pdreport.tables.spelling import letters_of, match_levels, match_names
 
-_FILLER = re.compile(r"(?i)[\W_](unknown|missing)$")
-"""The dummy of what blanks were filled with, if no cell is spelled so."""
+_PATSY = re.compile(r"^C\((\w+)[^\[]*\)(?=\[)")
 _MOST_NAMED = 20
 """With more levels than this, a column of text may name people, so the report does not name its base level."""
 
@@ -43,7 +43,7 @@ def find_expansions(
 ) -> list[Expansion]:
     """`wanted` has those of a step's `names` that the table lacks. `amounts` are known to hold more than 0 and 1."""
     taken = set(match_names(names, columns))
-    letters = {name: letters_of(name) for name in (*wanted, *columns)}
+    letters = {name: letters_of(_PATSY.sub(r"\1", name)) for name in (*wanted, *columns)}
     spare = [column for column in columns if column not in taken]
     suffixes = {
         column: {name: _suffix(name, column) for name in wanted if letters[name].startswith(letters[column])}
@@ -99,6 +99,7 @@ def _beside(dummies: list[str], kin: list[str], names: Sequence[str]) -> list[st
 
 def _suffix(name: str, column: str) -> str:
     """What follows the column's name and one separator."""
+    name = _PATSY.sub(r"\1", name)
     ends = (end for end in range(len(name) + 1) if letters_of(name[:end]) == letters_of(column))
     rest = name[len(column) if name.startswith(column) else next(ends, len(name)) :]
     return re.sub(r"^\[(?:T\.)?(.*)\]$|^[_=.: -]", r"\1", rest)
@@ -128,24 +129,20 @@ def _expansion(column: str, found: dict[str, list[Any]], levels: LevelCounts) ->
     used = {level for spellings in found.values() for level in spellings}
     rest = [level for level in counts.index if level not in used and level not in BLANKS]
     absent = [name for name, spellings in found.items() if not spellings]
-    garbled = not all(str(level).isascii() for level in rest) and all(str(level).isascii() for level in used)
-    if garbled and not all(name.isascii() for name in absent):
-        levels.writing.check_encoding(f"{column!r} holds {quoted(rest, 3)}, but the model takes {quoted(absent, 3)}")
     # One level may be the base, and the model may lack a few more, but not most of the table.
     if absent and len(rest) > 1 and counts.loc[rest].iloc[1:].sum() > counts.loc[list(used - {None})].sum() / 2:
         raise InputError(
             f"{column!r} holds {quoted(rest, 5)}, for which the model has no dummy, and lacks the levels of "
-            f"{quoted(absent, 5)}. Spell the levels as in training, or give the code that regrouped them as --prepare."
+            f"{quoted(absent, 5)}. Spell the levels as in training, name the file's --encoding, or give the "
+            "code that regrouped them as --prepare."
         )
-    fillers = [name for name in absent if _FILLER.search(name)]
-    if len(fillers) == 1 and None not in used:
-        found = found | {fillers[0]: [None]}
-        absent.remove(fillers[0])
     known = [spellings[0] for spellings in found.values() if spellings and spellings[0] is not None]
     notes = [_base_note(column, counts, rest)] if rest else []
     if absent:
         notes.append(f"The table has no row for {len(absent)} of the model's {len(found)} dummies of {column!r}.")
-    need = replace(levels_need([*known, *rest]), blank=float("nan"), saw_blank=True, note=" ".join(notes))
+    # A blank sets no dummy, unless training filled it with a level that the table lacks.
+    fillers = tuple(_suffix(name, column) for name in absent if None not in used)
+    need = replace(levels_need([*known, *rest]), blank=np.nan, saw_blank=True, note=" ".join(notes), fillers=fillers)
     # `dummy_na` spells a blank so.
     dummies = {name: Dummy(column, (*spellings, *[None] * ("nan" in spellings))) for name, spellings in found.items()}
     return Expansion(column, dummies, need)

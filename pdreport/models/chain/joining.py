@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pdreport.errors import InputError, Problems, counted, quoted
+from pdreport.errors import InputError, Problems, counted
 from pdreport.models.chain.assembly import Assembly, Coded, Source, ZeroIsBlank
 from pdreport.models.chain.codes import SORTED, TARGET_KEY, Coding, Unnumbered, find_codings, refuse_words
 from pdreport.models.chain.levels import LevelCounts
@@ -14,13 +14,14 @@ from pdreport.models.chain.parts import Part, Saved, load_part
 from pdreport.models.chain.planner import Draft, best_draft
 from pdreport.models.chain.preparation import first_run, narrowed
 from pdreport.models.description import signature_in
-from pdreport.models.inputs import Inputs, Slot, find_slots, marker_number, read_inputs
+from pdreport.models.inputs import Inputs, Slot, find_slots, read_inputs
 from pdreport.models.libraries import is_library_file, library_of
 from pdreport.models.library import Signature, is_a, signature_of
 from pdreport.models.matching import Roles, by_name, check_roles, find_roles, with_model_names
 from pdreport.models.probing import frame_of
 from pdreport.numerals import listing
 from pdreport.options import Options
+from pdreport.tables.blanks import marker_numbers, with_fills
 from pdreport.tables.needs import ANY, Need, levels_need
 from pdreport.tables.opening import open_table
 from pdreport.tables.spelling import match_names
@@ -55,9 +56,10 @@ def join_parts(saved: Saved, table: Table, given: list[pd.Series], options: Opti
         chain, inputs = attempt(saved, table, given, options, {})
     except Unnumbered as words:
         if not (options.codes and options.codes.rest_sorted):
-            raise
+            # Columns that were only taken in order may not be the model's at all.
+            raise words.joined(InputError(fix={} if _first_names(saved).names else {"before": []})) from None
         chain, inputs = attempt(saved, table, given, options, words.codings)
-    if marker_number(options) == 0 and library_of(saved.model).absent_is_missing:
+    if marker_numbers(options) == [0] and library_of(saved.model).absent_is_missing:
         lines = (*chain.lines, "Every 0 is missing, as in a sparse matrix")
         chain = replace(chain, steps=(*chain.steps, ZeroIsBlank()), lines=lines)
     return chain, inputs
@@ -67,17 +69,14 @@ def _direct(
     saved: Saved, table: Table, given: list[pd.Series], options: Options, codings: Mapping[str, Coding]
 ) -> tuple[Chain, Inputs]:
     problems = Problems()
-    table = with_model_names(table, _first_names(saved))
+    table = with_fills(with_model_names(table, _first_names(saved)), options)
     roles = find_roles(table.names, options, given, problems)
     chain = problems.attempt(_assemble, saved, table, roles, options, codings, False)
     if chain is None:
         raise problems.error()
     slots = find_slots(saved, chain.steps, chain.signature, table, roles, problems)
     inputs = read_inputs(slots, table, roles, given, options, problems, saved.beside)
-    # Whoever kept one step outside the model may have filled blanks there too.
-    blank = [name for name, column in inputs.columns.items() if chain.steps and column.values.hasnans]
-    note = f"Blanks in {quoted(blank, 6)} are passed on as such. If training filled them, give that code as --prepare."
-    return chain, replace(inputs, notes=[*inputs.notes, *[note] * bool(blank and options.missing is None)])
+    return chain, inputs
 
 
 def _prepared(
@@ -86,7 +85,7 @@ def _prepared(
     problems = Problems()
     roles = find_roles(table.names, options, given, problems)
     slots = [Slot(name, name, ANY, read=True) for name in table.names]
-    inputs = read_inputs(slots, table, roles, given, options, problems, None)
+    inputs = read_inputs(slots, with_fills(table, options), roles, given, options, problems, None)
     function = load_part(options.prepare, options)[0].model
     preparation, columns, prepared = first_run(function, inputs.columns, _first_names(saved).names or ())
     whole = frame_of(columns)
@@ -107,7 +106,6 @@ def _prepared(
         inputs,
         slots=[Slot(name, name, ANY, read=True) for name in read],
         columns={name: columns[name] for name in read},
-        groups={name: whole[name] for name in roles.group_by},
         ignored=tuple(name for name in columns if name not in read),
         notes=[*inputs.notes, *(need.note for need in assembly.needs.values() if need.note)],
     )

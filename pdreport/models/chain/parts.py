@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from numbers import Real
 from pathlib import Path
 from types import SimpleNamespace
@@ -26,6 +26,7 @@ from pdreport.tables.files import path_of, split_key
 _STEP_FILES = {".pkl", ".pickle", ".joblib", ".sav", ".skops", ".gz", ".bin", ".save", ".z"}
 _LIST_FILES = re.compile(r"(?i).*(col|feat|map|enc).*\.(json|txt)")
 _NUMBERED = re.compile(r"(?i)(fold|seed|fit|split|cv|model)?[\W_]*\d+")
+_THRESHOLD = re.compile(r"(?i)thresh|cut_?off|(^|_)thr$")
 _MOST_DEPTH, _MOST_ITEMS = 3, 200
 
 
@@ -76,6 +77,8 @@ class Saved:
     """The parts that came with the model."""
     siblings: Sequence[Sequence[Part]] = ()
     """The same, with its model, for each further fold or seed in the model's file."""
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """What the file holds under the name of one."""
 
     @property
     def model(self) -> Any:
@@ -100,6 +103,12 @@ class Saved:
 def open_saved(source: Any, options: Options) -> Saved:
     loaded, found = _open(source, options, as_step=False)
     found, *siblings = _by_fit(found)
+    thresholds = {
+        key: float(value)
+        for keys, thing in _contents(loaded.model, ())
+        for key, value in (thing.items() if isinstance(thing, dict) else [(".".join(keys), thing)])
+        if isinstance(value, Real) and 0 < float(value) < 1 and value != 0.5 and _THRESHOLD.search(str(key))
+    }
     model = only_model(found, loaded.model)
     # A Pipeline may be saved beside its own steps.
     inside = set(map(id, parts_inside(model.thing)))
@@ -126,7 +135,15 @@ def open_saved(source: Any, options: Options) -> Saved:
     choosing = _choosing(model, [part for part in own if part.kind == "step"]) if model.keys else ""
     groups += [Group(own, asked=False)] * bool(own)
     return Saved(
-        replace(loaded, model=called), signature, answer, groups, choosing, _beside(source, options), found, siblings
+        replace(loaded, model=called),
+        signature,
+        answer,
+        groups,
+        choosing,
+        _beside(source, options),
+        found,
+        siblings,
+        thresholds,
     )
 
 
@@ -224,18 +241,21 @@ def _choosing(model: Part, steps: Sequence[Part]) -> str:
 
 def _beside(source: Any, options: Options) -> str:
     """They are only named, since loading one runs its code."""
-    given = [split_key(path)[0] for path in map(path_of, [source, *options.before]) if path]
-    if not given or path_of(source) is None:
+    if not (found := [path.name for path in files_beside(source, options)]):
         return ""
-    used = {path.resolve() for path in given}
-    found = sorted(
-        path.name
-        for path in given[0].parent.glob("*")
+    verb = "lies" if len(found) == 1 else "lie"
+    return f" Beside the model {verb} {quoted(found, 8)}. If one is a step that ran before it, add it with --before."
+
+
+def files_beside(source: Any, options: Options) -> list[Path]:
+    """Those in the model's folder that may hold a step, and are not given."""
+    if (model := path_of(source)) is None:
+        return []
+    used = {split_key(path)[0].resolve() for path in map(path_of, [source, *options.before]) if path}
+    return sorted(
+        path
+        for path in model.parent.glob("*")
         if (path.suffix.lower() in _STEP_FILES or _LIST_FILES.fullmatch(path.name))
         and not path.name.startswith(".")
         and path.resolve() not in used
     )
-    if not found:
-        return ""
-    verb = "lies" if len(found) == 1 else "lie"
-    return f" Beside the model {verb} {quoted(found, 8)}. If one is a step that ran before it, add it with --before."

@@ -17,7 +17,7 @@ from pdreport.models.chain.levels import LevelCounts
 from pdreport.models.chain.parts import Part, Saved
 from pdreport.models.description import later_names, signature_in
 from pdreport.models.libraries import library_of
-from pdreport.models.library import Signature
+from pdreport.models.library import INTERCEPTS, Signature
 from pdreport.models.matching import in_order
 from pdreport.models.sightings import seen_in
 from pdreport.models.trace import find_needs
@@ -107,7 +107,8 @@ class Draft:
 
     def _known(self, names: Sequence[str]) -> list[Source | None]:
         columns = self.former | self.current
-        return [None if name is None else columns[name] for name in match_names(names, list(columns))]
+        found = zip(names, match_names(names, list(columns)), strict=True)
+        return [columns[own] if own else 1.0 if name in INTERCEPTS else None for name, own in found]
 
     def _look_up(self, names: Sequence[str], taker: Any = None) -> tuple[list[Source | None], list[Expansion]]:
         found = self._known(names)
@@ -230,7 +231,7 @@ def best_draft(
         else:
             drafts.append(draft)
     if not drafts:
-        raise InputError(" ".join(filter(None, [str(errors[0]), saved.choosing])))
+        raise InputError(" ".join(filter(None, [str(errors[0]), saved.choosing])), fix=errors[0].fix)
     if len(drafts) == 1:
         return drafts[0]
     faults = [(len(draft.absent), draft.misfed, len(draft.assumed)) for draft in drafts]

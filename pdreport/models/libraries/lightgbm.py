@@ -1,6 +1,7 @@
 """LightGBM's estimators, boosters and text files."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from pdreport.models.library import (
     require,
     require_usual,
     signature_of,
+    uncallable,
 )
 from pdreport.tables.frames import Matrix, is_sparse
 from pdreport.tables.needs import CODES, NUMBER, Need, levels_need
@@ -58,6 +60,12 @@ _CATEGORICAL, _DEFAULT_LEFT, _MISSING_TYPE, _ZERO_IS_MISSING = 1, 2, 12, 4
 
 class LightGBM(Library):
     name = package = "lightgbm"
+
+    def owns(self, model: Any) -> bool:
+        # It hands any attribute on to its folds, so only its name tells it from a model.
+        if is_a(model, "CVBooster"):
+            raise uncallable("The model is a CVBooster, which holds a model for each fold.")
+        return super().owns(model)
 
     def opens(self, head: bytes) -> bool:
         return re.match(rb"tree\r?\nversion=", head) is not None
@@ -98,7 +106,9 @@ class LightGBM(Library):
             return replace(answer, kind="score", ranks=True)
         if objective == "quantile" and (alpha := _settings(_first_tree(_booster(final))).get("alpha")):
             return replace(answer, quantiles=(float(alpha),))
-        return replace(answer, kind="score") if answer.kind == "probability" and objective == "custom" else answer
+        if objective == "custom":
+            return replace(answer, kind="score") if answer.kind == "probability" else replace(answer, own_loss=True)
+        return answer
 
     def link(self, model: Any) -> Link | None:
         return _link(_header(_booster(model)))
@@ -109,8 +119,16 @@ class LightGBM(Library):
         return float(_settings(text)["tweedie_variance_power"]) if objective == "tweedie" else POWERS.get(objective)
 
     def refit_settings(self, model: Any) -> dict[str, Any]:
-        stops = {name: None for name in model.get_params() if name.startswith("early_stopping")}
-        return {**stops, "verbose": -1, "n_estimators": model.best_iteration_ or model.n_estimators}
+        given, booster = model.get_params(), _booster(model)
+        declared = booster.params.get("categorical_column", ())
+        require(len(declared) <= len(booster.pandas_categorical or ()), "its categories were given to fit")
+        stops = dict.fromkeys(name for name in given if name.startswith("early_stopping") or name == "n_iter_no_change")
+        rounds = [
+            name
+            for name in given
+            if re.fullmatch(r"n_estimators|(max|n)_iter|n(um_)?(boost_)?(iteration|round|tree)s?", name)
+        ]
+        return {**stops, "verbose": -1, **dict.fromkeys(rounds, model.best_iteration_ or booster.current_iteration())}
 
     def offset(self, model: Any, saved: str | None) -> Offset:
         """Without `init_score`, the average is put into the first tree, which is then marked as not shrunk."""
@@ -120,10 +138,17 @@ class LightGBM(Library):
         usual = settings.get("boosting") in ("gbdt", "goss") and settings.get("boost_from_average") == "1"
         if not usual or float(settings["learning_rate"]) == 1 or not tree.get("internal_value"):
             return Offset()
-        if _LINKS.get(objective) is not LOG and objective != "regression":
+        weighted = settings.get("is_unbalance") == "1" or settings.get("scale_pos_weight", "1") != "1"
+        if weighted or (_LINKS.get(objective) is not LOG and objective not in ("regression", "binary", "multiclass")):
             return Offset()
         # Nothing is put in either if the average is 0, and the root's value then is too.
         return Offset(float(tree["shrinkage"]) != 1 and abs(float(tree["internal_value"].split()[0])) > 1e-7)
+
+    def saw_blanks(self, model: Any, forest: Forest) -> Mapping[int, bool]:
+        text = _booster(model).model_to_string()
+        splits = zip(_numbers(text, "split_feature", int), _numbers(text, "decision_type", int), strict=True)
+        told = _settings(text).get("use_missing", "1") == "1"
+        return {int(at): bool(kind & _MISSING_TYPE) for at, kind in set(splits) if told and not kind & _CATEGORICAL}
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)

@@ -11,7 +11,18 @@ import pandas as pd
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, LOG, LOGIT, Link
 from pdreport.models.forms import Seen
-from pdreport.models.library import POWERS, Answer, Heads, Library, Offset, Signature, is_a, signature_of
+from pdreport.models.library import (
+    INTERCEPTS,
+    POWERS,
+    Answer,
+    Heads,
+    Library,
+    Offset,
+    Signature,
+    is_a,
+    signature_of,
+    uncallable,
+)
 from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
@@ -29,6 +40,8 @@ class Statsmodels(Library):
 
     def signature(self, model: Any) -> Signature:
         inner = _inner(model)
+        if is_a(inner, "GenericZeroInflated", "HurdleCountModel", "TimeSeriesModel"):
+            raise uncallable(f"The statsmodels {type(inner).__name__} needs more than a table of rows to predict.")
         if _formula(model):
             used = _variables(_formula(model))
             return signature_of([name for name in inner.data.frame.columns if name in used])
@@ -39,8 +52,8 @@ class Statsmodels(Library):
             intercept = getattr(inner.data, "const_idx", None)
             return Signature(count=count - (intercept is not None), intercept=intercept)
         names = inner.exog_names[:count]
-        intercept = names.index("const") if "const" in names else None
-        names = [name for name in names if name != "const"]
+        intercept = next((at for at, name in enumerate(names) if name in INTERCEPTS), None)
+        names = [name for name in names if name not in INTERCEPTS]
         signature = signature_of(names)
         made_up = names == [f"x{number}" for number in range(1, len(names) + 1)] and inner.data.orig_exog is None
         return replace(signature, intercept=intercept, numbered=signature.numbered or made_up)
@@ -68,6 +81,10 @@ class Statsmodels(Library):
             names = inner.endog_names
             coded = isinstance(names, list) and all(name.endswith("]") for name in names)
             return Answer(answer.method, "probability", _levels_in(names)[::-1] if coded else None)
+        if is_a(inner, "MixedLM"):
+            return replace(
+                answer, caution="This mixed model predicts from its fixed effects alone, without its groups."
+            )
         return replace(answer, quantiles=(float(final.q),)) if is_a(inner, "QuantReg") else answer
 
     def offset(self, model: Any, saved: str | None) -> Offset:

@@ -14,7 +14,7 @@ from pdreport.site.words.voice import Voice
 
 
 def draw_breach(ax: Axes, voice: Voice, check: Check) -> None:
-    feature = replace(voice.report.by_name[check.expectation.feature], grid=check.tried)
+    feature = replace(voice.report.by_name[check.expectation.feature], grid=check.tried, apart=[])
     ruler, curve = Ruler(voice, feature), np.array(check.curve)
     ruler.scale(ax)
     ruler.tick(ax)

@@ -60,12 +60,12 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         top=view.title,
         below=ruler.name,
         left=view.tick(ax.yaxis),
-        right=62 if ruler.blank is None else 12,
+        right=12 if ruler.slots else 62,
         footer=footer,
     )
     ruler.show_data(ax, 0.85 * _STRIP)
     line = np.isfinite(view.places)
-    x = view.places[line]
+    x, beside = view.places[line], [] if line.all() else ruler.beside()
     for group, colour in enumerate(view.colours):
         ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
         places, heights, faint = _halved(x, ice[:, line], far[:, line])
@@ -73,9 +73,9 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
             if shown.any():
                 curves = strokes(places, np.where(shown, heights, np.nan))
                 ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
-        if ruler.blank is not None and len(ice) and not line.all():
-            spots = ruler.at(BLANK + 0.035 * _jitter(len(ice)))
-            _dots(ax, spots, ice[:, -1], far[:, -1], colour, 1e-4 * (x[-1] - x[0]))
+        for slot, (at, _) in zip(ruler.slots.values(), beside, strict=False):
+            spots = ruler.at(slot + 0.035 * _jitter(len(ice)))
+            _dots(ax, spots, ice[:, at], far[:, at], colour, 1e-4 * (x[-1] - x[0]))
     if view.band is not None:
         shade(
             ax,
@@ -91,8 +91,8 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
     for name, colour, curve in summaries:
         ax.plot(x, curve[line], color=PAPER, lw=4.4, alpha=0.8)
         ax.plot(x, curve[line], color=colour, lw=2.4, ls=(0, (3, 1.5)) if name == "ALE" else "-", label=name, gid=name)
-        if ruler.blank is not None and not line.all():
-            ax.plot(ruler.blank, curve[-1], "o", color=colour, mec=PAPER, ms=8)
+        for at, place in beside:
+            ax.plot(place, curve[at], "o", color=colour, mec=PAPER, ms=8)
     if summaries:
         if is_guest(ax):
             # Beside someone else's axes there may be no room for the names.

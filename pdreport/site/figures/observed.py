@@ -56,8 +56,10 @@ def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, foot
             left=outcome_ticks(ax.yaxis, limits, probability=voice.probability),
             footer=footer,
         )
-        x = np.array([ruler.blank if band.at is None else band.at for band in bands], dtype=float)
-        ax.plot(ruler.line, pd[: len(ruler.line)], color=INK, lw=1.6, label="Average", gid="Average")
+        x = np.array([band.at for band in bands], dtype=float).clip(*ruler.line[[0, -1]])
+        for at, place in ruler.beside([band.at for band in bands]):
+            x[at] = place
+        ax.plot(ruler.line, pd[feature.line], color=INK, lw=1.6, label="Average", gid="Average")
         ax.plot(*strokes(x[:, None], real[:, 1:]), color=REAL_COLOUR, lw=1.4, gid="intervals")
         ax.plot(x, predicted, "s", color=MODEL_COLOUR, mec=PAPER, ms=8, label="Predicted", gid="Predicted")
         ax.plot(x, real[:, 0], "o", color=REAL_COLOUR, mec=PAPER, mew=0.5, ms=6, label="Observed", gid="Observed")

@@ -48,8 +48,8 @@ def draw_overlay(
                 ax.plot(x, curve, color=colour, ls=dashes, lw=0.9)
                 place = float(ruler.at(np.array(1.02 + 0.035 * side))), curve[np.isfinite(x)][-1]
                 ax.text(*place, mark, color=colour, weight="bold", va="center")
-            if None in feature.grid and ruler.blank is not None:
-                ax.plot(ruler.blank, own[0, -1], marker, color=colour)
+            for at, slot in ruler.beside(feature.grid):
+                ax.plot(slot, own[0, at], marker, color=colour)
         left = outcome_ticks(ax.yaxis, limits, probability=voice.probability)
         frame(ax, top=title, below=ruler.name, left=left, right=30, footer=key_height(key))
     else:

@@ -18,7 +18,7 @@ from pdreport.site.figures.style import (
     strokes,
     wrapped,
 )
-from pdreport.site.figures.views import outcome_title
+from pdreport.site.figures.views import outcome_title, places_of
 from pdreport.site.names import INK
 from pdreport.site.words.voice import Voice
 
@@ -39,16 +39,16 @@ def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, 
     if voice.on_line(feature):
         ruler = Ruler(voice, feature)
         ruler.scale(ax)
-        x, marker = ruler.line, "-"
+        x, marker, beside = places_of(feature), "-", ruler.beside()
     else:
-        x, marker = np.arange(len(feature.grid), dtype=float), "o"
+        x, marker, beside = np.arange(len(feature.grid), dtype=float), "o", []
         ax.set_xlim(-0.5, len(x) - 0.5)
     for colour, curve in zip(GROUPS, curves[1:] if effect else (), strict=False):
-        ax.plot(x, curve[: len(x)], marker, color=colour, lw=1, ms=3.5, mew=0)
+        ax.plot(x, curve, marker, color=colour, lw=1, ms=3.5, mew=0)
     for colour, curve in zip([INK] if effect else GROUPS, curves, strict=False):
-        ax.plot(x, curve[: len(x)], marker, color=colour, lw=2, ms=5.5, mew=0, gid="Average" if effect else None)
-        if len(x) < len(feature.grid) and ruler.blank is not None:
-            ax.plot(ruler.blank, curve[-1], "o", color=colour, ms=5.5, mew=0)
+        ax.plot(x, curve, marker, color=colour, lw=2, ms=5.5, mew=0, gid="Average" if effect else None)
+        for at, place in beside:
+            ax.plot(place, curve[at], "o", color=colour, ms=5.5, mew=0)
 
 
 def small_span(voice: Voice, effects: Sequence[tuple[Feature, Effect | None]]) -> float:

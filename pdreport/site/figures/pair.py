@@ -71,8 +71,8 @@ def _draw_lines(
     for curve, hole, name, height, colour in zip(pd, empty, names, heights, GROUPS, strict=False):
         ax.plot(x, curve, color=colour, lw=1, ls=":")
         ax.plot(x, np.where(hole, np.nan, curve), "o-", color=colour, lw=2.2, ms=3, label=name)
-        if ruler.blank is not None:
-            ax.plot(ruler.blank, curve[-1], "o", color=colour, alpha=0.2 if hole[-1] else 1)
+        for at, place in ruler.beside(grids[1]):
+            ax.plot(place, curve[at], "o", color=colour, alpha=0.2 if hole[at] else 1)
         ax.text(1, height, name, color=colour, weight="bold", va="center", transform=ax.get_yaxis_transform())
     left = outcome_ticks(ax.yaxis, limits, probability=voice.probability)
     top = f"{title}, a line for each {voice.name(features[0].name)}"

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from pdreport.arrays import Floats
 from pdreport.numerals import digits_to_tell_apart, plain_value
 from pdreport.report.effects import Feature
+from pdreport.report.values import Value
 from pdreport.site.figures.style import GREY, round_places, set_ticks, shade, short, text_width, wrapped
 from pdreport.site.figures.views import places_of
 from pdreport.site.words.voice import Voice, level_key
@@ -17,6 +18,7 @@ from pdreport.site.words.voice import Voice, level_key
 BLANK = 1.33
 """How far along "missing" is drawn, where the line runs from 0 to 1. The lines' names go between."""
 
+_SLOT = 0.3
 _BARS = 30
 _ROOM = 280
 """About how many points of width the ticks share."""
@@ -44,10 +46,16 @@ class Ruler:
     def name(self) -> str:
         return self.voice.axis_name(self.feature.name) + (", on a compressed scale" if self.bend else "")
 
-    @property
-    def blank(self) -> float | None:
-        """Where "missing" is drawn: clear of the line's end."""
-        return float(self.at(np.array(BLANK))) if None in self.feature.grid else None
+    @cached_property
+    def slots(self) -> dict[Value, float]:
+        """For a blank and each number that stands apart, how far along it is drawn: clear of the line's end."""
+        values = [value for at, value in enumerate(self.feature.grid) if at not in self.feature.line]
+        return {value: BLANK + _SLOT * at for at, value in enumerate(values)}
+
+    def beside(self, grid: list[Value] | None = None) -> list[tuple[int, float]]:
+        """The positions of those values in a grid, and where they are drawn."""
+        slots = enumerate(self.slots.get(value) for value in grid or self.feature.grid)
+        return [(at, float(self.at(np.array(slot)))) for at, slot in slots if slot]
 
     def at(self, fraction: Floats) -> Floats:
         """The values at those fractions of the way along the line as drawn."""
@@ -59,18 +67,19 @@ class Ruler:
         if self.bend:
             ax.set_xscale("asinh", linear_width=self.bend)
             ax.minorticks_off()
-        ax.set_xlim(*self.at(np.array([-0.03, 1.03 if self.blank is None else BLANK + 0.09])))
+        ax.set_xlim(*self.at(np.array([-0.03, max(self.slots.values()) + 0.12 if self.slots else 1.03])))
 
     def tick(self, ax: Axes) -> None:
         places, labels = self._ticks()
-        if self.blank is not None:
-            places, labels = [*places, self.blank], [*labels, "missing"]
+        for value, (_, place) in zip(self.slots, self.beside(), strict=True):
+            name = "missing" if value is None else self.voice.value(self.feature.name, value)
+            places, labels = [*places, place], [*labels, wrapped(name, 9, 2)]
         set_ticks(ax.xaxis, places, labels)
 
     def show_data(self, ax: Axes, height: float) -> None:
         """A histogram along the bottom, `height` of the axes tall."""
         mass = np.array(self.feature.mass)
-        line, shares = self.line, mass[: len(self.line)]
+        line, shares = self.line, mass[self.feature.line]
         if len(line) < _BARS and not self.bend:
             half = min(np.diff(line).min() * 0.4, np.ptp(line) / 50)
             lefts, rights = line - half, line + half
@@ -80,9 +89,9 @@ class Ruler:
             middles[[0, -1]] = line[[0, -1]] if shares.max() > 0.1 else middles[[0, -1]]
             shares = np.diff(np.interp(edges, middles, np.r_[0, np.cumsum(shares)]))
             lefts, rights = edges[:-1], edges[1:]
-        if self.blank is not None:
-            left, right = self.at(BLANK + np.array([-0.02, 0.02]))
-            lefts, rights, shares = np.r_[lefts, left], np.r_[rights, right], np.r_[shares, mass[-1]]
+        for slot, (at, _) in zip(self.slots.values(), self.beside(), strict=True):
+            left, right = self.at(slot + np.array([-0.02, 0.02]))
+            lefts, rights, shares = np.r_[lefts, left], np.r_[rights, right], np.r_[shares, mass[at]]
         tops = shares / max(shares.max(), 1e-12) * height
         x, y = np.c_[lefts, lefts, rights, rights].ravel(), np.c_[0 * tops, tops, tops, 0 * tops].ravel()
         shade(ax, x, y, color=GREY, alpha=0.45, transform=ax.get_xaxis_transform(), gid="data")
@@ -90,13 +99,12 @@ class Ruler:
     def _ticks(self) -> tuple[list[float], list[str]]:
         feature, line = self.feature, self.line
         low, high = map(float, self.at(np.array([-0.03, 1.03])))
+        values = [feature.grid[at] for at in feature.line]
         if len(line) <= 12:
-            own = [self.voice.value(feature.name, value) for value in feature.grid[: len(line)]]
+            own = [self.voice.value(feature.name, value) for value in values]
             if np.diff(line).min() / np.ptp(line) * _ROOM > max(map(text_width, own)) + 6:
                 return line.tolist(), own
-        if named := [
-            value for value in feature.grid[: len(line)] if level_key(value) in self.voice.label(feature.name).levels
-        ]:
+        if named := [value for value in values if level_key(value) in self.voice.label(feature.name).levels]:
             # Some values have names, such as 0 for "never". Each takes the place of the numbers near it.
             own_places = places_of(feature, [*named])
             clear = [
@@ -124,6 +132,11 @@ class Ruler:
             places = [float(mark) for mark in (0, *marks[:: len(marks) // 7 + 1]) if low <= mark <= high]
             return places, [short(place, 3, place) for place in places]
         digits = digits_to_tell_apart([low, high]) + 1
-        most = int(min(6, _ROOM / (text_width(short(high, digits - 2, high - low)) + 22)))
+        most = int(
+            min(
+                6,
+                _ROOM / (1 + _SLOT * len(self.feature.apart)) / (text_width(short(high, digits - 2, high - low)) + 22),
+            )
+        )
         places = round_places(low, high, most, whole=feature.kind == "integer")
         return places, [plain_value(p, digits) if abs(p) < 1e4 else short(p, digits, high - low) for p in places]

@@ -49,7 +49,9 @@ class View:
 
 
 def places_of(feature: Feature, grid: list[Value] | None = None) -> Floats:
-    return np.array(feature.places(grid), dtype=float)
+    """NaN for a blank, and for a number that stands apart."""
+    places = np.array(feature.places(grid), dtype=float)
+    return np.where(np.isin(places, feature.apart), np.nan, places)
 
 
 def outcome_title(voice: Voice, output: str, *, real: bool = False) -> str:
@@ -116,11 +118,11 @@ def view_of(voice: Voice, feature: Feature, effect: Effect, kind: str) -> View:
 def _slopes(places: Floats, far: Bools, curves: Floats) -> tuple[Floats, Bools, Callable[[Floats], Floats]]:
     """Level over each step. On a long grid a tree's slope between neighbours is mostly noise, so steps are joined,
     but never one in which PD, or a group's curve, makes much of its change."""
-    count = int(np.isfinite(places).sum())
-    moves = np.abs(np.diff(curves[:, :count]))
-    steep = np.flatnonzero((moves > _STEEP * np.ptp(curves[:, :count], axis=1).max()).any(axis=0))
+    on = np.flatnonzero(np.isfinite(places))
+    count, moves = len(on), np.abs(np.diff(curves[:, on]))
+    steep = np.flatnonzero((moves > _STEEP * np.ptp(curves[:, on], axis=1).max()).any(axis=0))
     even = np.linspace(0, count - 1, count if count <= _EVERY_STEP else _SLOPE_STEPS + 1).round().astype(int)
-    edges = np.unique(np.r_[even, steep, steep + 1])
+    edges = on[np.unique(np.r_[even, steep, steep + 1])]
     step = np.arange(len(edges) - 1).repeat(2)
     far = (far[:, edges[1:]] & far[:, edges[:-1]])[:, step]
     return places[edges].repeat(2)[1:-1], far, lambda y: (np.diff(y[:, edges]) / np.diff(places[edges]))[:, step]

@@ -1,10 +1,11 @@
 """Groups of rows in words."""
 
 from string import ascii_uppercase
+from typing import Any
 
-from pdreport.numerals import capital, listing, percent
+from pdreport.numerals import capital, listing, percent, plain_value
 from pdreport.report.conclusions import SAID_FEATURES
-from pdreport.report.effects import Effect, Influence
+from pdreport.report.effects import Effect, Feature, Influence
 from pdreport.report.values import Condition, Place, Trait, Value
 from pdreport.site.words.voice import Voice
 
@@ -101,7 +102,31 @@ def _about(voice: Voice, feature: str, conditions: list[Condition], most: int | 
         excluded = [*levels, *["missing"] * (not first.missing and ((None in grid and not few_blanks) or not levels))]
         return f"{name} is not {listing(excluded, 'or', most)}" if excluded else f"{name} is anything"
     text = _range(voice, feature, {c.op: c for c in conditions})
+    if known and known.codes:
+        text = _with_codes(voice, known, conditions)
     return f"{text} or is missing" if first.missing and not few_blanks else text
+
+
+def _with_codes(voice: Voice, feature: Feature, conditions: list[Condition]) -> str:
+    """A code is named, and is never a low or a high value."""
+    ends = {one.op: one.value for one in conditions if not isinstance(one.value, list)}
+    numbers = [value for value in feature.grid if isinstance(value, int | float)]
+    inside = [value for value in numbers if _between(value, ends.get(">"), ends.get("<="))]
+    amounts, name = [value for value in numbers if value not in feature.codes], voice.name(feature.name)
+    codes = [voice.value(feature.name, code) for code in feature.codes if code in inside]
+    if {*amounts}.isdisjoint(inside) and codes:
+        return f"{name} is {listing(codes, 'or')}"
+    # A cut that only parts the codes from the amounts says nothing of the amounts.
+    cuts = {str(one.op): one for one in conditions if not all(_between(value, *_as_ends(one)) for value in amounts)}
+    if not cuts:
+        return (
+            f"{name} is not {listing([voice.value(feature.name, c) for c in feature.codes if c not in inside], 'or')}"
+        )
+    return _range(voice, feature.name, {**cuts}) + f" or is {listing(codes, 'or')}" * bool(codes)
+
+
+def _as_ends(condition: Condition) -> tuple[Any, Any]:
+    return (condition.value, None) if condition.op == ">" else (None, condition.value)
 
 
 def _between(value: float, low: Value, high: Value) -> bool:
@@ -117,7 +142,9 @@ def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
     from_edge, to_edge = (op in ends and ends[op].edge is not None for op in (">", "<="))
 
     def show(value: Value, unit: bool = True) -> str:
-        return voice.value(feature, value, exact=True, unit=unit)
+        return (
+            plain_value(value) if known and value in known.codes else voice.value(feature, value, exact=True, unit=unit)
+        )
 
     if known and known.kind == "integer":
         inside = [at for at in known.grid if isinstance(at, int | float) and _between(at, low, high)]

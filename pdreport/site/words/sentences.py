@@ -5,7 +5,7 @@ from pdreport.numerals import capital, listing, percent, signed
 from pdreport.report.effects import Effect, Feature, Segment, Subgroup
 from pdreport.report.schema import Report
 from pdreport.site.words.rules import reaction, rule_text
-from pdreport.site.words.shapes import course, one_way, outline
+from pdreport.site.words.shapes import course, one_way, outline, points_apart
 from pdreport.site.words.voice import Voice
 
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
@@ -54,7 +54,7 @@ def _differing(voice: Voice, feature: Feature, effect: Effect) -> str:
     who = "groups of rows" if effect.reading.by_groups else "rows"
     path = course(voice, feature, effect)
     if path and not one_way(effect):
-        return f"{path} But {who} differ. {_who(voice, feature, effect)}"
+        return f"{path}{points_apart(voice, feature, effect)} But {who} differ. {_who(voice, feature, effect)}"
     step = f"On average, {_step(voice, feature, effect)}, but {who} differ."
     return f"{_shape_first(voice, feature, effect)} {step} {_who(voice, feature, effect, again=True)}"
 
@@ -80,9 +80,9 @@ def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
 def _shape_first(voice: Voice, feature: Feature, effect: Effect) -> str:
     """Nothing for a plain rise or fall, which one step tells whole."""
     shape = effect.reading.shape
-    return (
-        "" if len(shape.legs) == 1 and not shape.spikes + shape.dips + shape.jumps else course(voice, feature, effect)
-    )
+    plain = len(shape.legs) == 1 and not (shape.spikes or shape.dips or shape.jumps or feature.apart)
+    path = "" if plain else course(voice, feature, effect)
+    return path and path + points_apart(voice, feature, effect)
 
 
 def _step(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -103,6 +103,7 @@ def action(voice: Voice, feature: Feature, effect: Effect | Segment) -> str:
     """Such as "raising discount from 0 to 30"."""
     start, end = (feature.grid[at] for at in effect.contrast)
     rises = voice.on_line(feature) and feature.kind != "date" and end is not None and len(feature.grid) > 2
+    rises = rises and {start, end}.isdisjoint(feature.codes)
     ends = voice.value(feature.name, start, unit=bool(feature.withheld)), voice.value(feature.name, end, unit=True)
     return f"{'raising' if rises else 'changing'} {voice.name(feature.name)} from {ends[0]} to {ends[1]}"
 

@@ -1,13 +1,13 @@
 """The shape of an average curve in words."""
 
-from pdreport.numerals import listing
+from pdreport.numerals import capital, listing
 from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.voice import Voice
 
 
 def course(voice: Voice, feature: Feature, effect: Effect, name: str | None = None) -> str:
     """Such as "As tenure grows, the chance of churn falls, then levels off from 30.". Empty for levels."""
-    if not voice.on_line(feature) or len([value for value in feature.grid if value is not None]) < 3:
+    if not voice.on_line(feature) or len(feature.line) < 3:
         return ""
     shape, parts = effect.reading.shape, []
 
@@ -41,8 +41,20 @@ def course(voice: Voice, feature: Feature, effect: Effect, name: str | None = No
         verb, size = "jumps" if step > 0 else "drops", voice.amount(effect.output, abs(step))
         events.append(f"{verb} by {size} between {at(start, False)} and {at(start + 1)}")
     grows = "gets later" if feature.kind == "date" else "grows"
+    grows += f" from {at(feature.line[0])}" * bool(feature.apart)
     text = f"As {name or voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
     return f"{text} It {listing(events)}." if events else text
+
+
+def points_apart(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """Such as "At never contacted (82% of rows) it averages 9%."."""
+    parts = [
+        f"at {voice.value(feature.name, value, unit=True)} ({voice.share(feature.mass[at])}) it averages "
+        f"{voice.level(effect.output, effect.pd[at])}"
+        for at, value in enumerate(feature.grid)
+        if value in feature.apart
+    ]
+    return f" {capital(listing(parts))}." if parts else ""
 
 
 def one_way(effect: Effect) -> bool:
@@ -57,7 +69,7 @@ def outline(voice: Voice, feature: Feature, effect: Effect, name: str | None = N
     if path := course(voice, feature, effect, name):
         ends = (least, most) if low < high else (most, least)
         span = "goes from {} to {}".format(*ends) if one_way(effect) else f"ranges from {least} to {most}"
-        return f"{path} On average it {span}."
+        return f"{path} On average it {span}.{points_apart(voice, feature, effect)}"
     lowest, highest = (voice.value(feature.name, feature.grid[at], unit=True) for at in (low, high))
     name, outcome = name or voice.name(feature.name), voice.outcome(effect.output)
     return f"With {name} set to {highest}, the {outcome} averages {most}. With {lowest} it is {least}."

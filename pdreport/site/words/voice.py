@@ -85,6 +85,8 @@ class Voice:
         key = level_key(value)
         if value is not None and key in label.levels:
             return printable(label.levels[key])
+        if feature and value in feature.codes:
+            return f"code {plain_value(value)}"
         if feature and feature.kind not in NUMBER_LINE and value is not None:
             return printable(plain_value(key))
         whole = feature is not None and feature.kind == "integer"

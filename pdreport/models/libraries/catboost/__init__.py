@@ -1,6 +1,7 @@
 """CatBoost's estimators, and its binary and JSON files."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,11 @@ import pandas as pd
 
 from pdreport.arrays import Bools
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
-from pdreport.models.forms import Form, Unreadable
-from pdreport.models.libraries.catboost.trees import metadata_of, read_forest
+from pdreport.models.forms import Forest, Form, Unreadable
+from pdreport.models.libraries.catboost.trees import as_saved, metadata_of, read_forest
 from pdreport.models.library import (
     POWERS,
+    RISK,
     Answer,
     Heads,
     Library,
@@ -95,7 +97,15 @@ class CatBoost(Library):
         if loss.endswith("Quantile"):
             alphas = _loss_settings(final).get("params", {}).get("alpha", "0.5").split(",")
             return replace(answer, quantiles=tuple(map(float, alphas)), logarithm=loss == "LogLinQuantile")
-        return replace(answer, kind="score", ranks=True) if loss in _RANKING else answer
+        if loss == "RMSEWithUncertainty":
+            return replace(answer, kept=1)
+        if loss in _RANKING:
+            return replace(answer, kind="score", ranks=True)
+        if loss not in _LINKS and answer.kind != "probability":
+            return (
+                Answer("predict", "value", own_loss=True) if answer.classes is None else replace(answer, kind="score")
+            )
+        return replace(answer, means=RISK) if loss == "Cox" else answer
 
     def link(self, model: Any) -> Link | None:
         link = _LINKS.get(_loss(model))
@@ -109,7 +119,24 @@ class CatBoost(Library):
 
     def refit_settings(self, model: Any) -> dict[str, Any]:
         silent = {} if model.get_params().keys() & {"logging_level", "silent"} else {"verbose": False}
-        return {**silent, "allow_writing_files": False, "use_best_model": False}
+        given = model.get_params()
+        stops = dict.fromkeys(name for name in given if name.startswith(("od_", "early_stopping")))
+
+        def named(*synonyms: str) -> str:
+            return next((name for name in synonyms if name in given), synonyms[0])
+
+        return (stops | silent) | {
+            named("iterations", "n_estimators", "num_boost_round", "num_trees"): model.tree_count_,
+            named("learning_rate", "eta"): model.learning_rate_,
+            "cat_features": model.get_cat_feature_indices() or None,
+            "text_features": model.get_text_feature_indices() or None,
+            "allow_writing_files": False,
+            "use_best_model": False,
+        }
+
+    def saw_blanks(self, model: Any, forest: Forest) -> Mapping[int, bool]:
+        numeric = as_saved(model)["features_info"].get("float_features", [])
+        return {feature["flat_feature_index"]: feature["has_nans"] for feature in numeric}
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)
@@ -167,9 +194,8 @@ def _learn_levels(model: Any, position: int, cells: pd.Series) -> Need:
     probes = list(dict.fromkeys([*_FILLERS, *(level for level in levels if level in BLANKS)]))
     known = [probe for probe, yes in zip(probes, _recognised(model, position, probes), strict=True) if yes]
     fillers = [filler for filler in known if filler not in texts] or [text for text in known if text in BLANKS]
-    knows = partial(_recognised, model, position)
     need = levels_need(sorted({level for level in levels if level in known or level not in BLANKS}))
     if len(fillers) != 1:
         # With no filler to go by, "NA" is passed as typed and a true blank is left for the model to refuse.
-        return replace(levels_need(sorted(set(levels))), blank=np.nan, saw_blank=True, knows=knows)
-    return replace(need, blank=fillers[0], saw_blank=True, knows=knows)
+        return replace(levels_need(sorted(set(levels))), blank=np.nan, saw_blank=True)
+    return replace(need, blank=fillers[0], saw_blank=True)

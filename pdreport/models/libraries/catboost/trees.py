@@ -48,7 +48,7 @@ def read_forest(model: Any, link: Link) -> Forest:
     categories = model.get_cat_feature_indices()
     settings = metadata_of(model, "params").get("tree_learner_options", {})
     # Writing its JSON takes far longer than finding the curves, so plain trees are questioned instead.
-    saved = None if settings.get("grow_policy") == "SymmetricTree" and not categories else _saved(model)
+    saved = None if settings.get("grow_policy") == "SymmetricTree" and not categories else as_saved(model)
     if saved and "trees" in saved:
         sizes, test, left, right, value = _uneven(saved["trees"])
         splits = test[left >= 0]
@@ -82,7 +82,7 @@ def read_forest(model: Any, link: Link) -> Forest:
     )
 
 
-def _saved(model: Any) -> Any:
+def as_saved(model: Any) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "model.json")
         model.save_model(str(file), format="json")

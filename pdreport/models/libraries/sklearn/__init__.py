@@ -1,19 +1,19 @@
 """scikit-learn's own estimators. Its wrappers and transformers are in `wrappers` and `trace`."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pdreport.links import Link
-from pdreport.models.forms import Form, Seen
+from pdreport.models.forms import Forest, Form, Seen, blanks_by_habit
 from pdreport.models.libraries.sklearn.algebra import ALGEBRA_READERS
 from pdreport.models.libraries.sklearn.losses import link_of, power_of
 from pdreport.models.libraries.sklearn.ranges import seen_by
-from pdreport.models.libraries.sklearn.trees import TREE_READERS, level_encoder
-from pdreport.models.library import Answer, Heads, Library, is_a, stock_class
+from pdreport.models.libraries.sklearn.trees import TREE_READERS, larger_left, level_encoder
+from pdreport.models.library import NORMALITY, Answer, Heads, Library, Signature, is_a, signature_of, stock_class
 from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
 
 _SAVED_VERSION = re.compile(rb"_sklearn_version[\s\S]{1,160}?(\d+\.\d+(?:\.\d+|\.dev\d+)(?:rc\d+|\.post\d+)?)")
@@ -39,8 +39,13 @@ class ScikitLearn(Library):
         # AdaBoost's SAMME.R was removed in 1.6, and its models are run as SAMME.
         return saved < [1, 5] or b"SAMME.R" in content
 
+    def signature(self, model: Any) -> Signature:
+        return signature_of(_keys(model)) if is_a(model, "DictVectorizer") else super().signature(model)
+
     def needs(self, model: Any, heads: Heads) -> list[Need]:
         width = len(heads)
+        if is_a(model, "DictVectorizer"):
+            return [replace(levels_need(own), saw_blank=True) if own else NUMBER for own in _keys(model).values()]
         if is_a(model, "OneHotEncoder", "OrdinalEncoder", "TargetEncoder"):
             return [levels_need(levels) for levels in model.categories_]
         if is_a(model, "CountVectorizer", "HashingVectorizer"):
@@ -64,7 +69,7 @@ class ScikitLearn(Library):
 
     def answer(self, model: Any, final: Any) -> Answer:
         if is_a(final, "OutlierMixin", "LocalOutlierFactor") and hasattr(model, "decision_function"):
-            return Answer("decision_function", "normality")
+            return Answer("decision_function", "score", means=NORMALITY)
         answer = super().answer(model, final)
         if answer.kind == "value" and hasattr(final, "cluster_centers_"):
             return Answer("predict", "label", np.arange(len(final.cluster_centers_)))
@@ -83,6 +88,17 @@ class ScikitLearn(Library):
     def seen(self, step: Any) -> Sequence[Seen]:
         return seen_by(step)
 
+    def saw_blanks(self, model: Any, forest: Forest) -> Mapping[int, bool]:
+        return blanks_by_habit(forest.nodes, larger_left(model))
+
     def read(self, model: Any, method: str) -> Form:
         reader = _READERS.get(stock_class(model, self.name) or "")
         return reader(model, method) if reader else super().read(model, method)
+
+
+def _keys(vectorizer: Any) -> dict[str, list[str]]:
+    """Those of a DictVectorizer's records, each with its levels."""
+    keys: dict[str, list[str]] = {}
+    for key, separator, level in (str(name).partition(vectorizer.separator) for name in vectorizer.feature_names_):
+        keys.setdefault(key, []).extend([level] * bool(separator))
+    return keys

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pdreport.arrays import Floats, Ints
+from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import IDENTITY, Transform, identity, probabilities
 from pdreport.models.forms import Forest, make_nodes, single_precision, starts
@@ -53,6 +53,15 @@ def _members(model: Any) -> list[Any]:
         own = any(getattr(member, "is_categorical_", None) is not None for member in members)
         require(not own, "each of its trees numbers the levels for itself")
     return list(members)
+
+
+def larger_left(model: Any) -> Bools:
+    """For each node, whether more rows went left. Where training had no blank, that is the way for one."""
+    if hasattr(model, "_predictors"):
+        trees = [(m.nodes["count"], m.nodes["left"], m.nodes["right"]) for own in model._predictors for m in own]
+    else:
+        trees = [(m.tree_.n_node_samples, m.tree_.children_left, m.tree_.children_right) for m in _members(model)]
+    return np.concatenate([count[left] > count[right] for count, left, right in trees])
 
 
 def _sum_of(model: Any, values: Sequence[Floats], columns: Any = None) -> Forest:

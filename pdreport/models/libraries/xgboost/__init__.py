@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
-from pdreport.models.forms import Form
+from pdreport.models.forms import Forest, Form, blanks_by_habit
 from pdreport.models.libraries.xgboost.levels import category_need, stored_levels
 from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds
 from pdreport.models.libraries.xgboost.trees import read_booster
 from pdreport.models.library import (
     POWERS,
+    RISK,
     Answer,
     Heads,
     Library,
@@ -109,6 +111,8 @@ class XGBoost(Library):
             answer = Answer("inplace_predict", "probability" if probability else "value")
         else:
             answer = super().answer(model, final)
+        if objective == "survival:cox":
+            return replace(answer, means=RISK)
         if objective == "binary:logitraw":
             return replace(answer, kind="score", classes=(0, 1))
         if objective == "reg:quantileerror":
@@ -151,8 +155,17 @@ class XGBoost(Library):
         return POWERS.get(objective["name"].partition(":")[2])
 
     def refit_settings(self, model: Any) -> dict[str, Any]:
-        rounds = _best_rounds(_booster(model))
+        given, rounds = model.get_params(), _best_rounds(_booster(model))
+        # Loading such a file sets these two, and no other.
+        from_file = given["booster"] and given["base_score"] is not None
+        recorded = not from_file or any(given[name] for name in ("n_estimators", "learning_rate", "max_depth"))
+        require(recorded, "XGBoost's own files keep no hyperparameters")
         return {"early_stopping_rounds": None, "callbacks": None, "n_estimators": rounds} if rounds else {}
+
+    def saw_blanks(self, model: Any, forest: Forest) -> Mapping[int, bool]:
+        """Without any, its usual method sends them right, and its exact one left."""
+        nodes = forest.nodes
+        return blanks_by_habit(nodes, np.full(len(nodes.left), nodes.missing_left[nodes.left >= 0].all()))
 
     def read(self, model: Any, method: str) -> Form:
         require_usual(model, method)

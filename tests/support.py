@@ -1,11 +1,19 @@
 """Oracles and small models that several test files share."""
 
 import os
+import re
+import shlex
+import sys
+from contextlib import redirect_stderr
+from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+
+from pdreport import cli
 
 
 def rows_matching(X, conditions):
@@ -123,3 +131,24 @@ def assert_curves(curves, predict, X, names=None):
         grid = [None if pd.isna(value) else value for value in found.grid]
         expected = plain_loop(predict, X, name, grid).reshape(len(X), len(grid), -1)
         np.testing.assert_allclose(found.ice.transpose(1, 2, 0), expected, rtol=3e-5, atol=1e-7, err_msg=name)
+
+
+def second_try(line):
+    """Run a command here, then the one that its refusal ends with. Returns how many tries it took."""
+    for tries in (1, 2):
+        words, said = ["pdreport", *shlex.split(line)], StringIO()
+        with (
+            patch.object(sys, "argv", words),
+            patch("signal.signal"),
+            patch("gc.freeze"),
+            redirect_stderr(said),
+            pytest.raises(SystemExit) as ended,
+        ):
+            cli.main()
+        if not ended.value.code:
+            return tries
+        message, _, line = said.getvalue().rpartition("then run:\npdreport ")
+        assert message, said.getvalue()
+        if code := re.search(r"to suit:\n\n(.*?)\n\nCheck", message, re.DOTALL):
+            Path("model_function.py").write_text(code[1], encoding="utf-8")
+    raise AssertionError(message)

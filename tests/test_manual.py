@@ -13,7 +13,7 @@ import pdreport
 from pdreport import cli
 from pdreport.config import read_config
 from pdreport.site.names import BUNDLE
-from tests.support import saved_inputs
+from tests.support import saved_inputs, second_try
 
 
 def page(name):
@@ -52,7 +52,9 @@ def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
     assert (tmp_path / "temperature.png").is_file() and (tmp_path / "changes/index.html").is_file()
 
 
-def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(tmp_path, monkeypatch):
+@pytest.mark.parametrize("bare", [False, True])
+def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(tmp_path, monkeypatch, bare):
+    """From the bare command, which names only the target, it does so by the second try."""
     pytest.importorskip("statsmodels")
     monkeypatch.chdir(tmp_path)
     script = {}
@@ -62,10 +64,12 @@ def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(
         elif language == "python":
             exec(code, script)
         else:
-            cli.app([*shlex.split(code)[1:], "--features", "area", "--grid", "5", "--jobs", "1"], standalone_mode=False)
+            line = re.sub(r":model| --(?!target )\S+( [^-\s]\S*| -\d+)?", "", code) if bare else code
+            assert second_try(f"{line.removeprefix('pdreport')} --features area --grid 5 --jobs 1") <= 1 + bare, code
             report = pdreport.load("report")
             area = report.by_name["area"]
-            assert 30 <= area.grid[0] < 40 and area.lead.pd[3] > 1.5 * area.lead.pd[0], code
+            low, high = area.line[0], area.line[3]
+            assert 30 <= area.grid[low] < 40 and area.lead.pd[high] > 1.5 * area.lead.pd[low], code
             assert not report.evaluation or not report.evaluation.worse_than_constant
             assert "--target price" not in code or report.outputs[0].mean == pytest.approx(
                 script["price"].mean(), rel=0.02

@@ -1,6 +1,7 @@
 """Binding a model to a table for a report. A refusal tells all that is missing, and the options that would mend it."""
 
 import ast
+import json
 import logging
 import pickletools
 import re
@@ -32,8 +33,10 @@ _CALLS = {
     b"ZeroInflated": """names, table = model.params.index.drop("alpha", errors="ignore"), table.assign(const=1)
     zeros = names.str.startswith("inflate_")
     return model.predict(table[names[~zeros]], exog_infl=table[names[zeros].str[8:]].to_numpy())""",
-    b"Hurdle": """names = [name for name in model.params.index if name[:3] != "zm_" and name != "alpha"]
-    return model.predict(table.assign(const=1)[names].to_numpy())""",
+    b"Hurdle": "return model.predict(table.assign(const=1)[model.model.data.orig_exog.columns].to_numpy())",
+    b"statsmodels.tsa": """names = [name for name in model.model.exog_names if name in table]
+    next_step = np.asarray(model.forecast(1, exog=np.zeros((1, len(names)))))[0]
+    return next_step + table[names] @ model.params[names]""",
 }
 """The body of a function for each model that is known to need one, by a name in its file."""
 
@@ -52,7 +55,7 @@ def bind(model: Any, data: Any, y: Any, options: Options, config: Config) -> Pro
     latest = found
     for _ in range(_MOST_ROUNDS):
         runs_code = latest.fix.keys() & {"model", "prepare", "trust"} or any(
-            not _is_list(Path(file)) for file in latest.fix.get("before", ())
+            not _listed(Path(file)) for file in latest.fix.get("before", ())
         )
         if runs_code or not latest.fix:
             break
@@ -77,12 +80,12 @@ def _with_options(options: Options, fix: Mapping[str, Sequence[str]]) -> Options
 def _with_fix(error: InputError, model: Any, options: Options, earlier: InputError) -> InputError:
     """With the files beside the model that may mend it. They are looked at, and never loaded."""
     path, fix = path_of(model), error.fix
-    if path and path.suffix != ".py" and "model" in fix:
+    if path and split_key(path)[0].suffix != ".py" and "model" in fix:
         return error.joined(_function_to_write(path, options))
     files = files_beside(model, options)
     steps = [str(file) for file in files if _STEP.search(head := _peek(file)) and not _MODEL.search(head)]
     encoders = [file for file in steps if b"Encoder" in _peek(Path(file))]
-    if "before" in fix and not options.before and (lists := [str(file) for file in files if _is_list(file)]):
+    if not options.before and (lists := [str(file) for file in files if [str(_listed(file))] == fix.get("list")]):
         fix = {"before": lists[:1]}
     elif "steps" in fix or ("codes" in fix and encoders):
         fix = {"before": encoders if "codes" in fix else steps}
@@ -103,15 +106,18 @@ def _peek(file: Path) -> bytes:
         return b""
 
 
-def _is_list(file: Path) -> bool:
-    """Whether it is only names, so that loading it runs nothing."""
-    if file.suffix.lower() in (".json", ".txt"):
-        return bool(re.search("(?i)col|feat", file.name)) and not _peek(file).lstrip().startswith(b"{")
+def _listed(file: Path) -> int:
+    """How many names it holds, if it is only names, so that loading it runs nothing."""
+    content, kind = _peek(file), file.suffix.lower()
     try:
-        return all(_LIST_CODES.fullmatch(code.name) for code, _, _ in pickletools.genops(_peek(file)))
+        if kind in (".json", ".txt"):
+            names = json.loads(content) if kind == ".json" else [*filter(bytes.strip, content.splitlines())]
+            return len(names) if isinstance(names, list) and re.search("(?i)col|feat", file.name) else 0
+        codes = [code.name for code, _, _ in pickletools.genops(content)]
     except ValueError as error:
         _log.debug("%s is no list of names (%s).", file, error)
-        return False
+        return 0
+    return sum("UNICODE" in code for code in codes) if all(map(_LIST_CODES.fullmatch, codes)) else 0
 
 
 def _makers(folder: Path, names: Sequence[str]) -> Iterator[str]:

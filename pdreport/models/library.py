@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -211,7 +211,7 @@ def constructor_defaults(model: Any, package: str | None = None) -> dict[str, An
 def classes_of(model: Any) -> Any:
     """A classifier's labels, or None. A CatBoost regressor has an empty list of them."""
     classes = getattr(model, "classes_", None)
-    return classes if classes is not None and len(classes) else None
+    return classes if isinstance(classes, Sized) and len(classes) else None
 
 
 def method_of(model: Any) -> str | None:

@@ -114,7 +114,7 @@ def in_order(
         raise InputError(
             f"{subject} {takes} in order, with no names to match, but the table offers {len(columns):,}: "
             f"{quoted(columns, 60) or 'none'}.{beside} {fix} {_LISTED}",
-            fix={"before": []},
+            fix={"list": [str(signature.count)]},
         )
     ordered = match_names(later, columns)
     if len(later) == len(columns) and None not in ordered:

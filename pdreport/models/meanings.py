@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.errors import Problems
 from pdreport.models.chain.assembly import ZeroIsBlank
-from pdreport.models.probing import Trial, frame_of
+from pdreport.models.probing import Trial, agree, frame_of, probe
 from pdreport.models.sightings import Sighting, encounters_of
 from pdreport.models.trial import run_trial
 from pdreport.options import Options
@@ -34,11 +35,19 @@ def settle_rivals(trial: Trial) -> Trial:
         elif (taken := _saw(0.0, rival.values.to_numpy(dtype=float), own)) is None:
             # An accountant's dash is 0, but only a model that takes no blank rules the other meaning out.
             refuses = any(one.column == name for one in trial.refused) or any(one.saw_blank() is False for one in own)
-            if not (taken := rival.formatted and refuses):
+            if not (taken := rival.formatted and refuses) and _differs(trial, name, rival.values):
                 problems.add(rival.question, fix=rival.asked().fix)
         columns[name] = replace(columns[name], values=rival.values if taken else values, rival=None)
     problems.check()
     return run_trial([trial.predictor], columns)
+
+
+def _differs(trial: Trial, name: str, other: pd.Series) -> bool:
+    """Whether the model minds which of two readings a column's doubtful rows get."""
+    rows = np.flatnonzero(trial.columns[name].values.isna() & other.notna())[: len(trial.rows)]
+    frame = frame_of(trial.columns, rows)
+    own, changed = (probe(trial.predictor, one) for one in (frame, frame.assign(**{name: other.to_numpy()[rows]})))
+    return own is None or changed is None or not agree(own, changed)
 
 
 def settle_markers(trial: Trial, options: Options, special: Collection[str]) -> tuple[Trial, dict[str, list[float]]]:

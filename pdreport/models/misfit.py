@@ -320,7 +320,7 @@ def _by_trying(problem: Problem, evidence: Evidence) -> Misfit | None:
     if predicted is None or truth is None or np.isfinite(truth).all(axis=1).sum() < _TRIED_ROWS / 2:
         return None
     marks = {
-        one.column: one.seen.marks
+        str(one.column): one.seen.marks
         for encounter in reversed(evidence.encounters)
         for one in encounter.sightings
         if one.unchanged and one.column in X and one.column not in problem.categorical and one.seen.kind != "typical"
@@ -341,7 +341,7 @@ def _by_trying(problem: Problem, evidence: Evidence) -> Misfit | None:
         if apart(a, b) + apart(b, a) < apart(a, a) + apart(b, b) + 0.2:
             mends[f"The model fits the labels far better with {a!r} and {b!r} swapped."] = {a: X[b], b: X[a]}
     before = ((predicted - truth) ** 2).sum(axis=1)
-    gains = {}
+    gains: dict[str, float] = {}
     for found, columns in mends.items():
         if (mended := evidence.predict(X.assign(**columns))) is not None:
             gain = (before - ((mended - truth) ** 2).sum(axis=1))[np.isfinite(before)]

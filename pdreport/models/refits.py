@@ -100,7 +100,7 @@ class Refitter:
         model = self.problem.predictor.model
         model = getattr(model, "best_estimator_", model)
         fresh = clone(model)
-        inside = [fresh, *fresh.get_params().values()]
+        inside: list[Any] = [fresh, *fresh.get_params().values()]
         for kind in dict.fromkeys(map(type, parts(model))):
             fitted = [part for part in parts(model) if type(part) is kind]
             for part, own in zip((part for part in inside if type(part) is kind), cycle(fitted)):

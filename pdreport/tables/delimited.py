@@ -58,7 +58,9 @@ def open_delimited(
     rows = [(row + [""] * len(names))[: len(names)] for row in top.rows]
     sample = pd.DataFrame(rows, columns=names, dtype=object)
     marks = options.decimal or decimal_marks(top)
-    reader = _Reader(opener, encoding, top, sample, marks)
+    stated = options.encoding or encoding.lower().startswith(("utf", "ascii"))
+    note = f"The table was read as {encoding}. If any text looks garbled, name its --encoding."
+    reader = _Reader(opener, encoding, top, sample, marks, [] if stated else [note])
     return Table(sample, reader.load, repeated, False, marks, has_header=bool(header))
 
 
@@ -110,6 +112,7 @@ class _Reader:
     top: Top
     sample: pd.DataFrame
     marks: str
+    notes: list[str]
 
     def load(self, forms: Mapping[str, Loading]) -> tuple[dict[str, pd.Series], list[str]]:
         names = list(self.sample.columns)
@@ -127,7 +130,7 @@ class _Reader:
         if not rows.all():
             for name in loaded:
                 loaded[name] = whole_again(loaded[name], rows)
-        return loaded, notes
+        return loaded, [*self.notes, *notes]
 
     def _plain_numbers(self, forms: list[Loading]) -> Parsed:
         mark = "," if self.marks == "," else "."

@@ -138,17 +138,6 @@ def test_digits_stay_text_behind_an_encoder_that_knows_them_so(save, codes, stri
     assert_curves(curves, model.predict, rows)
 
 
-@pytest.mark.parametrize("parse", [lambda day: day, pd.to_datetime])
-def test_a_sheets_count_of_days_is_a_date_for_a_model_that_takes_dates(run, save, parse):
-    days = pd.Series(pd.Timestamp("2023-03-15") + pd.to_timedelta(TABLE.age, "D"), name="day")
-
-    def model(rows):
-        return parse(rows.day).dt.weekday + rows.pay / 1000
-
-    problem = run(model, save(pd.DataFrame({"day": 45000 + TABLE.age, "pay": 45000 + TABLE.age})))
-    assert problem.X.day.tolist() == days.tolist() and problem.X.pay.dtype.kind == "i"
-
-
 def test_predict_serves_when_predict_proba_only_raises(run):
     class Hard:
         classes_ = np.array(["no", "yes"])

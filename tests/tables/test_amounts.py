@@ -106,24 +106,13 @@ def test_formulas_that_were_never_calculated_are_refused_where_they_matter(run, 
         run(MODEL, tmp_path / "t.xlsx", target="twice")
 
 
-@pytest.mark.parametrize("kind", ["encoder", "dummies", "names", "hashes"])
-def test_guessed_text_that_the_model_does_not_know_names_the_encoding(run, save, kind):
-    rows = pd.DataFrame({"город" if kind == "names" else "city": ["Oslo"] * 6 + ["Уфа"]})
-    dummies = Ridge().fit(pd.get_dummies(rows), range(7))
-    model = (
-        dummies
-        if kind == "dummies"
-        else make_pipeline(OneHotEncoder(handle_unknown="ignore"), Ridge()).fit(rows, range(7))
-    )
-    if kind == "hashes":
-        model = pytest.importorskip("catboost").CatBoostRegressor(
-            5, cat_features=[0], verbose=0, allow_writing_files=False
-        )
-        model.fit(pd.DataFrame({"city": ["Oslo", "Уфа", "Bonn"] * 20}), [0, 9, 1] * 20)
+def test_a_code_page_that_was_only_detected_is_named(run, save):
+    rows = pd.DataFrame({"city": ["Oslo"] * 6 + ["Уфа"]})
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), Ridge()).fit(rows, range(7))
     file = save(rows.to_csv(index=False).encode("cp1251"))
-    with pytest.raises(InputError, match=r"only a guess.*--encoding"):
-        run(model, file)
-    assert run(model, file, encoding="cp1251").X.iloc[-1, 0] == "Уфа"
+    assert "--encoding" in " ".join(run(model, file).notes)
+    named = run(model, file, encoding="cp1251")
+    assert named.X.iloc[-1, 0] == "Уфа" and not named.notes
 
 
 def test_options_match_names_as_loosely_as_the_table(save):

@@ -57,7 +57,8 @@ def join_parts(saved: Saved, table: Table, given: list[pd.Series], options: Opti
     except Unnumbered as words:
         if not (options.codes and options.codes.rest_sorted):
             # Columns that were only taken in order may not be the model's at all.
-            raise words.joined(InputError(fix={} if _first_names(saved).names else {"before": []})) from None
+            first = _first_names(saved)
+            raise words.joined(InputError(fix={} if first.names else {"list": [str(first.count)]})) from None
         chain, inputs = attempt(saved, table, given, options, words.codings)
     if marker_numbers(options) == [0] and library_of(saved.model).absent_is_missing:
         lines = (*chain.lines, "Every 0 is missing, as in a sparse matrix")

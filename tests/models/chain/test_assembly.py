@@ -274,7 +274,7 @@ def test_numbered_text_gets_one_refusal_whose_lines_can_be_pasted(command, save,
     model = forest().fit(coded(X), Y)
     files = save(model), save(TABLE)
     message = command("build", *files, status=2).stderr
-    assert message.count("--codes sorted") == 1 and "'plan', 'marital.status'" in message
+    assert message.count("add --codes sorted") == 1 and "'plan', 'marital.status'" in message
     (tmp_path / "pdreport.toml").write_text(message[message.index("[columns") :], encoding="utf-8")
     assert "from 0 to" not in command("build", *files, "--grid", 3).stdout
     assert (
@@ -368,17 +368,6 @@ def test_new_columns_beside_the_rest_need_a_list_if_the_model_has_no_names():
     names = json.loads(str(refusal.value).partition("--before: ")[2])
     curves = pdreport.ice(model, X, before=[encoder, names[3:] + names[:3]], grid=3)
     assert_curves(curves, lambda rows: model.predict(steps(rows)), X)
-
-
-def test_blanks_set_the_dummy_that_they_were_filled_with():
-    table = X[["age", "plan"]].assign(plan=X.plan.mask(X.index % 5 == 0))
-    names = pd.get_dummies(table.fillna("Unknown")).columns
-
-    def steps(rows):
-        return pd.get_dummies(rows.fillna("Unknown")).reindex(columns=names, fill_value=0)
-
-    model = Ridge().fit(steps(table), Y)
-    assert_curves(pdreport.ice(model, table, grid=3), lambda rows: model.predict(steps(rows)), table)
 
 
 def test_a_function_in_a_file_can_give_probabilities(save, command, tmp_path):

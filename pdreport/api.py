@@ -105,8 +105,8 @@ def ice(
     """
     options, _ = settle(None, {**locals(), "rows": "all" if rows is None else rows})
     from pdreport.analysis.ice import all_curves
-    from pdreport.models.loading import code_files
-    from pdreport.models.own_code import importable
+    from pdreport.models.loading.files import code_files
+    from pdreport.models.loading.own_code import importable
 
     with logged(options.verbose), importable(code_files(model, options)):
         return all_curves(model, X, options)

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import settings
 
 import pdreport
-from pdreport.models.own_code import importable
-from pdreport.models.posing import pose_problem
+from pdreport.models.binding.binding import bind_problem
+from pdreport.models.loading.own_code import importable
 from pdreport.options import read_options
 from tests.support import churn_model, churn_table
 
@@ -66,7 +66,7 @@ def run():
     def run(model, data, y=None, leave_out=False, **options):
         settings = read_options(options)
         with importable(settings.imports):
-            return pose_problem(model, data, y, settings, leave_out=leave_out)
+            return bind_problem(model, data, y, settings, leave_out=leave_out)
 
     return run
 

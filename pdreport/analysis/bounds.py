@@ -13,11 +13,11 @@ from pdreport.errors import InputError, Problems
 from pdreport.features.groupings import Grouping
 from pdreport.findings.statistics import among_many, estimate, proportion
 from pdreport.findings.thresholds import ENOUGH_ROWS, HALF
-from pdreport.models.matching import crossings
 from pdreport.numerals import MISSING, plain_value
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.measures import Check, Expectation
 from pdreport.report.values import POOLED, Estimate
+from pdreport.tables.roles import crossings
 
 
 def check_bounds(study: Study) -> Iterator[Check]:

@@ -14,8 +14,8 @@ from pdreport.features.privacy import withheld
 from pdreport.findings.claims import lapse_of
 from pdreport.findings.columns import Column
 from pdreport.models.predictor import Failure
-from pdreport.report.likeness import RESIZED
 from pdreport.report.review import subject_of
+from pdreport.report.same_finding import RESIZED
 from pdreport.report.schema import Report
 from pdreport.report.texts import Claim
 from pdreport.report.values import Condition, Lapse, Value

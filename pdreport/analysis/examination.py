@@ -15,25 +15,25 @@ from pdreport.analysis.sweeps import CurveStore, Sweeps, measure_again, measured
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.curves.executor import Executor
-from pdreport.findings.accounts import Who
 from pdreport.findings.boxes import membership
 from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept, summarise, with_ale
+from pdreport.findings.explanations import Who
 from pdreport.findings.extent import Extent, extent_of
 from pdreport.findings.identity import identified, slug
 from pdreport.findings.interactions import partners
+from pdreport.findings.profiles import Profiler
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.spread import Spread, moved_alike, without_interaction
 from pdreport.findings.statistics import group_means
 from pdreport.findings.support import Relatives, far_from_data
 from pdreport.findings.thresholds import small_move
-from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Case, judge
 from pdreport.links import Link
-from pdreport.models.threads import process_limit
 from pdreport.progress import Progress
 from pdreport.report.effects import Dependence, Effect, Feature
 from pdreport.report.schema import Output
+from pdreport.threads import process_limit
 
 Helpers: TypeAlias = Executor[Callable[[], Any], Any]
 

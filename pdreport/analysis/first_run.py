@@ -12,9 +12,9 @@ from typing import Any
 from pdreport.analysis.rows import shuffled
 from pdreport.config import Config
 from pdreport.errors import InputError, cause
-from pdreport.models.chain.parts import files_beside
-from pdreport.models.misfit import check_fit
-from pdreport.models.posing import pose_problem
+from pdreport.models.binding.binding import bind_problem
+from pdreport.models.binding.mismatch import check_fit
+from pdreport.models.loading.bundles import files_beside
 from pdreport.models.problem import Problem
 from pdreport.options import Options, read_options
 from pdreport.tables.files import open_unpacked, path_of, split_key
@@ -45,7 +45,7 @@ def bind(model: Any, data: Any, y: Any, options: Options, config: Config) -> Pro
     """The likeliest answer to a question is tried only to learn what else would be asked."""
 
     def attempt(options: Options) -> Problem:
-        problem = pose_problem(model, data, y, options, leave_out=True, special=config.special)
+        problem = bind_problem(model, data, y, options, leave_out=True, special=config.special)
         return check_fit(shuffled(problem, options.seed), options)
 
     try:

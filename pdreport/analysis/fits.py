@@ -16,11 +16,11 @@ from pdreport.findings.statistics import group_means, group_shares, student
 from pdreport.findings.thresholds import HALF, MINOR, PLAIN
 from pdreport.models.predictor import Failure, Predictor
 from pdreport.models.refits import Refitter
-from pdreport.models.threads import process_limit, thread_limit
 from pdreport.progress import Progress
 from pdreport.quiet import quietly
 from pdreport.report.effects import Effect, Feature, Fits
 from pdreport.report.schema import OtherFits
+from pdreport.threads import process_limit, thread_limit
 
 _SHAPE_ROWS = 200
 """A fit's PD is the model's own plus their difference, which so few rows give. Changes are of all analysed rows."""

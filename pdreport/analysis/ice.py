@@ -12,10 +12,10 @@ from pdreport.analysis.rows import drawing_order
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Axis
-from pdreport.models.posing import pose_problem
+from pdreport.models.binding.binding import bind_problem
+from pdreport.models.binding.dry_run import check_repeatable
+from pdreport.models.binding.probes import Trial
 from pdreport.models.predictor import Failure
-from pdreport.models.probing import Trial
-from pdreport.models.trial import check_repeatable
 from pdreport.options import Options
 from pdreport.progress import Progress
 
@@ -43,7 +43,7 @@ class Curves:
 def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     """Nothing here is published, so rare levels keep their points."""
     trials: list[Trial] = []
-    problem = pose_problem(model, X, None, options, leave_out=options.rows != "all", vet=trials.append)
+    problem = bind_problem(model, X, None, options, leave_out=options.rows != "all", vet=trials.append)
     unasked = problem.chain.after if options.target_scale is None else ()
     for caution in filter(
         None, [problem.mismatch, *unasked, *(problem.cautions if problem.positions is not None else ())]

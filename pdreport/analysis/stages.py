@@ -33,8 +33,8 @@ from pdreport.arrays import Floats, Ints
 from pdreport.config import Config
 from pdreport.curves.engine import Engine
 from pdreport.findings.observed import Errors
-from pdreport.models.loading import code_files
-from pdreport.models.own_code import importable
+from pdreport.models.loading.files import code_files
+from pdreport.models.loading.own_code import importable
 from pdreport.models.predictor import Failure
 from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pdreport.analysis.decisions import Decider, find_decider
 from pdreport.analysis.rows import find_originals
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.config import Config
@@ -15,12 +16,11 @@ from pdreport.features.groupings import Grouping
 from pdreport.features.plan import Plan
 from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
+from pdreport.findings.profiles import Profiler
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.support import Relatives, find_relatives
 from pdreport.findings.thresholds import MORE_ROWS, MOST_EXTRA_ROWS, SEGMENT_ROWS
-from pdreport.findings.traits import Profiler
 from pdreport.links import LOGIT, SOFTMAX, Link
-from pdreport.models.decisions import Decider, find_decider
 from pdreport.models.problem import Problem
 from pdreport.options import Options
 from pdreport.quiet import quietly

@@ -10,8 +10,8 @@ import pandas as pd
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.methods import Method
 from pdreport.curves.patches import Patch, Work, stack
-from pdreport.models.forms import Unreadable, starts
-from pdreport.models.library import require
+from pdreport.models.libraries.base import require
+from pdreport.models.libraries.forms import Unreadable, starts
 from pdreport.models.predictor import Failure, Predictor, attempt
 from pdreport.tables.frames import columns_of, distinct_codes, is_plain
 

@@ -17,7 +17,7 @@ from pdreport.curves.remote import Doer, pack, unpack
 from pdreport.curves.tasks import Task
 from pdreport.errors import InputError, cause
 from pdreport.models.predictor import Failure
-from pdreport.models.threads import thread_limit
+from pdreport.threads import thread_limit
 
 CONNECT_SECONDS = 10.0
 NO_WORKER_SECONDS = 60.0

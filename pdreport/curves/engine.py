@@ -25,10 +25,10 @@ from pdreport.curves.remote import Doer, local_crews
 from pdreport.curves.tasks import Batch, Repeats, Task, do_task
 from pdreport.errors import InputError, cause, counted
 from pdreport.features.grids import Sweep
-from pdreport.models.forms import DOUBLE_PRECISION, SINGLE_PRECISION, Unreadable
+from pdreport.models.libraries.forms import DOUBLE_PRECISION, SINGLE_PRECISION, Unreadable
 from pdreport.models.predictor import Failure, Predictor
-from pdreport.models.threads import process_limit, thread_limit
 from pdreport.quiet import quietly
+from pdreport.threads import process_limit, thread_limit
 
 if TYPE_CHECKING:
     from pdreport.curves.cluster import Cluster

@@ -15,13 +15,13 @@ from pdreport.curves.patches import Patch, Work, move_patches, stack
 from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.walk import TreeWalk
 from pdreport.links import every_class
-from pdreport.models.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
+from pdreport.models.chain.trace import Strands, follow, input_strands, mixed
 from pdreport.models.libraries import read_form
-from pdreport.models.library import require
+from pdreport.models.libraries.base import require
+from pdreport.models.libraries.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
+from pdreport.models.libraries.threads import is_thread_safe
+from pdreport.models.libraries.wrappers import Join, peel, unwrap
 from pdreport.models.predictor import Predictor, through
-from pdreport.models.threads import is_thread_safe
-from pdreport.models.trace import Strands, follow, input_strands, mixed
-from pdreport.models.wrappers import Join, peel, unwrap
 from pdreport.tables.frames import Matrix
 
 CALLED = "stacked prediction"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.features.grids import Sweep
-from pdreport.models.trace import Strands
+from pdreport.models.chain.trace import Strands
 from pdreport.tables.frames import Matrix, columns_of, frame_from, is_one_matrix, is_sparse, take
 
 Edit: TypeAlias = tuple[int, slice, Any]

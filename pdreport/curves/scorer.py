@@ -7,8 +7,8 @@ import numpy as np
 
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.patches import Work
-from pdreport.models.forms import DOUBLE_PRECISION
-from pdreport.models.trace import Strands
+from pdreport.models.chain.trace import Strands
+from pdreport.models.libraries.forms import DOUBLE_PRECISION
 from pdreport.tables.frames import Matrix, numbers
 
 

@@ -9,7 +9,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.drivers import lean_of
 from pdreport.findings.statistics import beyond_chance, group_means
 from pdreport.findings.thresholds import HALF, MINOR, MOST, SLIGHT
-from pdreport.report.likeness import RESIZED
+from pdreport.report.same_finding import RESIZED
 from pdreport.report.texts import Claim
 from pdreport.report.values import Lapse
 

@@ -11,11 +11,11 @@ from pdreport.findings.columns import Column
 from pdreport.findings.contrasts import choose_contrast, near_ends
 from pdreport.findings.drawn import alike_rows, as_stored
 from pdreport.findings.drivers import influence
+from pdreport.findings.profiles import Profiler
 from pdreport.findings.shapes import turns_of
 from pdreport.findings.spread import Spread
 from pdreport.findings.statistics import estimate, group_means, group_shares, margin
 from pdreport.findings.thresholds import DRAWN_CURVES, FAINT, MINOR, MOST_GROUPS, ROUNDING
-from pdreport.findings.traits import Profiler
 from pdreport.findings.verdicts import Judgement
 from pdreport.report.effects import Effect, Sample, Subgroup
 from pdreport.report.moves import measure_moves

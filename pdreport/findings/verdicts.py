@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from pdreport.arrays import Bools, Floats, Ints, mean_row, size
-from pdreport.findings.accounts import Account, Who
 from pdreport.findings.columns import Column
+from pdreport.findings.explanations import Account, Who
 from pdreport.findings.extent import Extent, cancelled_share
 from pdreport.findings.outcomes import beyond_terms
 from pdreport.findings.spread import Spread

@@ -10,12 +10,12 @@ import pandas as pd
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import InputError
 from pdreport.models.chain.joining import Chain
-from pdreport.models.description import ModelDescription, describe
-from pdreport.models.matching import Roles
+from pdreport.models.libraries.description import ModelDescription, describe
 from pdreport.models.predictor import Predictor
 from pdreport.options import Options
 from pdreport.quiet import quietly
 from pdreport.tables.files import Origin
+from pdreport.tables.roles import Roles
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, cause
-from pdreport.models.forms import Unreadable
 from pdreport.models.libraries import library_of
-from pdreport.models.library import classes_of, is_a
+from pdreport.models.libraries.base import classes_of, is_a
+from pdreport.models.libraries.forms import Unreadable
+from pdreport.models.libraries.wrappers import parts
 from pdreport.models.predictor import Predictor, through
 from pdreport.models.problem import Problem
-from pdreport.models.wrappers import parts
 
 _LEAST_ROWS, _MOST_ROWS = 20, 100_000
 _INSTEAD = "Train the folds or seeds yourself, and give each with --other-fit."
@@ -100,10 +100,11 @@ class Refitter:
         model = self.problem.predictor.model
         model = getattr(model, "best_estimator_", model)
         fresh = clone(model)
-        inside: list[Any] = [fresh, *fresh.get_params().values()]
+        inside = [fresh, *fresh.get_params().values()]
         for kind in dict.fromkeys(map(type, parts(model))):
             fitted = [part for part in parts(model) if type(part) is kind]
-            for part, own in zip((part for part in inside if type(part) is kind), cycle(fitted)):
+            clones: list[Any] = [part for part in inside if type(part) is kind]
+            for part, own in zip(clones, cycle(fitted)):
                 if settings := library_of(own).refit_settings(own):
                     part.set_params(**settings)
         seeds = [name for name in fresh.get_params() if name.rpartition("__")[2] == "random_state"]

@@ -8,11 +8,11 @@ import numpy as np
 from pdreport.arrays import Floats, centred, size
 from pdreport.errors import InputError
 from pdreport.report.effects import Effect, Found, urgency
-from pdreport.report.likeness import RESIZED, departure, height, heights, overlap
 from pdreport.report.measures import Check, Gap
 from pdreport.report.mirror import is_other_class, mirrored
 from pdreport.report.redaction import as_private_as
 from pdreport.report.review import claim_of
+from pdreport.report.same_finding import RESIZED, departure, height, heights, overlap
 from pdreport.report.schema import Output, Report
 from pdreport.report.values import NUMBER_LINE, Difference, Metric
 

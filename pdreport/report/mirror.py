@@ -6,7 +6,7 @@ import numpy as np
 
 from pdreport.report.conclusions import Overview
 from pdreport.report.effects import Effect
-from pdreport.report.likeness import height
+from pdreport.report.same_finding import height
 from pdreport.report.schema import Report
 from pdreport.report.values import Estimate
 

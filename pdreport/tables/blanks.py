@@ -8,8 +8,8 @@ import pandas as pd
 from pdreport.errors import InputError, cause, counted, did_you_mean
 from pdreport.options import Options
 from pdreport.tables.cells import BLANKS, NUMBER_BLANKS, fitting_marks, holds_numbers, is_text, tidy
-from pdreport.tables.needs import ANY, Need
-from pdreport.tables.readings import infer, plain_dtype, read_numbers
+from pdreport.tables.column_spec import ANY, Need
+from pdreport.tables.parsed_column import infer, plain_dtype, read_numbers
 from pdreport.tables.spelling import match_levels, match_names
 from pdreport.tables.table import Loading, Table, Writing
 

@@ -9,8 +9,8 @@ from pdreport.arrays import Bools
 from pdreport.errors import InputError, counted, quoted
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables import cells as read
-from pdreport.tables.needs import Need, is_marker
-from pdreport.tables.readings import Reading, infer, number_reading, plain_dtype, read_numbers, without
+from pdreport.tables.column_spec import Need, is_marker
+from pdreport.tables.parsed_column import Reading, infer, number_reading, plain_dtype, read_numbers, without
 from pdreport.tables.spelling import match_levels
 from pdreport.tables.table import Writing
 

@@ -24,8 +24,8 @@ from pdreport.curves.engine import Engine
 from pdreport.curves.tasks import Pace
 from pdreport.features.grids import Sweep
 from pdreport.models.libraries import read_form
+from pdreport.models.libraries.threads import is_thread_safe
 from pdreport.models.predictor import Failure
-from pdreport.models.threads import is_thread_safe
 from tests.curves.oracle import (
     STACKED,
     TREE_WALK,

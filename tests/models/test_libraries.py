@@ -13,8 +13,8 @@ import pdreport
 from pdreport.errors import InputError
 from pdreport.links import LOG
 from pdreport.models import libraries
-from pdreport.models.forms import Network
-from pdreport.models.library import Library, signature_of
+from pdreport.models.libraries.base import Library, signature_of
+from pdreport.models.libraries.forms import Network
 
 
 def estimator(library, kind, **settings):

@@ -125,8 +125,8 @@ def test_both_files_are_reported_at_once(run, save, tmp_path, numbers):
 
 def test_no_optional_library_is_imported_for_a_plain_model(save, numbers):
     code = (
-        "import sys; from pdreport.models.posing import pose_problem; from pdreport.options import Options\n"
-        "pose_problem(*sys.argv[1:], None, Options())\n"
+        "import sys; from pdreport.models.binding.binding import bind_problem; from pdreport.options import Options\n"
+        "bind_problem(*sys.argv[1:], None, Options())\n"
         "print({'lightgbm', 'xgboost', 'catboost', 'skops', 'statsmodels', 'openpyxl',"
         " 'sklearn.ensemble'} & set(sys.modules))"
     )

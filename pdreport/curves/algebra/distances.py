@@ -11,7 +11,7 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.curves.patches import Patch, Work, stack, without_each
 from pdreport.curves.scorer import Scorer
 from pdreport.links import per_output
-from pdreport.models.forms import KernelMachine, Neighbours
+from pdreport.models.libraries.forms import KernelMachine, Neighbours
 from pdreport.tables.frames import Matrix, dense, numbers
 
 _FAR = 1e4

@@ -7,7 +7,7 @@ import numpy as np
 from pdreport.arrays import Floats
 from pdreport.curves.patches import Work, without_each
 from pdreport.curves.scorer import Scorer
-from pdreport.models.forms import Network
+from pdreport.models.libraries.forms import Network
 from pdreport.tables.frames import dense
 
 _CACHED_CELLS = 40_000

@@ -13,7 +13,7 @@ from numba.extending import intrinsic, register_jitable
 
 from pdreport.curves.trees.arguments import Scratch, SymmetricScratch, Walk
 from pdreport.errors import cause
-from pdreport.models.forms import Nodes
+from pdreport.models.libraries.forms import Nodes
 
 _log = logging.getLogger(__name__)
 _Function = TypeVar("_Function", bound=Callable[..., Any])

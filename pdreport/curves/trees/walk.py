@@ -10,9 +10,9 @@ from pdreport.arrays import Floats, Ints
 from pdreport.curves.patches import UNCHANGED, Patch, Work
 from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, SymmetricScratch, Walk
-from pdreport.models.forms import Forest, Nodes, starts
-from pdreport.models.library import require
-from pdreport.models.trace import Strands, mixed
+from pdreport.models.chain.trace import Strands, mixed
+from pdreport.models.libraries.base import require
+from pdreport.models.libraries.forms import Forest, Nodes, starts
 from pdreport.tables.frames import Matrix, dense
 
 _CALL_SECONDS = 1e-7

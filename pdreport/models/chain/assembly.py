@@ -10,11 +10,11 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import quoted
-from pdreport.models.library import is_a
+from pdreport.models.libraries.base import is_a
+from pdreport.models.libraries.wrappers import parts, unwrap
 from pdreport.models.predictor import through
-from pdreport.models.wrappers import parts, unwrap
+from pdreport.tables.column_spec import Need
 from pdreport.tables.frames import Matrix, array_of, bare_array, columns_of, frame_from, is_plain, is_sparse
-from pdreport.tables.needs import Need
 from pdreport.tables.spelling import match_levels
 
 Factors: TypeAlias = tuple[Ints, pd.Index]

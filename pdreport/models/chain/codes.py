@@ -11,11 +11,11 @@ import pandas as pd
 
 from pdreport.errors import InputError, did_you_mean, quoted
 from pdreport.models.chain.assembly import Coded
-from pdreport.models.chain.levels import LevelCounts
-from pdreport.models.chain.parts import Part, Saved
+from pdreport.models.loading.bundles import Part, Saved
 from pdreport.options import Options
 from pdreport.tables.cells import BLANKS, holds_words
-from pdreport.tables.needs import Need, levels_need
+from pdreport.tables.column_spec import Need, levels_need
+from pdreport.tables.level_counts import LevelCounts
 from pdreport.tables.spelling import match_levels, match_names, share_known
 
 TARGET_KEY = re.compile(r"(?i)(^|[\W_])(y|target|class(es)?)($|[\W_])")

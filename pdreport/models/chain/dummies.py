@@ -13,10 +13,10 @@ import pandas as pd
 
 from pdreport.errors import InputError, counted, quoted
 from pdreport.models.chain.assembly import Coded, Dummy
-from pdreport.models.chain.levels import LevelCounts
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables.cells import BLANKS, fitting_marks
-from pdreport.tables.needs import Need, levels_need
+from pdreport.tables.column_spec import Need, levels_need
+from pdreport.tables.level_counts import LevelCounts
 from pdreport.tables.spelling import letters_of, match_levels, match_names
 
 _PATSY = re.compile(r"^C\((\w+)[^\[]*\)(?=\[)")

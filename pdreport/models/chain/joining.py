@@ -7,23 +7,24 @@ from typing import Any
 import pandas as pd
 
 from pdreport.errors import InputError, Problems, counted
+from pdreport.models.binding.columns import check_roles, match_inputs, with_model_names
+from pdreport.models.binding.inputs import Inputs, Slot, find_slots, read_inputs
+from pdreport.models.binding.probes import frame_of
 from pdreport.models.chain.assembly import Assembly, Coded, Source, ZeroIsBlank
 from pdreport.models.chain.codes import SORTED, TARGET_KEY, Coding, Unnumbered, find_codings, refuse_words
-from pdreport.models.chain.levels import LevelCounts
-from pdreport.models.chain.parts import Part, Saved, load_part
 from pdreport.models.chain.planner import Draft, best_draft
 from pdreport.models.chain.preparation import first_run, narrowed
-from pdreport.models.description import signature_in
-from pdreport.models.inputs import Inputs, Slot, find_slots, read_inputs
 from pdreport.models.libraries import is_library_file, library_of
-from pdreport.models.library import Signature, is_a, signature_of
-from pdreport.models.matching import Roles, by_name, check_roles, find_roles, with_model_names
-from pdreport.models.probing import frame_of
+from pdreport.models.libraries.base import Signature, is_a, signature_of
+from pdreport.models.libraries.description import signature_in
+from pdreport.models.loading.bundles import Part, Saved, load_part
 from pdreport.numerals import listing
 from pdreport.options import Options
 from pdreport.tables.blanks import marker_numbers, with_fills
-from pdreport.tables.needs import ANY, Need, levels_need
+from pdreport.tables.column_spec import ANY, Need, levels_need
+from pdreport.tables.level_counts import LevelCounts
 from pdreport.tables.opening import open_table
+from pdreport.tables.roles import Roles, find_roles
 from pdreport.tables.spelling import match_names
 from pdreport.tables.table import Table
 
@@ -134,7 +135,7 @@ def _assemble(
     saved: Saved, table: Table, roles: Roles, options: Options, sorted_codings: Mapping[str, Coding], prepared: bool
 ) -> Chain:
     """A model that takes the table as it is gets no steps."""
-    named = by_name(saved.signature, table)
+    named = match_inputs(saved.signature, table)
     if not (prepared or saved.groups or options.codes) and (named is None or None not in named):
         return Chain(saved.signature, assumed=("The model",) * bool(named is None and saved.signature.count))
     levels = LevelCounts(table, table.writing(options))

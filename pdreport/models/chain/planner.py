@@ -11,18 +11,18 @@ from typing import Any
 import pandas as pd
 
 from pdreport.errors import InputError, cause
+from pdreport.models.binding.columns import in_order
+from pdreport.models.binding.step_inputs import seen_in
 from pdreport.models.chain.assembly import Assembly, Coded, Feed, Made, Source, Stage
 from pdreport.models.chain.dummies import Expansion, find_expansions
-from pdreport.models.chain.levels import LevelCounts
-from pdreport.models.chain.parts import Part, Saved
-from pdreport.models.description import later_names, signature_in
+from pdreport.models.chain.trace import find_needs
 from pdreport.models.libraries import library_of
-from pdreport.models.library import INTERCEPTS, Signature
-from pdreport.models.matching import in_order
-from pdreport.models.sightings import seen_in
-from pdreport.models.trace import find_needs
+from pdreport.models.libraries.base import INTERCEPTS, Signature
+from pdreport.models.libraries.description import later_names, signature_in
+from pdreport.models.loading.bundles import Part, Saved
 from pdreport.numerals import listing
-from pdreport.tables.needs import Need
+from pdreport.tables.column_spec import Need
+from pdreport.tables.level_counts import LevelCounts
 from pdreport.tables.spelling import match_names
 
 _log = logging.getLogger(__name__)

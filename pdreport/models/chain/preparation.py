@@ -16,12 +16,12 @@ import pandas as pd
 
 from pdreport.arrays import Ints
 from pdreport.errors import InputError, cause, quoted
+from pdreport.models.binding.ambiguous_types import readings_of
+from pdreport.models.binding.dry_run import suspects_in
+from pdreport.models.binding.probes import Readings, frame_of
 from pdreport.models.chain.assembly import AsPolars
-from pdreport.models.chain.respelling import respelled
-from pdreport.models.doubts import readings_of
-from pdreport.models.probing import Readings, frame_of
-from pdreport.models.trial import suspects_in
 from pdreport.tables.frames import with_shuffled
+from pdreport.tables.respelling import respelled
 from pdreport.tables.table import numbered_names, unique_names
 
 _log = logging.getLogger(__name__)

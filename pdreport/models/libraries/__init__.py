@@ -5,13 +5,13 @@ These modules import their library only inside the functions that need it.
 
 from typing import Any
 
-from pdreport.models.forms import Form, Unreadable
+from pdreport.models.libraries.base import Library, stock_class
 from pdreport.models.libraries.catboost import CatBoost
+from pdreport.models.libraries.forms import Form, Unreadable
 from pdreport.models.libraries.lightgbm import LightGBM
 from pdreport.models.libraries.sklearn import ScikitLearn
 from pdreport.models.libraries.statsmodels import Statsmodels
 from pdreport.models.libraries.xgboost import XGBoost
-from pdreport.models.library import Library, stock_class
 
 LIBRARIES: tuple[Library, ...] = (LightGBM(), CatBoost(), XGBoost(), Statsmodels(), ScikitLearn())
 

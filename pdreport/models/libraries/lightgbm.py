@@ -12,8 +12,7 @@ import pandas as pd
 
 from pdreport.errors import InputError, quoted
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link, chain, logit
-from pdreport.models.forms import Forest, Form, Nodes, Unreadable, make_nodes, starts, with_codes
-from pdreport.models.library import (
+from pdreport.models.libraries.base import (
     POWERS,
     Answer,
     Heads,
@@ -27,8 +26,9 @@ from pdreport.models.library import (
     signature_of,
     uncallable,
 )
+from pdreport.models.libraries.forms import Forest, Form, Nodes, Unreadable, make_nodes, starts, with_codes
+from pdreport.tables.column_spec import CODES, NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, is_sparse
-from pdreport.tables.needs import CODES, NUMBER, Need, levels_need
 from pdreport.tables.spelling import share_known
 
 _SIGNED_SQUARE = Link("transformed", lambda raw: raw * np.abs(raw), lambda value: np.sign(value) * np.abs(value) ** 0.5)

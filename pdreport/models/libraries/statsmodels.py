@@ -10,8 +10,7 @@ import pandas as pd
 
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, LOG, LOGIT, Link
-from pdreport.models.forms import Seen
-from pdreport.models.library import (
+from pdreport.models.libraries.base import (
     INTERCEPTS,
     POWERS,
     Answer,
@@ -23,7 +22,8 @@ from pdreport.models.library import (
     signature_of,
     uncallable,
 )
-from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
+from pdreport.models.libraries.forms import Seen
+from pdreport.tables.column_spec import ANY, NUMBER, Need, levels_need
 
 # A quoted column name, or a bare one that is not a function, a keyword argument or an attribute.
 _VARIABLE = (

@@ -7,7 +7,7 @@ from sklearn.preprocessing import StandardScaler
 
 import pdreport
 from pdreport import InputError
-from pdreport.models.chain.respelling import respelled
+from pdreport.tables.respelling import respelled
 from tests.support import assert_curves, customers
 
 TABLE = customers().assign(ref=lambda table: [f"c{row}" for row in table.index])

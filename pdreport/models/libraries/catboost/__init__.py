@@ -12,9 +12,7 @@ import pandas as pd
 
 from pdreport.arrays import Bools
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
-from pdreport.models.forms import Forest, Form, Unreadable
-from pdreport.models.libraries.catboost.trees import as_saved, metadata_of, read_forest
-from pdreport.models.library import (
+from pdreport.models.libraries.base import (
     POWERS,
     RISK,
     Answer,
@@ -26,8 +24,10 @@ from pdreport.models.library import (
     require_usual,
     signature_of,
 )
+from pdreport.models.libraries.catboost.trees import as_saved, metadata_of, read_forest
+from pdreport.models.libraries.forms import Forest, Form, Unreadable
 from pdreport.tables.cells import BLANKS, is_text
-from pdreport.tables.needs import NUMBER, Need, levels_need
+from pdreport.tables.column_spec import NUMBER, Need, levels_need
 
 _RANKING = (
     *("YetiRank", "YetiRankPairwise", "PairLogit", "PairLogitPairwise"),

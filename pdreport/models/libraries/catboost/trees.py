@@ -17,8 +17,8 @@ from pydantic_core import from_json
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import Link
-from pdreport.models.forms import Forest, make_nodes, single_precision, starts
-from pdreport.models.library import require
+from pdreport.models.libraries.base import require
+from pdreport.models.libraries.forms import Forest, make_nodes, single_precision, starts
 from pdreport.tables.frames import Matrix, dense, is_sparse, take
 
 _MOST_NODES = 20_000_000

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from pdreport.links import Link
-from pdreport.models.forms import Forest, Form, Seen, blanks_by_habit
+from pdreport.models.libraries.base import NORMALITY, Answer, Heads, Library, Signature, is_a, signature_of, stock_class
+from pdreport.models.libraries.forms import Forest, Form, Seen, blanks_by_habit
 from pdreport.models.libraries.sklearn.algebra import ALGEBRA_READERS
 from pdreport.models.libraries.sklearn.losses import link_of, power_of
 from pdreport.models.libraries.sklearn.ranges import seen_by
 from pdreport.models.libraries.sklearn.trees import TREE_READERS, larger_left, level_encoder
-from pdreport.models.library import NORMALITY, Answer, Heads, Library, Signature, is_a, signature_of, stock_class
-from pdreport.tables.needs import ANY, NUMBER, Need, levels_need
+from pdreport.tables.column_spec import ANY, NUMBER, Need, levels_need
 
 _SAVED_VERSION = re.compile(rb"_sklearn_version[\s\S]{1,160}?(\d+\.\d+(?:\.\d+|\.dev\d+)(?:rc\d+|\.post\d+)?)")
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from pdreport.arrays import Floats
 from pdreport.links import Transform, exponential, identity, logistic, per_output, probabilities, softmax
-from pdreport.models.forms import Form, KernelMachine, Neighbours, Network
+from pdreport.models.libraries.base import require, require_usual
+from pdreport.models.libraries.forms import Form, KernelMachine, Neighbours, Network
 from pdreport.models.libraries.sklearn.losses import finish_of
-from pdreport.models.library import require, require_usual
 from pdreport.tables.frames import Matrix, dense
 
 _MOST_STORED_CELLS = 20_000_000

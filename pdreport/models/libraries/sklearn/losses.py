@@ -3,8 +3,8 @@
 from typing import Any
 
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link, Transform, identity, logit
-from pdreport.models.forms import Unreadable
-from pdreport.models.library import POWERS, is_a, require_usual, stock_class
+from pdreport.models.libraries.base import POWERS, is_a, require_usual, stock_class
+from pdreport.models.libraries.forms import Unreadable
 
 _LOSSES = {
     **dict.fromkeys(["squared_error", "absolute_error", "huber", "quantile"], IDENTITY),

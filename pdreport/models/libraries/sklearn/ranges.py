@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from pdreport.models.forms import Seen
-from pdreport.models.library import stock_class
+from pdreport.models.libraries.base import stock_class
+from pdreport.models.libraries.forms import Seen
 from pdreport.tables.frames import Matrix, is_sparse
 
 _MOST_ROWS = 2000

@@ -10,9 +10,9 @@ import numpy as np
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import IDENTITY, Transform, identity, probabilities
-from pdreport.models.forms import Forest, make_nodes, single_precision, starts
+from pdreport.models.libraries.base import require, require_usual, stock_class
+from pdreport.models.libraries.forms import Forest, make_nodes, single_precision, starts
 from pdreport.models.libraries.sklearn.losses import finish_of, link_of
-from pdreport.models.library import require, require_usual, stock_class
 from pdreport.tables.frames import Matrix, numbers
 
 _FIELDS = {"feature": "i4", "threshold": "f8", "missing_go_to_left": "u1", "left_child": "i4", "right_child": "i4"}

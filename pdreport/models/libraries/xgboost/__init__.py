@@ -10,11 +10,7 @@ from typing import Any
 import numpy as np
 
 from pdreport.links import IDENTITY, LOG, LOGIT, SOFTMAX, Link
-from pdreport.models.forms import Forest, Form, blanks_by_habit
-from pdreport.models.libraries.xgboost.levels import category_need, stored_levels
-from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds
-from pdreport.models.libraries.xgboost.trees import read_booster
-from pdreport.models.library import (
+from pdreport.models.libraries.base import (
     POWERS,
     RISK,
     Answer,
@@ -27,7 +23,11 @@ from pdreport.models.library import (
     require_usual,
     signature_of,
 )
-from pdreport.tables.needs import CODES, NUMBER, Need
+from pdreport.models.libraries.forms import Forest, Form, blanks_by_habit
+from pdreport.models.libraries.xgboost.levels import category_need, stored_levels
+from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds
+from pdreport.models.libraries.xgboost.trees import read_booster
+from pdreport.tables.column_spec import CODES, NUMBER, Need
 
 _SAVED_VERSION = re.compile(rb'version\[#L\0{7}\x03i(.)i(.)i(.)|"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)', re.S)
 

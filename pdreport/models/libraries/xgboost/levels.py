@@ -11,7 +11,7 @@ import pandas as pd
 from pdreport.errors import InputError
 from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds
 from pdreport.tables.cells import is_blank
-from pdreport.tables.needs import Need, levels_need
+from pdreport.tables.column_spec import Need, levels_need
 
 # XGBoost's codes for the dtype of numeric levels. It refuses a column of another width.
 _LEVEL_DTYPES = dict(enumerate(["f4", "f8", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"], start=7))

@@ -10,10 +10,10 @@ import pandas as pd
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import SOFTMAX, Link
-from pdreport.models.forms import SINGLE_PRECISION, Forest, Nodes, make_nodes, with_codes
+from pdreport.models.libraries.base import require
+from pdreport.models.libraries.forms import SINGLE_PRECISION, Forest, Nodes, make_nodes, with_codes
 from pdreport.models.libraries.xgboost.levels import stored_levels, training_levels
 from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds, tree_arrays
-from pdreport.models.library import require
 from pdreport.tables.frames import Matrix, is_sparse
 
 _TREE_FIELDS = {

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from pdreport.errors import InputError, quoted
-from pdreport.models.description import answer_of, signature_in
+from pdreport.models.binding.columns import check_features
 from pdreport.models.libraries import library_of
-from pdreport.models.library import Answer, Signature, is_a, method_of
-from pdreport.models.loading import Loaded, load_model
-from pdreport.models.matching import check_features
-from pdreport.models.wrappers import parts as parts_inside
+from pdreport.models.libraries.base import Answer, Signature, is_a, method_of
+from pdreport.models.libraries.description import answer_of, signature_in
+from pdreport.models.libraries.wrappers import parts as parts_inside
+from pdreport.models.loading.files import Loaded, load_model
 from pdreport.numerals import listing
 from pdreport.options import Options
 from pdreport.tables.files import path_of, split_key

@@ -1,15 +1,14 @@
-"""Deciding which of the table's columns are the model's inputs, and which play another part."""
+"""Deciding which of the table's columns are the model's inputs."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
 from pdreport.errors import InputError, Problems, counted, did_you_mean, quoted
-from pdreport.models.library import Signature
-from pdreport.options import Options, split_names
+from pdreport.models.libraries.base import Signature
+from pdreport.tables.roles import Roles
 from pdreport.tables.spelling import match_names
 from pdreport.tables.table import Loading, Table
 
@@ -20,77 +19,7 @@ _MADE = "If some were made in training, give that code as --prepare FILE.py:NAME
 _LISTED = "Or save their names with json.dump(list(X.columns), file), and give that file with --before."
 
 
-@dataclass(frozen=True)
-class Roles:
-    """The columns that options name, as the table spells them."""
-
-    target: tuple[str, ...]
-    id: tuple[str, ...]
-    drop: tuple[str, ...]
-    weights: tuple[str, ...]
-    crossings: tuple[tuple[str, ...], ...]
-    """The one or two columns of each `--group-by`."""
-    exposure: tuple[str, ...]
-    query: tuple[str, ...]
-    twins: tuple[str, ...]
-    """Columns with the name of a target that was given in Python."""
-
-    @property
-    def group_by(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for names in self.crossings for name in names))
-
-    @property
-    def aside(self) -> set[str]:
-        """What a model without names does not get."""
-        return {*self.target, *self.id, *self.drop, *self.weights, *self.exposure, *self.query, *self.twins}
-
-
-def named_in(options: Options) -> list[str]:
-    """Every column name that the options may mean."""
-    single = filter(None, (options.id, options.weights, options.exposure, options.query))
-    given = [*options.target, *options.drop, *options.group_by, *single]
-    return [
-        *given,
-        *split_names(given, ()),
-        *(half for text in split_names(options.group_by, ()) for half in text.split(":")),
-    ]
-
-
-def _find(names: list[str], problems: Problems, option: str, given: list[str]) -> tuple[str, ...]:
-    found = match_names(given, names)
-    for name, column in zip(given, found, strict=True):
-        if column is None:
-            hint = did_you_mean(name, names) or f" Its columns are {quoted(names)}."
-            problems.add(f"--{option} names {name!r}, which the table does not have.{hint}")
-    return tuple(column for column in found if column is not None)
-
-
-def crossings(given: Iterable[str], names: list[str], problems: Problems) -> tuple[tuple[str, ...], ...]:
-    """The table's columns for each `--group-by`."""
-    return tuple(dict.fromkeys(_find(names, problems, "group-by", _crossed(text, names)) for text in given))
-
-
-def find_roles(names: list[str], options: Options, targets: list[pd.Series], problems: Problems) -> Roles:
-    find = partial(_find, names, problems)
-    return Roles(
-        target=find("target", split_names(options.target, names)),
-        id=find("id", [options.id] if options.id else []),
-        drop=find("drop", split_names(options.drop, names)),
-        weights=find("weights", [options.weights] if options.weights else []),
-        crossings=crossings(split_names(options.group_by, names), names, problems),
-        exposure=find("exposure", [options.exposure] if options.exposure else []),
-        query=find("query", [options.query] if options.query else []),
-        twins=tuple(str(target.name) for target in targets if target.name in names),
-    )
-
-
-def _crossed(text: str, names: list[str]) -> list[str]:
-    """A name may hold a colon itself, so each colon is tried."""
-    ways = [[text], *([text[:at], text[at + 1 :]] for at, character in enumerate(text) if character == ":")]
-    return next((way for way in ways if None not in match_names(way, names)), ways[len(ways) == 2])
-
-
-def by_name(signature: Signature, table: Table) -> list[str | None] | None:
+def match_inputs(signature: Signature, table: Table) -> list[str | None] | None:
     """The table's column for each input, or None if the columns have to be taken in order."""
     if signature.names is None or not table.has_header:
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pdreport.errors import InputError, cause, quoted
-from pdreport.models.library import uncallable
+from pdreport.models.libraries.base import uncallable
 
 _FLAVOURS = ("sklearn", "xgboost", "lightgbm", "catboost", "statsmodels")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pdreport.arrays import Floats
 from pdreport.errors import InputError, counted, did_you_mean, quoted
 from pdreport.links import IDENTITY, LOGIT, SOFTMAX, Link
-from pdreport.models.library import Answer
+from pdreport.models.libraries.base import Answer
 from pdreport.models.predictor import Predictor, is_per_target
 from pdreport.options import split_names
 from pdreport.report.values import ModelTask

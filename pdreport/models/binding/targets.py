@@ -9,11 +9,11 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, counted, quoted
-from pdreport.models.outputs import OutputColumn
+from pdreport.models.binding.outputs import OutputColumn
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.tables.amounts import takes_fractions
 from pdreport.tables.cells import BLANKS, TRUTHS, tidy
-from pdreport.tables.readings import number_reading, read_numbers
+from pdreport.tables.parsed_column import number_reading, read_numbers
 from pdreport.tables.spelling import match_levels
 from pdreport.tables.table import Writing
 
@@ -162,26 +162,3 @@ def _amounts(cells: pd.Series, writing: Writing, predicted: Floats) -> Floats:
         raise InputError(f"The target {cells.name!r} holds dates, but the model predicts numbers. Name another.")
     amounts = values.to_numpy(np.float64)
     return np.where(np.isfinite(amounts), amounts, np.nan)
-
-
-def weights_of(cells: pd.Series, writing: Writing) -> Floats:
-    weights = _sizes(cells, writing, "weight")
-    if not weights.any():
-        raise InputError(f"The weights in {cells.name!r} are all 0. Give some rows a weight above 0.")
-    return weights
-
-
-def exposure_of(cells: pd.Series, writing: Writing) -> Floats:
-    return _sizes(cells, writing, "exposure", ", and not its logarithm")
-
-
-def _sizes(cells: pd.Series, writing: Writing, noun: str, more: str = "") -> Floats:
-    values = read_numbers(cells, writing)
-    sizes = np.array(values if values.dtype.kind in "biuf" else np.full(len(values), np.nan), dtype=np.float64)
-    bad = np.flatnonzero(~np.isfinite(sizes) | (sizes < 0))
-    if len(bad):
-        raise InputError(
-            f"The {noun}s in {cells.name!r} are blank, infinite or negative in {counted(len(bad), 'row')}, "
-            f"first in data row {bad[0] + 1}. Give each row its {noun}, of 0 or more{more}."
-        )
-    return sizes

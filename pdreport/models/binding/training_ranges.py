@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from pdreport.arrays import Floats, magnitude
-from pdreport.models.forms import Seen
+from pdreport.models.libraries.forms import Seen
 
 Likeness: TypeAlias = Literal["alike", "odd", "foreign"]
 """An odd column may be a slice's. A foreign one cannot."""

@@ -11,20 +11,19 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, Problems, counted, quoted
-from pdreport.models import matching
+from pdreport.models.binding.columns import check_inputs, in_order, match_inputs
 from pdreport.models.chain.codes import refuse_words
-from pdreport.models.chain.parts import Saved
-from pdreport.models.description import later_names
-from pdreport.models.library import Signature
-from pdreport.models.matching import Roles
-from pdreport.models.targets import exposure_of, weights_of
-from pdreport.models.trace import find_needs
+from pdreport.models.chain.trace import find_needs
+from pdreport.models.libraries.base import Signature
+from pdreport.models.libraries.description import later_names
+from pdreport.models.loading.bundles import Saved
 from pdreport.options import Options
 from pdreport.tables.blanks import as_groups, blanked, fills_for
 from pdreport.tables.cells import BLANKS
+from pdreport.tables.column_spec import Need
 from pdreport.tables.columns import convert
-from pdreport.tables.needs import Need
-from pdreport.tables.readings import Reading, infer
+from pdreport.tables.parsed_column import Reading, infer
+from pdreport.tables.roles import Roles, exposure_of, weights_of
 from pdreport.tables.rows import LEFT_OUT
 from pdreport.tables.table import Loading, Table, Writing
 
@@ -105,12 +104,12 @@ def find_slots(
     if steps:
         own = set(table.names)
         columns = [name if name in own else None for name in signature.names or ()]
-    elif (columns := matching.by_name(signature, table)) is None:
+    elif (columns := match_inputs(signature, table)) is None:
         offered = [name for name in table.names if name not in roles.aside]
         inputs = [name for name in offered if name not in roles.group_by]
         offered = inputs if len(inputs) == signature.count else offered
         later = later_names(saved.model)
-        columns = problems.attempt(matching.in_order, signature, later, offered, table, "The model", saved.beside)
+        columns = problems.attempt(in_order, signature, later, offered, table, "The model", saved.beside)
     if not columns:
         return []
     labels = signature.names or columns
@@ -123,7 +122,7 @@ def find_slots(
         for at, (label, column, need) in enumerate(zip(labels, columns, needs, strict=True))
     ]
     read = {one.label: one.column for one in slots if one.read}
-    matching.check_inputs(read, table, roles, problems, subject, saved.beside)
+    check_inputs(read, table, roles, problems, subject, saved.beside)
     return slots
 
 

@@ -11,37 +11,37 @@ import pandas as pd
 
 from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, Problems, cause
-from pdreport.models.calling import try_model
+from pdreport.models.binding.ambiguous_values import settle_markers, settle_rivals
+from pdreport.models.binding.calling import try_model
+from pdreport.models.binding.dry_run import check_repeatable, usable_rows, why_refused
+from pdreport.models.binding.inputs import Inputs
+from pdreport.models.binding.other_fits import other_fits
+from pdreport.models.binding.outputs import Outputs, choose, name_outputs
+from pdreport.models.binding.probes import Trial, frame_of
+from pdreport.models.binding.scales import as_rates, undo_scale, unmet_offset
+from pdreport.models.binding.targets import Labelled, given_targets, match_classes, truth_of
 from pdreport.models.chain.codes import Coding
 from pdreport.models.chain.joining import Chain, join_parts
-from pdreport.models.chain.parts import Saved, open_saved
-from pdreport.models.fits import other_fits
-from pdreport.models.inputs import Inputs
 from pdreport.models.libraries import is_library_file, library_of
-from pdreport.models.library import Answer, Signature
-from pdreport.models.matching import find_roles, named_in
-from pdreport.models.meanings import settle_markers, settle_rivals
-from pdreport.models.outputs import Outputs, choose, name_outputs
+from pdreport.models.libraries.base import Answer, Signature
+from pdreport.models.libraries.wrappers import layers, parts
+from pdreport.models.loading.bundles import Saved, open_saved
 from pdreport.models.predictor import Predictor
-from pdreport.models.probing import Trial, frame_of
 from pdreport.models.problem import Problem, mismatched
-from pdreport.models.scales import as_rates, undo_scale, unmet_offset
-from pdreport.models.targets import Labelled, given_targets, match_classes, truth_of
-from pdreport.models.threads import thread_limit
-from pdreport.models.trial import check_repeatable, usable_rows, why_refused
-from pdreport.models.wrappers import layers, parts
 from pdreport.options import Options
 from pdreport.quiet import quietly
 from pdreport.tables.cells import NUMBER_BLANKS
 from pdreport.tables.files import Origin, origin_of
 from pdreport.tables.opening import open_table
+from pdreport.tables.roles import find_roles, named_in
 from pdreport.tables.spelling import share_known, spelled_as
 from pdreport.tables.table import Table
+from pdreport.threads import thread_limit
 
 _log = logging.getLogger(__name__)
 
 
-def pose_problem(
+def bind_problem(
     model: Any,
     data: Any,
     y: Any,

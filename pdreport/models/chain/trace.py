@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from pdreport.models.chain.assembly import Assembly, Feed, Made, Source, ZeroIsBlank
-from pdreport.models.description import signature_in
 from pdreport.models.libraries import library_of
-from pdreport.models.library import Heads, is_a, stock_class
-from pdreport.models.wrappers import is_passthrough, unwrap
-from pdreport.tables.needs import ANY, Need
+from pdreport.models.libraries.base import Heads, is_a, stock_class
+from pdreport.models.libraries.description import signature_in
+from pdreport.models.libraries.wrappers import is_passthrough, unwrap
+from pdreport.tables.column_spec import ANY, Need
 from pdreport.tables.spelling import match_names, share_known
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from pdreport.errors import InputError, quoted
 from pdreport.models.chain.assembly import Assembly
-from pdreport.models.chain.parts import Part, Saved, open_fits
-from pdreport.models.description import answer_of, signature_in
 from pdreport.models.libraries import library_of
-from pdreport.models.library import Answer
+from pdreport.models.libraries.base import Answer
+from pdreport.models.libraries.description import answer_of, signature_in
+from pdreport.models.loading.bundles import Part, Saved, open_fits
 from pdreport.models.predictor import Failure, Predictor, attempt
 from pdreport.options import Options
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from pdreport.arrays import Bools, Ints
 from pdreport.errors import InputError, quoted
-from pdreport.models.doubts import readings_of, rereadings_of, settle_doubts, type_name
-from pdreport.models.library import uncallable
+from pdreport.models.binding.ambiguous_types import readings_of, rereadings_of, settle_doubts, type_name
+from pdreport.models.binding.probes import Oddity, Readings, Refused, Trial, agree, checked_answer, frame_of, probe
+from pdreport.models.libraries.base import uncallable
 from pdreport.models.predictor import Predictor
-from pdreport.models.probing import Oddity, Readings, Refused, Trial, agree, checked_answer, frame_of, probe
+from pdreport.tables.column_spec import is_marker
 from pdreport.tables.frames import array_of, is_plain
-from pdreport.tables.needs import is_marker
 
 _log = logging.getLogger(__name__)
 

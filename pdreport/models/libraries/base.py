@@ -12,8 +12,8 @@ import pandas as pd
 
 from pdreport.errors import InputError
 from pdreport.links import IDENTITY, Link
-from pdreport.models.forms import Forest, Form, Seen, Unreadable
-from pdreport.tables.needs import ANY, Need
+from pdreport.models.libraries.forms import Forest, Form, Seen, Unreadable
+from pdreport.tables.column_spec import ANY, Need
 
 POWERS = {"poisson": 1.0, "gamma": 2.0}
 """The losses that are Tweedie's with a fixed power."""

@@ -1,4 +1,4 @@
-"""How often a wrong table is refused, and a right one is: python -m tests.benchmarks.misfit"""
+"""How often a wrong table is refused, and a right one is: python -m tests.benchmarks.mismatch"""
 
 import argparse
 import os
@@ -15,8 +15,8 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from pdreport.models.misfit import evidence_of, find_misfit
-from pdreport.models.posing import pose_problem
+from pdreport.models.binding.binding import bind_problem
+from pdreport.models.binding.mismatch import evidence_of, find_mismatch
 from pdreport.options import Options
 from tests.benchmarks.speed_measure import print_table
 
@@ -139,7 +139,7 @@ def gather(name, make, seed):
     found = []
     with warnings.catch_warnings(action="ignore"):
         for learner, wrong, how, model, table, labels in cases(name, make, seed):
-            problem = pose_problem(model, table, labels.to_numpy(), Options(target_scale="none"), vet=lambda _: None)
+            problem = bind_problem(model, table, labels.to_numpy(), Options(target_scale="none"), vet=lambda _: None)
             found.append((name, learner, wrong, how, evidence_of(problem)))
     return found
 
@@ -148,7 +148,7 @@ def score(found):
     results = defaultdict(list)
     for _, learner, wrong, how, evidence in found:
         with warnings.catch_warnings(action="ignore"):
-            refused = [find_misfit(one) is not None for one in (evidence, replace(evidence, truth=None))]
+            refused = [find_mismatch(one) is not None for one in (evidence, replace(evidence, truth=None))]
         for key in ((how,), (learner,), ("all",)):
             results[wrong, *key].append(refused)
     for wrong, title in ((True, "Wrong tables that are refused"), (False, "Right tables that are refused")):

@@ -14,12 +14,12 @@ from pdreport.arrays import Floats
 from pdreport.errors import cause
 from pdreport.models.chain.assembly import Assembly
 from pdreport.models.chain.preparation import Preparation
-from pdreport.models.forms import Forest, Form, Network, Seen, Unreadable
+from pdreport.models.chain.trace import Strand, Strands, branch_columns, feed_strands, follow, input_strands
 from pdreport.models.libraries import library_of, read_form
-from pdreport.models.library import is_a, method_of
+from pdreport.models.libraries.base import is_a, method_of
+from pdreport.models.libraries.forms import Forest, Form, Network, Seen, Unreadable
+from pdreport.models.libraries.wrappers import is_passthrough, unwrap
 from pdreport.models.predictor import Predictor
-from pdreport.models.trace import Strand, Strands, branch_columns, feed_strands, follow, input_strands
-from pdreport.models.wrappers import is_passthrough, unwrap
 from pdreport.tables.frames import Matrix, dense, numbers
 
 _log = logging.getLogger(__name__)

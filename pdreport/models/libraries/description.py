@@ -10,8 +10,8 @@ import numpy as np
 
 from pdreport.links import IDENTITY
 from pdreport.models.libraries import LIBRARIES, library_of
-from pdreport.models.library import Answer, Signature, classes_of
-from pdreport.models.wrappers import layers, parts, unwrap
+from pdreport.models.libraries.base import Answer, Signature, classes_of
+from pdreport.models.libraries.wrappers import layers, parts, unwrap
 
 # Text is published only for these parameters: any other may hold a path, a secret or a level.
 _CHOICES = frozenset(

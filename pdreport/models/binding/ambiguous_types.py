@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pdreport.models.probing import Readings, Refused, Trial, agree, checked_answer, frame_of, probe
+from pdreport.models.binding.probes import Readings, Refused, Trial, agree, checked_answer, frame_of, probe
 from pdreport.tables.frames import with_shuffled
-from pdreport.tables.readings import Reading
+from pdreport.tables.parsed_column import Reading
 
 _log = logging.getLogger(__name__)
 _MOST_SINGLES = 12

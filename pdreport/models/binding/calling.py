@@ -11,17 +11,17 @@ import numpy as np
 
 from pdreport.errors import InputError, counted, quoted
 from pdreport.links import IDENTITY
+from pdreport.models.binding.dry_run import run_trial, suspects_in
+from pdreport.models.binding.inputs import Inputs
+from pdreport.models.binding.probes import Refused, Trial, frame_of
 from pdreport.models.chain.assembly import AsPolars, Assembly, feeding
 from pdreport.models.chain.joining import Chain
-from pdreport.models.chain.parts import Saved
 from pdreport.models.chain.preparation import Preparation
-from pdreport.models.inputs import Inputs
 from pdreport.models.libraries import library_of
-from pdreport.models.library import Answer, is_a, uncallable
+from pdreport.models.libraries.base import Answer, is_a, uncallable
+from pdreport.models.libraries.wrappers import layers, unwrap
+from pdreport.models.loading.bundles import Saved
 from pdreport.models.predictor import Predictor
-from pdreport.models.probing import Refused, Trial, frame_of
-from pdreport.models.trial import run_trial, suspects_in
-from pdreport.models.wrappers import layers, unwrap
 from pdreport.options import Options
 
 _log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import pandas as pd
 from pdreport.arrays import Floats, magnitude
 from pdreport.errors import InputError
 from pdreport.links import LOG, LOG1P, Link, Transform, chain
-from pdreport.models.library import Offset
+from pdreport.models.libraries.base import Offset
+from pdreport.models.libraries.wrappers import scale_of
 from pdreport.models.predictor import Failure, Predictor, attempt
-from pdreport.models.wrappers import scale_of
 from pdreport.numerals import listing
 from pdreport.options import MIN_LEVEL_ROWS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pdreport.tables.cells import holds_numbers, is_blank, to_booleans
-from pdreport.tables.readings import infer
+from pdreport.tables.parsed_column import infer
 from pdreport.tables.table import Table, Writing
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from pdreport.arrays import Floats
 from pdreport.links import IDENTITY, Link, every_class
-from pdreport.models.library import Answer, is_a, method_of, package_of, stock_class
-from pdreport.models.threads import is_thread_safe
+from pdreport.models.libraries.base import Answer, is_a, method_of, package_of, stock_class
+from pdreport.models.libraries.threads import is_thread_safe
 
 _AFFINE = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 

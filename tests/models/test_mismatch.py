@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 import pdreport
 from pdreport import InputError
-from pdreport.models.misfit import check_fit
+from pdreport.models.binding.mismatch import check_fit
 from pdreport.options import Options
 from tests.support import customers
 

@@ -9,14 +9,14 @@ import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.errors import Problems
+from pdreport.models.binding.dry_run import run_trial
+from pdreport.models.binding.probes import Trial, agree, frame_of, probe
+from pdreport.models.binding.step_inputs import Sighting, encounters_of
 from pdreport.models.chain.assembly import ZeroIsBlank
-from pdreport.models.probing import Trial, agree, frame_of, probe
-from pdreport.models.sightings import Sighting, encounters_of
-from pdreport.models.trial import run_trial
 from pdreport.options import Options
 from pdreport.tables.amounts import takes_fractions
 from pdreport.tables.blanks import marker_numbers
-from pdreport.tables.needs import is_marker
+from pdreport.tables.column_spec import is_marker
 from pdreport.tables.spelling import match_names, spelled_as
 
 _AS_BLANK = "What --missing names in {!r} reaches the model as a blank, as it did in training."

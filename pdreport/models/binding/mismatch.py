@@ -1,7 +1,7 @@
 """Telling a table that is unlike the one that trained the model: unscaled, scaled twice, or in another order.
 
 Trees, scalers and models that store rows keep something of each column. A linear model or a perceptron keeps only
-weights, so there the predictions have to show it. `tests/benchmarks/misfit.py` measures both kinds of error.
+weights, so there the predictions have to show it. `tests/benchmarks/mismatch.py` measures both kinds of error.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,16 +14,16 @@ import pandas as pd
 from pdreport.arrays import Floats, magnitude
 from pdreport.errors import quoted
 from pdreport.links import every_class
-from pdreport.models.forms import Network
+from pdreport.models.binding.step_inputs import Encounter, Sighting, encounters_of
+from pdreport.models.binding.training_ranges import SCALED_SIZE, likeness
 from pdreport.models.libraries import library_of
+from pdreport.models.libraries.forms import Network
 from pdreport.models.predictor import Failure, attempt
 from pdreport.models.problem import Problem, mismatched
-from pdreport.models.ranges import SCALED_SIZE, likeness
-from pdreport.models.sightings import Encounter, Sighting, encounters_of
-from pdreport.models.threads import thread_limit
 from pdreport.options import Options
 from pdreport.quiet import quietly
 from pdreport.tables.spelling import spelled_as
+from pdreport.threads import thread_limit
 
 _ROWS = 1000
 _TRIED_ROWS, _MOST_SWAPPED, _OTHER_UNIT = 100, 10, 1.7
@@ -49,7 +49,7 @@ _ORDER = (
 
 
 @dataclass(frozen=True)
-class Misfit:
+class Mismatch:
     found: str
     """Fit to publish: it names columns, and no values."""
     advice: str = _SCALE
@@ -77,12 +77,14 @@ class Evidence:
 def check_fit(problem: Problem, options: Options) -> Problem:
     with quietly(), thread_limit(1), np.errstate(all="ignore"):
         evidence = evidence_of(problem)
-        misfit = find_misfit(evidence) or _unseen_blanks(problem, options, evidence) or _by_trying(problem, evidence)
-        misfit = misfit or (None if options.target_scale == "none" else _other_units(evidence))
-    if misfit is None:
+        mismatch = (
+            find_mismatch(evidence) or _unseen_blanks(problem, options, evidence) or _by_trying(problem, evidence)
+        )
+        mismatch = mismatch or (None if options.target_scale == "none" else _other_units(evidence))
+    if mismatch is None:
         return problem
-    advice = f"{misfit.advice} {_ORDER}" if evidence.order_assumed and misfit.advice == _SCALE else misfit.advice
-    return mismatched(problem, options, misfit.found, advice + problem.advice * (not misfit.fix), misfit.fix)
+    advice = f"{mismatch.advice} {_ORDER}" if evidence.order_assumed and mismatch.advice == _SCALE else mismatch.advice
+    return mismatched(problem, options, mismatch.found, advice + problem.advice * (not mismatch.fix), mismatch.fix)
 
 
 def evidence_of(problem: Problem) -> Evidence:
@@ -122,7 +124,7 @@ def evidence_of(problem: Problem) -> Evidence:
     )
 
 
-def find_misfit(evidence: Evidence) -> Misfit | None:
+def find_mismatch(evidence: Evidence) -> Mismatch | None:
     """The first step that shows one is nearest the cause."""
     odd: list[str | None] = []
     for encounter, sightings in _unvouched(evidence.encounters):
@@ -130,7 +132,7 @@ def find_misfit(evidence: Evidence) -> Misfit | None:
         unlike = [column for column, state in states if state != "alike"]
         if any(state == "foreign" for _, state in states) or len(unlike) >= max(2, _MANY * len(states)):
             step = library_of(encounter.step).display_name(encounter.step)
-            return Misfit(f"The values of {_names(unlike)} are not like those that {step} was fitted on.")
+            return Mismatch(f"The values of {_names(unlike)} are not like those that {step} was fitted on.")
         if found := _other_codes(sightings, evidence.sorted_levels):
             return found
         odd += unlike
@@ -157,7 +159,7 @@ def _names(columns: Iterable[str | None]) -> str:
     return quoted(dict.fromkeys(filter(None, columns)), 8) or "some columns"
 
 
-def _other_codes(sightings: Sequence[Sighting], sorted_levels: Mapping[str, int]) -> Misfit | None:
+def _other_codes(sightings: Sequence[Sighting], sorted_levels: Mapping[str, int]) -> Mismatch | None:
     """Sorted order gives other numbers than in training if either table had a level that the other lacks."""
     for one in sightings if sorted_levels else ():
         count, marks = sorted_levels.get(one.column or ""), one.seen.marks
@@ -170,9 +172,9 @@ def _other_codes(sightings: Sequence[Sighting], sorted_levels: Mapping[str, int]
             thorough = len(marks) >= 50 and len(set(marks)) >= count - 2 and np.mean(one.values == count - 1) > 0.05
             if highest >= count or (highest < count - 1 and (thorough or one.seen.kind == "values")):
                 more = "more" if highest >= count else "fewer"
-                return Misfit(f"The model knows {more} codes for {one.column!r} than the table has levels.", _CODES)
+                return Mismatch(f"The model knows {more} codes for {one.column!r} than the table has levels.", _CODES)
         elif one.unchanged and len(set(marks)) >= 30 and np.mean(one.values % 1 > 0) > 0.5:
-            return Misfit(
+            return Mismatch(
                 f"The model saw only whole numbers in {one.column!r}, where the table has decimals.",
                 "If they were rounded, give that code as --prepare. If pandas read the column as text, for a stray "
                 "space in it, and it was numbered too, give the saved encoders with --before or train again.",
@@ -208,7 +210,7 @@ def _sure_and_wrong(predicted: Floats, truth: Floats) -> float:
     return float(np.mean((_chances(predicted) * _chances(truth)).sum(axis=1) < _SURE)) if len(truth) else np.nan
 
 
-def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]) -> Misfit | None:
+def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]) -> Mismatch | None:
     """A poor model misses its labels too, so that alone is never enough."""
     truth = evidence.truth
     if truth is None or not (skill := _skill(predicted, truth)) < 0:
@@ -216,13 +218,13 @@ def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]
     # Scaling can also mend a level that is off, as after class weights, but it puts rows in better order only here.
     better = [other for other in evidence.rescaled if _skill(other, truth) > max(0.1, skill + 0.4)]
     if any(not _agreement(other, truth) < _agreement(predicted, truth) + 0.01 or skill < -10 for other in better):
-        return Misfit(f"The model misses the labels, but fits them once {_names(evidence.large)} are scaled.")
+        return Mismatch(f"The model misses the labels, but fits them once {_names(evidence.large)} are scaled.")
     if evidence.sorted_levels and _agreement(predicted, truth) < -3 / np.sqrt(np.isfinite(truth).all(axis=1).sum()):
-        return Misfit(
+        return Mismatch(
             f"With {_names(evidence.sorted_levels)} in sorted order, the model does worse than chance.", _CODES
         )
     if evidence.order_assumed and odd and skill < -0.2:
-        return Misfit(f"The model misses the labels, and the values of {_names(odd)} are not like those of training.")
+        return Mismatch(f"The model misses the labels, and the values of {_names(odd)} are not like those of training.")
     if not _has_weights(evidence):
         return None
     if evidence.task == "regression":
@@ -232,7 +234,7 @@ def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]
         absurd = evidence.task != "multilabel" and _sure_and_wrong(predicted, truth) > 0.15
     if not absurd or not (evidence.large or evidence.order_assumed):
         return None
-    return Misfit(f"The predictions are nowhere near the labels. {_largest(evidence)}")
+    return Mismatch(f"The predictions are nowhere near the labels. {_largest(evidence)}")
 
 
 def _has_weights(evidence: Evidence) -> bool:
@@ -248,7 +250,7 @@ def _largest(evidence: Evidence) -> str:
     return f"The largest numbers are in {quoted(evidence.large, 5)}." if evidence.large else ""
 
 
-def _beyond_reason(evidence: Evidence, predicted: Floats) -> Misfit | None:
+def _beyond_reason(evidence: Evidence, predicted: Floats) -> Mismatch | None:
     """Predictions that no model gives for the table that it was trained on."""
     if not evidence.large or _is_vouched(evidence):
         return None
@@ -256,7 +258,7 @@ def _beyond_reason(evidence: Evidence, predicted: Floats) -> Misfit | None:
         last = evidence.encounters[-1] if _has_weights(evidence) else None
         fits = evidence.truth is not None and _skill(predicted, evidence.truth) > -1
         if last and last.network and last.table is not None and not fits and _ignores_units(last.network, last.table):
-            return Misfit(f"The model's weights are those for scaled columns. {_largest(evidence)}")
+            return Mismatch(f"The model's weights are those for scaled columns. {_largest(evidence)}")
         return None
     if evidence.task not in ("binary", "multiclass") or (
         evidence.truth is not None and not _sure_and_wrong(predicted, evidence.truth)
@@ -266,7 +268,7 @@ def _beyond_reason(evidence: Evidence, predicted: Floats) -> Misfit | None:
     doubt = np.sort(chances, axis=1)[:, -2]
     alike = np.bincount(chances.argmax(axis=1)).max() / len(chances)
     if alike >= 0.99 and len(chances) >= 30 and np.median(doubt) < np.exp(-_SATURATED):
-        return Misfit(f"The model is all but certain of one class for every row. {_largest(evidence)}")
+        return Mismatch(f"The model is all but certain of one class for every row. {_largest(evidence)}")
     return None
 
 
@@ -285,7 +287,7 @@ def _ignores_units(network: Network, table: Floats) -> bool:
     return bool(line[0] + 0.5 > 3.5 * error)
 
 
-def _unseen_blanks(problem: Problem, options: Options, evidence: Evidence) -> Misfit | None:
+def _unseen_blanks(problem: Problem, options: Options, evidence: Evidence) -> Mismatch | None:
     """Trees take a blank whether or not they ever saw one, and then send it where they like."""
     said, X = {spelled_as(name, problem.X) for name in options.fill}, evidence.X
     names = {
@@ -296,10 +298,10 @@ def _unseen_blanks(problem: Problem, options: Options, evidence: Evidence) -> Mi
     }
     advice = "Say what training put there with --fill COL=VALUE, median, mean or mode, or pass them on with COL=blank."
     found = f"The table has blanks in {quoted(names)}, and the model saw none there in training."
-    return Misfit(found, advice, {"fill": [f"{name}=median" for name in names]}) if names else None
+    return Mismatch(found, advice, {"fill": [f"{name}=median" for name in names]}) if names else None
 
 
-def _other_units(evidence: Evidence) -> Misfit | None:
+def _other_units(evidence: Evidence) -> Mismatch | None:
     if evidence.task != "regression" or evidence.predicted is None or evidence.truth is None:
         return None
     predicted, truth = _labelled(evidence.predicted, evidence.truth)
@@ -311,10 +313,10 @@ def _other_units(evidence: Evidence) -> Misfit | None:
         "as FILE.py:NAME. --target-scale none keeps the model's units."
     )
     far = min(sizes) > 2.5 or max(sizes) < 1 / 2.5
-    return Misfit("The predictions rise and fall with the labels, but are in other units.", advice) if far else None
+    return Mismatch("The predictions rise and fall with the labels, but are in other units.", advice) if far else None
 
 
-def _by_trying(problem: Problem, evidence: Evidence) -> Misfit | None:
+def _by_trying(problem: Problem, evidence: Evidence) -> Mismatch | None:
     """A column in another unit, or two in each other's place: the labels prove it if mending that cuts the error."""
     X, predicted, truth = evidence.X, evidence.predicted, evidence.truth
     if predicted is None or truth is None or np.isfinite(truth).all(axis=1).sum() < _TRIED_ROWS / 2:
@@ -348,4 +350,4 @@ def _by_trying(problem: Problem, evidence: Evidence) -> Misfit | None:
             sure = gain.mean() > max(4 * gain.std() / len(gain) ** 0.5, 0.1 * np.nanmean(before))
             gains |= {found: gain.mean()} if sure else {}
     advice = "Give the table as it was for training, or the code that converts it as --prepare."
-    return Misfit(max(gains, key=gains.__getitem__), advice) if gains else None
+    return Mismatch(max(gains, key=gains.__getitem__), advice) if gains else None

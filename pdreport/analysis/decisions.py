@@ -9,9 +9,9 @@ import pandas as pd
 
 from pdreport.arrays import Bools, Floats, roundest
 from pdreport.errors import InputError, cause
-from pdreport.models.library import classes_of, is_a
+from pdreport.models.libraries.base import classes_of, is_a
+from pdreport.models.libraries.wrappers import layers
 from pdreport.models.predictor import Predictor, through
-from pdreport.models.wrappers import layers
 from pdreport.quiet import quietly
 
 _log = logging.getLogger(__name__)

@@ -15,9 +15,9 @@ from typing import Any
 
 from pdreport.errors import InputError, cause, quoted
 from pdreport.models.libraries import LIBRARIES
-from pdreport.models.library import uncallable
-from pdreport.models.mlflow import read_logged
-from pdreport.models.own_code import defined_in, lent_to_main
+from pdreport.models.libraries.base import uncallable
+from pdreport.models.loading.mlflow import read_logged
+from pdreport.models.loading.own_code import defined_in, lent_to_main
 from pdreport.options import Options, split_names
 from pdreport.tables.files import SWAPPED, first_bytes, open_unpacked, path_of, split_key
 

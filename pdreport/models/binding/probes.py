@@ -11,7 +11,7 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import cause, counted
 from pdreport.models.predictor import Predictor
 from pdreport.tables.frames import all_alike, array_of, frame_from
-from pdreport.tables.readings import Reading
+from pdreport.tables.parsed_column import Reading
 
 _log = logging.getLogger(__name__)
 _MOST_COPIED_CELLS = 5_000_000

@@ -275,6 +275,7 @@ def render(
     if not isinstance(report, Report):
         out, report = out or report_folder(Path(report)), load(report)
     options, written = settle(config, locals())
+    from pdreport.analysis.alarms import with_alarms
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import publish_report, site_executor
     from pdreport.site.words.texts import apply_texts
@@ -289,11 +290,13 @@ def render(
         if "expectations" in options.fail_on:
             raise InputError(stale)
         progress.warn(stale)
-    if unmet := _unmet(report, written.options):
+    held = [{*family.features} for family in report.families]
+    other = any({spelled_as(name, report.by_name) for name in names} not in held for names in written.families.values())
+    if unmet := _unmet(report, written.options) + ["[families]"] * other:
         progress.warn(f"The config sets {listing(unmet)}, which the stored report lacks. That needs `pdreport build`.")
     _check_gates(options, report.checks)
     texts = merged_texts(report.texts, written.texts) if config else replace(report.texts, reviewed={})
-    report = apply_texts(report, replace(texts, title=options.title or texts.title), progress, {})
+    report = with_alarms(apply_texts(report, replace(texts, title=options.title or texts.title), progress, {}))
     with logged(options.verbose), site_executor(options.cores) as executor:
         publish_report(report, options, executor, progress)
     _tell_gates(report, options, progress)
@@ -373,6 +376,7 @@ def _analyse(
     model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress, helpers: Helpers | None = None
 ) -> Report:
     _check_gates(options, written.expectations)
+    from pdreport.analysis.alarms import with_alarms
     from pdreport.analysis.source import Live
     from pdreport.analysis.stages import run_analysis
     from pdreport.site.export import write_rows
@@ -380,6 +384,7 @@ def _analyse(
 
     with run_analysis(model, data, y, options, written, progress, helpers) as analysis:
         report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress, analysis.standings)
+        report = with_alarms(report)
         if options.export_rows:
             write_rows(options.export_rows, analysis, report, progress)
     report.keep_live(Live(analysis.study, analysis.found, data))

@@ -17,6 +17,7 @@ from pydantic import (
     FiniteFloat,
     Json,
     PlainValidator,
+    StrictBool,
     StrictStr,
     ValidationError,
     WrapValidator,
@@ -90,6 +91,7 @@ class _Column(_Section):
     unit: _Words = ""
     description: _Words = ""
     levels: _Notes = {}
+    known: Annotated[StrictBool, expecting("true or false")] = False
     codes: LevelCodes = {}
     bands: Annotated[list[FiniteFloat], expecting("the numbers to cut at, such as [7, 30, 90]")] = []
     special: Annotated[
@@ -148,6 +150,7 @@ def _sign_off(given: Any) -> SignOff:
 class _Sections(_Section):
     card: _Card = Field(default_factory=_Card)
     columns: dict[str, _Column] = {}
+    families: dict[str, Annotated[list[StrictStr], Field(min_length=1), expecting("a list of columns in quotes")]] = {}
     expect: Annotated[
         list[Annotated[Expectation, PlainValidator(_expectation)]],
         BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
@@ -164,6 +167,7 @@ class Config:
     bands: dict[str, list[float]] = field(default_factory=dict)
     special: dict[str, list[float]] = field(default_factory=dict)
     """The numbers in a column that are no quantity."""
+    families: dict[str, list[str]] = field(default_factory=dict)
 
 
 def read_config(path: Path) -> Config:
@@ -195,12 +199,14 @@ def read_config(path: Path) -> Config:
     codes = {name: column.codes for name, column in written.columns.items() if column.codes}
     bands = {name: sorted({*column.bands}) for name, column in written.columns.items() if column.bands}
     special = {name: [*column.special] for name, column in written.columns.items() if column.special}
-    return Config(options, texts, written.expect, codes, bands, special)
+    return Config(options, texts, written.expect, codes, bands, special, written.families)
 
 
 def _shown(column: _Column) -> dict[str, Any]:
     codes = {str(code).removesuffix(".0"): meaning for code, meaning in column.special.items()}
-    return _answered(column.model_dump(include={"name", "unit", "description"}) | {"levels": codes | column.levels})
+    return _answered(
+        column.model_dump(include={"name", "unit", "description", "known"}) | {"levels": codes | column.levels}
+    )
 
 
 def _option(key: str, value: Any, folder: Path) -> tuple[str, Any]:

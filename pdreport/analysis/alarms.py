@@ -1,6 +1,7 @@
 """All that the overview warns of. A sound model on a fitting table has no alarm."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import cast
 
 from pdreport.analysis.readings import error_in, worth_in
@@ -12,7 +13,12 @@ from pdreport.report.schema import Report
 from pdreport.report.values import Band
 
 
-def find_alarms(report: Report) -> Iterator[Alarm]:
+def with_alarms(report: Report) -> Report:
+    """One of them depends on the config, so they are found again whenever the texts change."""
+    return replace(report, alarms=[*_find_alarms(report)])
+
+
+def _find_alarms(report: Report) -> Iterator[Alarm]:
     """The gravest first. The report's overview is already concluded."""
     evaluation = report.evaluation
     if report.data.mismatch:
@@ -26,6 +32,8 @@ def find_alarms(report: Report) -> Iterator[Alarm]:
         for at, check in enumerate(report.checks):
             if check.result == result:
                 yield Alarm(cast(AlarmKind, kind), [check.expectation.feature], check.output, at)
+    if report.question and report.question.suffices:
+        yield Alarm("leak", report.question.features)
     if report.overview.combinations == "contradict":
         yield Alarm("noise", _not_borne_out(report))
     if evaluation:

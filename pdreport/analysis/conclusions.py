@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 
-from pdreport.analysis.alarms import find_alarms
+from pdreport.analysis.alarms import with_alarms
 from pdreport.analysis.readings import read_feature, read_gap
 from pdreport.findings.thresholds import ENOUGH_ROWS, FAINT, FEW, MINOR, MOST_NAMED, MOST_TOLD, TRACE
 from pdreport.report.conclusions import Mention, Overview
@@ -27,10 +27,11 @@ def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[
     ]
     drawn = [{*pair.features} for pair in pairs if pair.interacts]
     additive = all(whole.share > 1 - TRACE / 2 for whole in report.additivity)
+    leads = [report.by_name[family.features[0]] for family in report.families]
     overview = Overview(
-        main=_mentions(_main([(one, max(one.effects, key=lambda effect: effect.average)) for one in features])),
+        main=_mentions(_main([(one, max(one.effects, key=lambda effect: effect.jointly.average)) for one in leads])),
         by_output={
-            output.name: [feature.name for feature, _ in _main([(one, one.effects[slot]) for one in features])]
+            output.name: [feature.name for feature, _ in _main([(one, one.effects[slot]) for one in leads])]
             for slot, output in enumerate(report.outputs)
         },
         differences=_mentions([lead for lead in differences if all({*pair} in drawn for pair in _rests_on(*lead))]),
@@ -39,8 +40,7 @@ def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[
         additive=additive,
         combinations=None if additive else _combinations(report),
     )
-    report = replace(report, pairs=pairs, overview=overview)
-    return replace(report, alarms=list(find_alarms(report)))
+    return with_alarms(replace(report, pairs=pairs, overview=overview))
 
 
 def _mentions(effects: list[Found]) -> list[Mention]:
@@ -53,7 +53,9 @@ def _rests_on(feature: Feature, effect: Effect) -> list[tuple[str, str]]:
 
 def _main(effects: list[Found]) -> list[Found]:
     """Those that move the average most. A hidden one is told for itself."""
-    ranked = [pair for pair in effects if pair[1].verdict not in ("inactive", "hidden")]
+    ranked = [
+        (feature, effect.jointly) for feature, effect in effects if effect.verdict != "hidden" and not effect.small
+    ]
     ranked.sort(key=lambda pair: -round(pair[1].average, 9))
     return [pair for pair in ranked[:MOST_NAMED] if pair[1].average >= (MINOR - FEW) * ranked[0][1].average]
 
@@ -73,6 +75,7 @@ def _differences(report: Report, hidden: list[Found]) -> list[Found]:
         and told(feature, effect) >= MINOR
         and (effect.outcomes == "confirm" if noisy else effect.outcomes != "contradict")
         and not (effect.stands_in_for or effect.reading.thin)
+        and (effect.reading.joint is None or effect.reading.joint.finding == "shown")
     ]
     chosen: list[Found] = []
     for feature, effect in sorted(sound, key=lambda pair: -round(pair[1].disagreement * told(*pair), 9)):

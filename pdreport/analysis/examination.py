@@ -81,7 +81,14 @@ def examine(
     advance = progress.stage("Looking for groups", len(names))
     outputs = {index: study.outputs[index] for index in study.problem.reported}
     examiner = _Examiner(
-        study.columns, sweeps.spreads, outputs, study.link, study.gives_probability, study.profiler, study.segmentings
+        study.columns,
+        sweeps.spreads,
+        outputs,
+        study.link,
+        study.gives_probability,
+        study.profiler,
+        study.segmentings,
+        study.tied,
     )
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
 
@@ -140,6 +147,7 @@ class _Examiner:
     gives_probability: bool
     profiler: Profiler
     segmentings: list[Segmenting]
+    tied: dict[str, list[int]]
 
     def one(
         self, name: str, relatives: Relatives, every: Floats, page: str, extents: list[Extent] | None
@@ -154,7 +162,7 @@ class _Examiner:
         effects, near_line = [], False
         for slot, (index, output) in enumerate(self.outputs.items()):
             curves, residual, spread = measured(ice, parallel, index, output.sd, column.mass, column.weights)
-            swept = Swept(column, output, ice[index], far)
+            swept = Swept(column, output, ice[index], far, self.tied.get(name, []))
             others = [(self.columns[other], each[slot]) for other, each in self.spreads.items() if other != name]
             small = small_move(output.sd, self.gives_probability) / output.sd
             extent = extents[slot] if extents else extent_of(column, curves, spread, small)
@@ -167,7 +175,7 @@ class _Examiner:
             if effect.disagrees:
                 found.disagreements[name, output.name] = _disagreement(swept, effect, who, member, residual * output.sd)
             effect = self._with_segments(swept, effect, every[index], member)
-            effects.append(with_ale(effect, swept) if relatives.close else effect)
+            effects.append(with_ale(effect, swept) if relatives.close and name not in self.tied else effect)
             found.note_partners({self._pair(name, other): size for other, size in partners(case).items()})
         feature = Feature(
             name=column.name,

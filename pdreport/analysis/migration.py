@@ -9,7 +9,7 @@ from pdreport.analysis.conclusions import conclude
 from pdreport.findings.thresholds import ENOUGH_ROWS, ROUNDING
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.conclusions import Mention
-from pdreport.report.effects import Effect, Moves
+from pdreport.report.effects import Effect, Family, Moves
 from pdreport.report.moves import measure_moves
 from pdreport.report.review import claim_of
 from pdreport.report.schema import Report
@@ -31,7 +31,8 @@ def _from_format_1(report: Report) -> Report:
     skipped = [replace(one, may_matter=one.may_matter or one.reason.startswith(_MAY_MATTER)) for one in report.skipped]
     checks = [replace(check, of_breakers=check.rows >= MIN_LEVEL_ROWS) for check in report.checks]
     report = replace(report, features=features, skipped=skipped, checks=checks, texts=_with_subjects(report))
-    return conclude(replace(report, other_outputs=_other_outputs(report)), lambda _: report.pairs)
+    families = [Family(feature.name, [feature.name]) for feature in report.ranked]
+    return conclude(replace(report, other_outputs=_other_outputs(report), families=families), lambda _: report.pairs)
 
 
 def _with_subjects(report: Report) -> Texts:

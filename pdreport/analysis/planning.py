@@ -9,7 +9,7 @@ from pdreport.analysis.study import Study
 from pdreport.analysis.withholding import privacy_for, with_classes_withheld
 from pdreport.arrays import Ints
 from pdreport.config import Config
-from pdreport.errors import InputError, did_you_mean
+from pdreport.errors import InputError, did_you_mean, quoted
 from pdreport.features.grids import Axis
 from pdreport.features.groupings import make_grouping
 from pdreport.features.plan import Plan, plan_features
@@ -53,7 +53,7 @@ def plan_study(problem: Problem, options: Options, config: Config) -> Study:
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
     if options.refit:
         Refitter(problem, options.seed).check()
-    config = replace(config, expectations=expectations, bands=bands)
+    config = replace(config, expectations=expectations, bands=bands, families=_families(config, plan))
     return Study(problem, options, config, plan, shown, pairs, rows, weights / weights.mean(), groupings, classes)
 
 
@@ -75,6 +75,22 @@ def draw_rows(problem: Problem, options: Options, order: Ints) -> Ints:
     if len(rows) < 2:
         raise InputError("Only one row has a weight above 0; expected at least two. Check the --weights column.")
     return rows if options.rows == "all" else rows[: options.rows]
+
+
+def _families(config: Config, plan: Plan) -> dict[str, list[str]]:
+    """A column that has no curves, such as a constant one, has nothing to follow with."""
+    features, skipped = {axis.name for axis in plan.axes}, [one.name for one in plan.skipped]
+    known, found = [*features, *skipped], dict[str, list[str]]()
+    idle = {*skipped} - {column for axis in plan.axes for column in axis.columns}
+    for name, columns in config.families.items():
+        wanted = tuple(column for column in columns if spelled_as(column, known) not in idle)
+        members = [axis.name for axis in plan.pick(wanted, f"[families] {name}")]
+        if twice := {*members} & {member for others in found.values() for member in others}:
+            raise InputError(f"[families] has {quoted(sorted(twice))} in two families. Keep each column in one.")
+        if name in features - {*members}:
+            raise InputError(f"[families] {name} has the name of a feature that is not in it. Give it another.")
+        found[name] = members
+    return found
 
 
 def _check_of_groups(expectation: Expectation, problem: Problem) -> None:

@@ -5,9 +5,11 @@ from typing import Literal, get_args
 
 import numpy as np
 
+from pdreport.arrays import centred, quantiles, size
 from pdreport.findings.shapes import shape_of
 from pdreport.findings.statistics import result_of, widest_gap
 from pdreport.findings.thresholds import (
+    FAINT,
     FEW,
     HALF,
     LEAST_ROWS,
@@ -21,7 +23,7 @@ from pdreport.findings.thresholds import (
     small_move,
     worth_telling,
 )
-from pdreport.report.conclusions import SAID_FEATURES, EffectReading, GapReading, Result, Shape
+from pdreport.report.conclusions import SAID_FEATURES, EffectReading, GapReading, Joint, Result, Shape
 from pdreport.report.effects import Effect, Feature
 from pdreport.report.measures import Gap
 from pdreport.report.schema import Report
@@ -31,7 +33,8 @@ from pdreport.report.values import NUMBER_LINE, Band, Measure
 def read_feature(report: Report, feature: Feature) -> Feature:
     effects = [replace(effect, reading=_reading(report, feature, effect)) for effect in feature.effects]
     rare_blanks = feature.grid[-1] is None and feature.mass[-1] < TRACE
-    return replace(feature, effects=effects, guessed=feature.extrapolated >= SLIGHT, rare_blanks=rare_blanks)
+    guessed = feature.extrapolated >= SLIGHT and effects[0].together is None
+    return replace(feature, effects=effects, guessed=guessed, rare_blanks=rare_blanks)
 
 
 def worth_in(report: Report, output: str) -> float:
@@ -61,8 +64,34 @@ def _reading(report: Report, feature: Feature, effect: Effect) -> EffectReading:
         segments={
             column: _between(report, effect, column) for column in dict.fromkeys(one.column for one in effect.segments)
         },
+        joint=_joint(report, feature, effect),
     )
-    return _with_who(reading, effect) if effect.is_finding else reading
+    if not effect.is_finding:
+        return reading
+    levels = effect.together and (feature.kind not in NUMBER_LINE or len(feature.line) < 3)
+    return _with_who(reading, effect, [at for at, one in enumerate(effect.subgroups) if levels and 0 in one.near])
+
+
+def _joint(report: Report, feature: Feature, effect: Effect) -> Joint | None:
+    if effect.together is None:
+        return None
+    sd, kept = report.output(effect.output).sd, effect.kept_together
+    small, mass = small_move(sd, report.model.gives_probability), np.array(feature.mass) + 1e-9
+    mass[feature.tied if len(mass) - len(feature.tied) > 1 else []] = 0
+    mass /= mass.sum()
+    alone, joint = (centred(np.array(curve), mass) for curve in (effect.pd, effect.together))
+    shape = _shape(feature, replace(effect, pd=effect.together, verdict="uniform"), small)
+    finding: Result = "unsettled"
+    if kept and kept.low > 0 and kept.value >= HALF:
+        finding = "shown"
+    elif kept and kept.high < HALF:
+        finding = "small"
+    differs = size(joint - alone, mass) > max(FAINT * sd, MINOR * max(size(alone, mass), size(joint, mass)))
+    # What the feature does alone is no measure of it, unless the two curves agree.
+    least = small if differs or effect.verdict == "inactive" else HALF * small
+    return Joint(
+        shape, size(joint, mass) / sd, bool(np.ptp(quantiles(joint, mass, [FEW, 1 - FEW])) < least), differs, finding
+    )
 
 
 def _shape(feature: Feature, effect: Effect, small: float) -> Shape:
@@ -73,8 +102,8 @@ def _shape(feature: Feature, effect: Effect, small: float) -> Shape:
         legs = [replace(leg, end=on[leg.end]) for leg in shape.legs]
         shape = Shape(on[shape.low], on[shape.high], legs, spikes, dips, jumps)
     else:
-        common = np.flatnonzero(mass >= 2 * TRACE)
-        among = common if len(common) > 1 else np.arange(len(pd))
+        common, free = np.flatnonzero(mass >= 2 * TRACE), np.setdiff1d(np.arange(len(pd)), feature.tied)
+        among = next(own for own in (np.intersect1d(common, free), free, common, np.arange(len(pd))) if len(own) > 1)
         shape = Shape(int(among[pd[among].argmin()]), int(among[pd[among].argmax()]))
     hidden = effect.moves.typical if effect.diffuse else max(np.ptp(group.curve) for group in effect.subgroups)
     # The whole curve counts, since PD may turn between the two values that are compared.
@@ -83,30 +112,32 @@ def _shape(feature: Feature, effect: Effect, small: float) -> Shape:
     return replace(shape, size="nothing" if span < min(SLIGHT * hidden, small) else "little")
 
 
-def _with_who(reading: EffectReading, effect: Effect) -> EffectReading:
+def _with_who(reading: EffectReading, effect: Effect, absent: list[int]) -> EffectReading:
     groups, influences = effect.subgroups, effect.influences
     drivers = [one.feature for one in influences if one.share >= 2 * SLIGHT * influences[0].share]
     if effect.diffuse or not effect.has_groups or (effect.verdict != "hidden" and effect.explained < MINOR):
         return replace(reading, depends_on=drivers if sum(one.share for one in influences) >= SLIGHT else [])
 
-    order = sorted(range(len(groups)), key=lambda at: groups[at].change.value)
+    present = [at for at in range(len(groups)) if at not in absent] or [*range(len(groups))]
+    order = sorted(present, key=lambda at: groups[at].change.value)
     *others, first = sorted(order, key=lambda at: abs(groups[at].change.value))
     still = all(abs(groups[at].change.value) < 2 * SLIGHT * abs(groups[first].change.value) for at in others)
     lone = effect.verdict == "hidden" and still and groups[first].share < 2 * SLIGHT
     if lone:
         named = [first]
-    elif len(groups) == 2:
+    elif len(groups) == len(order) == 2:
         # A clearly smaller group is the one that is named.
         named = [int(groups[0].share > HALF + FEW)]
     else:
-        named = sorted(order if len(groups) <= MOST_NAMED else (order[0], order[-1]))
+        named = sorted(order if len(order) <= MOST_NAMED else (order[0], order[-1]))
     features = [[*dict.fromkeys(one.feature for one in group.conditions)] for group in groups]
-    named = [at for at in named if len(features[at]) <= SAID_FEATURES]
+    named = [at for at in named if len(features[at]) <= SAID_FEATURES and at not in absent]
     ends: tuple[Literal[0, 1], ...] = 0, 1
     return replace(
         reading,
         by_groups=True,
         named=named,
+        absent=absent,
         lone=lone,
         depends_on=[*dict.fromkeys(name for at in named for name in features[at])] or drivers,
         thin=[(at, end) for at, one in enumerate(groups) for end in ends if one.near and one.near[end] <= LEAST_ROWS],

@@ -26,8 +26,10 @@ from pdreport.analysis.gaps import find_gaps
 from pdreport.analysis.labels import Labels, read_labels
 from pdreport.analysis.pairs import examine_pairs
 from pdreport.analysis.planning import plan_study
+from pdreport.analysis.reliance import name_families, with_accuracy
 from pdreport.analysis.study import Study, chunks
 from pdreport.analysis.sweeps import Sweeps, curve_store, sweep_features
+from pdreport.analysis.together import with_together
 from pdreport.analysis.withholding import without_telling_names
 from pdreport.arrays import Floats, Ints
 from pdreport.config import Config
@@ -108,8 +110,11 @@ def run_analysis(
             with curve_store(len(study.swept), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
                 found = examine(study, engine, sweeps, store, progress, helpers)
+            found = replace(found, features=with_together(study, engine, found, progress))
             features, other_fits = try_fits(study, engine, found, progress)
             report = without_telling_names(_assemble(study, engine, sweeps, found), study)
+            families = name_families(study, report)
+            report = replace(report, families=with_accuracy(study, engine, families, sweeps.rises))
             if labels := read_labels(study):
                 progress.stage("Checking against the labels", 1)
                 features, evaluation = evaluate(study, labels, with_outcomes(study, labels, features, found))

@@ -16,6 +16,7 @@ from pdreport.features.groupings import Grouping
 from pdreport.features.plan import Plan
 from pdreport.findings.boxes import Box, membership
 from pdreport.findings.columns import Column
+from pdreport.findings.families import find_families, tied_levels
 from pdreport.findings.profiles import Profiler
 from pdreport.findings.segments import Segmenting
 from pdreport.findings.support import Relatives, find_relatives
@@ -93,15 +94,26 @@ class Study:
 
     @cached_property
     def relatives(self) -> dict[str, Relatives]:
-        return find_relatives(list(self.columns.values()), self.judged)
+        return find_relatives(list(self.columns.values()))
+
+    @cached_property
+    def families(self) -> dict[str, list[str]]:
+        """Those of several features, each under its name in the config or else its first member's."""
+        given = self.config.families
+        named = {member for members in given.values() for member in members}
+        found = find_families({name: one for name, one in self.columns.items() if name not in named}, self.relatives)
+        return {name: members for name, members in given.items() if members[1:]} | {own[0]: own for own in found}
+
+    @cached_property
+    def tied(self) -> dict[str, list[int]]:
+        """For each member of those, as `tied_levels` gives them."""
+        each = (tied_levels([self.columns[name] for name in members]) for members in self.families.values())
+        return {name: places for family in each for name, places in family.items()}
 
     @cached_property
     def judged(self) -> set[str]:
         """The features that get verdicts: those shown, and any that one of them may stand in for."""
-        if len(self.shown) == len(self.columns):
-            return self.shown
-        found = find_relatives(list(self.columns.values()), self.shown)
-        return self.shown.union(*(relatives.close for relatives in found.values()))
+        return self.shown.union(*(self.relatives[name].close for name in self.shown))
 
     @property
     def gives_probability(self) -> bool:

@@ -11,6 +11,7 @@ from typing import IO
 import numpy as np
 import psutil
 
+from pdreport.analysis.reliance import rise_in_loss
 from pdreport.analysis.study import Study
 from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
@@ -89,6 +90,8 @@ class Sweeps:
     """PD, as (outputs, points)."""
     additive: Summed | None
     """What `SumOfAverages` makes of the curves, if every feature has them for all rows."""
+    rises: dict[str, float | None]
+    """What `rise_in_loss` makes of them."""
     failed: list[Skipped]
     engine: str
 
@@ -97,7 +100,7 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
     """Features that are not judged are swept on only a few rows."""
     few, predictor = study.subset(_FEW_ROWS), study.problem.predictor
     summed = SumOfAverages(study.predicted.T.copy(), study.weights, predictor.link, study.gives_probability)
-    spreads, averages, failures = {}, {}, {}
+    spreads, averages, rises, failures = {}, {}, {}, {}
     for judged, rows in ((True, study.swept), (False, study.rows[few])):
         columns = [column for name, column in study.columns.items() if (name in study.judged) == judged]
         if not columns:
@@ -112,6 +115,7 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
                 store.put(column.name, ice)
                 summed.add(column, ice := ice[:, : len(study.rows)])
             averages[column.name] = np.average(ice, axis=1, weights=study.weights if judged else study.weights[few])
+            rises[column.name] = rise_in_loss(study, ice, column.share + 1e-12)
             part, weights = ice[:, few] if judged else ice, study.weights[few]
             parallel = without_interaction(part, study.link, column.mass, weights)
             spreads[column.name] = [
@@ -123,7 +127,7 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
         progress.warn(failure.warning(name))
     whole = not failures and len(study.judged) == len(study.columns)
     failed = [Skipped(name, failure.reason, may_matter=True) for name, failure in failures.items()]
-    return Sweeps(spreads, averages, summed.result() if whole else None, failed, engine.name)
+    return Sweeps(spreads, averages, summed.result() if whole else None, rises, failed, engine.name)
 
 
 def measure_again(study: Study, engine: Engine, names: list[str]) -> dict[str, list[Extent]]:

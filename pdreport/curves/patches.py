@@ -64,13 +64,13 @@ def lay_out(X: pd.DataFrame, sweeps: Sequence[Sweep]) -> tuple[pd.DataFrame, lis
     patches, changes = [], []
     for sweep in sweeps:
         columns = [positions[name] for name in sweep.arrays]
-        start = max(filled[column] for column in columns)
+        start = max((filled[column] for column in columns), default=0)
         stop = start + sweep.points
         for column, values in zip(columns, sweep.arrays.values(), strict=True):
             filled[column] = stop
             changes.append((column, slice(len(X) + start, len(X) + stop), _as(values, dtypes[column])))
-        patches.append(Patch(np.array(columns), start, stop))
-    rows = np.concatenate([np.arange(len(X)), np.zeros(max(filled), dtype=int)])
+        patches.append(Patch(np.array(columns, dtype=int), start, stop))
+    rows = np.concatenate([np.arange(len(X)), np.zeros(max(1, *filled), dtype=int)])
     return _overwrite(X, rows, changes), patches
 
 

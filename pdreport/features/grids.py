@@ -57,7 +57,11 @@ class Sweep:
 
     @property
     def points(self) -> int:
-        return len(next(iter(self.arrays.values())))
+        return len(next(iter(self.arrays.values()), [0]))
+
+
+AS_THEY_ARE = Sweep({})
+"""One point, at which no column is changed."""
 
 
 @dataclass(frozen=True)

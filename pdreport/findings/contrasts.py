@@ -1,19 +1,38 @@
 """The two values of a feature that its sentence compares, and how many real rows lie near them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pdreport.arrays import Floats, Ints, digits
 from pdreport.findings.columns import Column
-from pdreport.findings.thresholds import DWARFS, FEW, FEW_VALUES, LEAST_ROWS, MINOR, PRICE, SLIGHT, STRONG, TRACE
+from pdreport.findings.thresholds import (
+    DWARFS,
+    FEW,
+    FEW_VALUES,
+    LEAST_ROWS,
+    MINOR,
+    PRICE,
+    ROUNDING,
+    SLIGHT,
+    STRONG,
+    TRACE,
+)
 
 
 def choose_contrast(
-    column: Column, curves: Floats, shares: Floats, member: Ints | None = None, trend: Floats | None = None
+    column: Column,
+    curves: Floats,
+    shares: Floats,
+    member: Ints | None = None,
+    trend: Floats | None = None,
+    tied: Sequence[int] = (),
 ) -> tuple[int, int]:
     """The positions, from and to, between which (k, points) curves with these shares change most.
 
     Round values that people have are preferred, and with `member`, those that rows of every group have.
     `trend` is a (points,) curve that on the whole rises. Two values between which it falls are not typical of it.
+    The `tied` positions are out of most rows' reach, and are a last resort.
     """
     line = _well_filled(column)
     places = np.append(line, column.present) if column.has_blanks else line
@@ -24,6 +43,7 @@ def choose_contrast(
     if trend is not None:
         change[: len(line), : len(line)] *= trend[line] > trend[line, None]
     score = np.triu((change + 1e-300) * _worth(column, line, member), 1)
+    score *= np.outer(*[np.where(np.isin(places, tied), ROUNDING, 1)] * 2)
     if column.axis.on_line and len(line) > 1:
         # The ends of the range are easiest to read. Any of the last few points stands for an end.
         few = 1 + len(line) // FEW_VALUES

@@ -30,6 +30,7 @@ class Swept:
     output: Output
     ice: Floats
     far: Bools
+    tied: list[int]
 
 
 def summarise(
@@ -41,13 +42,13 @@ def summarise(
     means = group_means(ice, member, weights)
     shares = group_shares(member, weights)
     if judgement.verdict in ("uniform", "inactive") and not judgement.only_extrapolated:
-        start, end = choose_contrast(column, pd[None], np.ones(1), trend=_trend(column, pd))
+        start, end = choose_contrast(column, pd[None], np.ones(1), None, _trend(column, pd), swept.tied)
     else:
         # A hidden effect has no course of its own for the comparison to follow.
         trend = None if judgement.verdict == "hidden" else _trend(column, pd)
         by_rule = len(means) > 1 and not who.diffuse
         curves, sizes = (means - pd, shares) if by_rule else (ice, weights)
-        start, end = choose_contrast(column, curves, sizes, member if by_rule else None, trend)
+        start, end = choose_contrast(column, curves, sizes, member if by_rule else None, trend, swept.tied)
     changes = ice[:, end] - ice[:, start]
     near = near_ends(column, member, (start, end))
     between = size(centred(means - pd, column.mass), column.mass, shares) / swept.output.sd

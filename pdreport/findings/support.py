@@ -90,8 +90,8 @@ class Relatives:
         return {name: strength for name, strength in self.strengths.items() if strength >= STRONG}
 
 
-def find_relatives(columns: list[Column], wanted: set[str]) -> dict[str, Relatives]:
-    """For each wanted feature, those whose dependence on it is beyond chance."""
+def find_relatives(columns: list[Column]) -> dict[str, Relatives]:
+    """For each feature, those whose dependence on it is beyond chance."""
     weights = columns[0].weights / columns[0].weights.sum()
     bases, shares = zip(*(_basis(column, weights) for column in columns), strict=True)
     widths = np.array([basis.shape[1] for basis in bases])
@@ -102,8 +102,6 @@ def find_relatives(columns: list[Column], wanted: set[str]) -> dict[str, Relativ
     for chunk in range(0, len(columns), _CHUNK):
         block = np.hstack(bases[chunk : chunk + _CHUNK]).T @ basis
         for index in range(chunk, min(chunk + _CHUNK, len(columns))):
-            if columns[index].name not in wanted:
-                continue
             squares = block[starts[index] - starts[chunk] :][: widths[index]] ** 2
             of_this = np.add.reduceat(shares[index] @ squares, starts)
             of_other = np.add.reduceat(squares.sum(axis=0) * share, starts)

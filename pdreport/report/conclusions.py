@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from pdreport.report.values import Count, Outcomes
+from pdreport.report.values import Count, Outcomes, Size
 
 SAID_FEATURES = 2
 """The conditions that a sentence can hold. Longer rules stay in tables."""
@@ -17,6 +17,7 @@ AlarmKind: TypeAlias = Literal[
     "unexamined",
     "expectation",
     "unchecked",
+    "leak",
     "noise",
     "too-sure",
     "log-loss",
@@ -63,6 +64,19 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Joint:
+    """What is said of a feature's curve with its family following."""
+
+    shape: Shape
+    average: Size
+    small: bool
+    differs: bool
+    """From the curve of the feature alone."""
+    finding: Result
+    """Whether the differences between rows are there too."""
+
+
+@dataclass(frozen=True)
 class EffectReading:
     """What is said of an effect, beyond its verdict. Groups and bands are given by their positions."""
 
@@ -75,6 +89,8 @@ class EffectReading:
     """Its groups say who reacts how. Otherwise its drivers do, if it has any."""
     named: list[Count] = field(default_factory=list)
     """The groups that its sentence names."""
+    absent: list[Count] = field(default_factory=list)
+    """The groups that it passes over, since their rows cannot have a level that it compares."""
     lone: bool = False
     """The one that is named is small, and the others hardly move."""
     depends_on: list[str] = field(default_factory=list)
@@ -91,6 +107,7 @@ class EffectReading:
     """Whether other fits have it too."""
     segments: dict[str, Result] = field(default_factory=dict)
     """Whether it differs between the groups of each `--group-by` column."""
+    joint: Joint | None = None
 
 
 @dataclass(frozen=True)
@@ -121,7 +138,7 @@ class Overview:
     """What a report opens with, after its alarms and hidden effects."""
 
     main: list[Mention] = field(default_factory=list)
-    """The effects that move the average most."""
+    """The families that move the average most, each by its first member."""
     by_output: dict[str, list[str]] = field(default_factory=dict)
     """The features that move each output most."""
     differences: list[Mention] = field(default_factory=list)

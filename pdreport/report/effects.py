@@ -1,6 +1,6 @@
 """What each feature does, alone and with others."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Annotated, TypeAlias
 
@@ -174,6 +174,24 @@ class Effect:
     fits: Fits | None = None
     segments: list[Segment] = field(default_factory=list)
     reading: EffectReading = field(default_factory=EffectReading)
+    together: list[Number] | None = None
+    """The mean prediction at each grid value, with the feature's family following. None for a feature alone."""
+    kept_together: Estimate | None = None
+    """For a finding, the share of the differences between rows that stays when the family follows."""
+
+    @property
+    def jointly(self) -> "Effect":
+        """With `together` in the place of PD, if it has that."""
+        if self.together is None or (joint := self.reading.joint) is None:
+            return self
+        return replace(self, pd=self.together, average=joint.average, reading=replace(self.reading, shape=joint.shape))
+
+    @property
+    def small(self) -> bool:
+        """It hardly moves rows in any way that can happen."""
+        if joint := self.reading.joint:
+            return joint.small and self.verdict != "hidden" and not (self.is_finding and joint.finding == "shown")
+        return self.verdict == "inactive"
 
     @property
     def is_finding(self) -> bool:
@@ -224,6 +242,8 @@ class Feature:
     """The grid's numbers that are drawn and told apart from the others."""
     codes: list[Number] = field(default_factory=list)
     """Those of them that are no quantity."""
+    tied: list[Count] = field(default_factory=list)
+    """The grid positions that only repeat a relative's level, and so are not compared with."""
 
     @property
     def lead(self) -> Effect:
@@ -244,6 +264,21 @@ class Feature:
 
 
 Found: TypeAlias = tuple[Feature, Effect]
+
+
+@dataclass(frozen=True)
+class Family:
+    """Features that move together in real rows. Most often it is one alone."""
+
+    name: str
+    features: Annotated[list[str], Field(min_length=1)]
+    """The first stands for all."""
+    accuracy_share: Share | None = None
+    """Its part of the loss that shuffling each family adds. None without labels."""
+    asked: bool = False
+    """So much rests on it that someone should say whether it is known at the time of prediction."""
+    suffices: bool = False
+    """It also predicts almost perfectly by itself."""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,7 @@ def _mirrored(effect: Effect, name: str) -> Effect:
         effect,
         output=name,
         pd=[1 - point for point in effect.pd],
+        together=effect.together and [1 - point for point in effect.together],
         change=turned(effect.change),
         subgroups=[
             replace(one, curve=[1 - point for point in one.curve], change=turned(one.change))

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 from pydantic import ConfigDict, Field, with_config
 
 from pdreport.report.conclusions import Alarm, Mention, Overview
-from pdreport.report.effects import Additivity, Effect, Feature, Pair, Skipped, urgency
+from pdreport.report.effects import Additivity, Effect, Family, Feature, Pair, Skipped, urgency
 from pdreport.report.measures import Check, Evaluation, Gap
 from pdreport.report.texts import SignOff, Texts
 from pdreport.report.values import CHANCES, Count, ModelTask, Number, Share
@@ -117,6 +117,19 @@ class Report:
     overview: Overview = field(default_factory=Overview)
     other_outputs: Count = 0
     """How many classes or outputs `--class` leaves out. No gate on hidden effects passes with any."""
+
+    families: list[Family] = field(default_factory=list)
+    """Strongest first. Every feature is in one."""
+
+    @cached_property
+    def family_of(self) -> dict[str, Family]:
+        return {name: family for family in self.families for name in family.features}
+
+    @property
+    def question(self) -> Family | None:
+        """The family of which nobody has said yet whether it is known at the time of prediction."""
+        known = {name for name, label in self.texts.labels.items() if label.known}
+        return next((one for one in self.families if one.asked and one.features[0] not in known), None)
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:

@@ -128,7 +128,9 @@ def _concludes_on_its_own(report: Report) -> bool:
     overview, evaluation = report.overview, report.evaluation
     sizes: dict[tuple[str, str | None], int] = {("caution", None): len(report.data.cautions)}
     sizes |= {(kind, one.output): len(report.checks) for one in report.checks for kind in ("expectation", "unchecked")}
-    sizes |= {(kind, None): 1 for kind in ("mismatch", "worse-than-constant", "unexamined", "noise", "log-loss")}
+    sizes |= {
+        (kind, None): 1 for kind in ("mismatch", "worse-than-constant", "unexamined", "leak", "noise", "log-loss")
+    }
     if evaluation:
         sizes |= {("too-sure", curve.output): len(curve.predicted) for curve in evaluation.calibration}
         sizes |= {("level", band.output): len(evaluation.overall) for band in evaluation.overall}
@@ -153,7 +155,14 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
     curves: list[Sized] = [feature.mass]
     for effect in feature.effects:
         sample, groups = effect.sample, effect.subgroups
-        curves += [effect.pd, effect.pd_margin, effect.ale or effect.pd, *sample.ice, *sample.far]
+        curves += [
+            effect.pd,
+            effect.pd_margin,
+            effect.ale or effect.pd,
+            effect.together or effect.pd,
+            *sample.ice,
+            *sample.far,
+        ]
         curves += [group.curve for group in groups]
         curves += [*effect.fits.curves, effect.fits.margin or effect.pd] if effect.fits else []
         curves += [curve for segment in effect.segments for curve in (segment.curve, *segment.ice)]

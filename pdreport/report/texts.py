@@ -20,6 +20,8 @@ class Label:
     unit: str | None = None
     description: str | None = None
     levels: dict[str, str] = field(default_factory=dict)
+    known: bool = False
+    """At the time of prediction."""
 
 
 @dataclass(frozen=True)

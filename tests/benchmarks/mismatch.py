@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from pdreport.models.binding.binding import bind_problem
-from pdreport.models.binding.mismatch import evidence_of, find_mismatch
+from pdreport.models.binding.mismatch import check_fit
 from pdreport.options import Options
 from tests.benchmarks.speed_measure import print_table
 
@@ -135,20 +135,22 @@ def cases(name, make, seed):
             yield learner, True, how, model, table, labels
 
 
+ALLOWED = Options(target_scale="none", allow_mismatch=True)
+
+
 def gather(name, make, seed):
     found = []
     with warnings.catch_warnings(action="ignore"):
         for learner, wrong, how, model, table, labels in cases(name, make, seed):
-            problem = bind_problem(model, table, labels.to_numpy(), Options(target_scale="none"), vet=lambda _: None)
-            found.append((name, learner, wrong, how, evidence_of(problem)))
+            problem = bind_problem(model, table, labels.to_numpy(), ALLOWED, vet=lambda _: None)
+            refused = [check_fit(one, ALLOWED).mismatch is not None for one in (problem, replace(problem, truth=None))]
+            found.append((learner, wrong, how, refused))
     return found
 
 
 def score(found):
     results = defaultdict(list)
-    for _, learner, wrong, how, evidence in found:
-        with warnings.catch_warnings(action="ignore"):
-            refused = [find_mismatch(one) is not None for one in (evidence, replace(evidence, truth=None))]
+    for learner, wrong, how, refused in found:
         for key in ((how,), (learner,), ("all",)):
             results[wrong, *key].append(refused)
     for wrong, title in ((True, "Wrong tables that are refused"), (False, "Right tables that are refused")):

@@ -8,6 +8,7 @@ from pdreport.report.conclusions import Alarm, AlarmKind
 from pdreport.report.measures import Evaluation
 from pdreport.site.words.accuracy import spot_text, versus
 from pdreport.site.words.expectations import answered
+from pdreport.site.words.families import family_name
 from pdreport.site.words.review import unexamined_text
 from pdreport.site.words.voice import Voice
 
@@ -24,6 +25,10 @@ _TITLES_AND_ADVICE: dict[AlarmKind, tuple[str, str]] = {
     "unexamined": ("Not all of the model is shown.", "See the reasons under “How it was made”."),
     "expectation": ("Expectation broken.", "Mend the model, or agree on another expectation."),
     "unchecked": ("An expectation could not be checked.", "Until it is, do not take it to hold."),
+    "leak": (
+        "One input may give the answer away.",
+        "If it is not known at the time of prediction, train without it. If it is, set known = true for its column.",
+    ),
     "noise": ("This model has learnt noise.", "Train a simpler model, or train it on more rows."),
     "too-sure": ("The model is too sure.", "Recalibrate its chances before anyone acts on them."),
     "log-loss": ("Its log loss is worse than a constant's.", "Until it is recalibrated, use it only to rank rows."),
@@ -67,6 +72,9 @@ def _fact(voice: Voice, alarm: Alarm) -> str:
             return f"{unexamined_text(report)}."
         case "expectation" | "unchecked", _:
             return answered(voice, report.checks[alarm.at])
+        case "leak", _:
+            family = report.family_of[alarm.features[0]]
+            return f"By itself, {family_name(voice, family)} predicts the outcome almost perfectly."
         case "noise", _:
             names = listing([voice.name(name) for name in alarm.features])
             most = f" Rows react differently to {names} in ways that outcomes do not bear out." if names else ""

@@ -14,7 +14,8 @@ def opening(voice: Voice) -> str:
     report = voice.report
     if report.hidden or not report.overview.main:
         return headline(report)
-    return f"Predictions depend most on {listing([voice.name(one.feature) for one in report.overview.main])}."
+    names = [voice.name(report.family_of[one.feature].name) for one in report.overview.main]
+    return f"Predictions depend most on {listing(names)}."
 
 
 def hidden_leads(report: Report) -> tuple[list[Found], list[Feature]]:
@@ -24,7 +25,11 @@ def hidden_leads(report: Report) -> tuple[list[Found], list[Feature]]:
 
 
 def minor_features(report: Report) -> list[Feature]:
-    return [feature for feature in report.ranked if all(effect.verdict == "inactive" for effect in feature.effects)]
+    return [
+        feature
+        for feature in report.ranked
+        if all(effect.verdict == "inactive" and effect.small for effect in feature.effects)
+    ]
 
 
 def minor_text(voice: Voice) -> str:

@@ -4,6 +4,7 @@ from pdreport.errors import counted
 from pdreport.numerals import capital, listing, percent, signed
 from pdreport.report.effects import Effect, Feature, Segment, Subgroup
 from pdreport.report.schema import Report
+from pdreport.site.words.families import finding_together, joint_outline, parting_text
 from pdreport.site.words.rules import reaction, rule_text
 from pdreport.site.words.shapes import course, one_way, outline, points_apart
 from pdreport.site.words.voice import Voice
@@ -24,6 +25,18 @@ def headline(report: Report) -> str:
 
 
 def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """A member of a family is told by the changes that can happen, and then by any finding on its own."""
+    joint = effect.reading.joint
+    if joint is None or effect.verdict == "hidden" or (effect.verdict == "inactive" and joint.small):
+        return f"{_alone(voice, feature, effect)} {finding_together(voice, feature, effect)}".strip()
+    parts = [joint_outline(voice, feature, effect), parting_text(voice, feature, effect)]
+    if effect.verdict == "heterogeneous":
+        parts += ["Rows differ when it is changed alone.", _who(voice, feature, effect) * (joint.finding == "shown")]
+        parts.append(finding_together(voice, feature, effect))
+    return " ".join(filter(None, parts))
+
+
+def _alone(voice: Voice, feature: Feature, effect: Effect) -> str:
     name = voice.name(feature.name)
     if effect.only_extrapolated:
         return (
@@ -130,8 +143,11 @@ def _both_ways(voice: Voice, feature: Feature, effect: Effect, again: bool) -> s
 def _groups(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
     """A sentence for each named group. The others are given as a range, since their mean may be true of none."""
     groups, named, outcome = effect.subgroups, effect.reading.named, f"the {voice.outcome(effect.output)}"
+    rest = [group for at, group in enumerate(groups) if at not in (*named, *effect.reading.absent)]
     if not named:
-        span = _span(voice, effect, [group.change.value for group in groups])
+        if not rest:
+            return "No group has real rows at both of the levels compared."
+        span = _span(voice, effect, [group.change.value for group in rest])
         step = "that step" if again else action(voice, feature, effect)
         return f"Across the groups, {step} changes {'it' if again else outcome} by {span}. {reaction(voice, effect)}"
 
@@ -144,8 +160,7 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
     for group in (groups[at] for at in named):
         clause = gives(group) if told else gives(group, action(voice, feature, effect), outcome)
         told.append(f"Where {rule_text(voice, group.conditions)} ({voice.share(group.share)}), {clause}.")
-    rest = [group for at, group in enumerate(groups) if at not in named]
-    if len(rest) == 1:
+    if len(rest) == 1 and not effect.reading.absent:
         told.append(f"Elsewhere {gives(rest[0])}.")
     elif rest:
         span = _span(voice, effect, [group.change.value for group in rest])

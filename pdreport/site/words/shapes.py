@@ -5,7 +5,7 @@ from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.voice import Voice
 
 
-def course(voice: Voice, feature: Feature, effect: Effect, name: str | None = None) -> str:
+def course(voice: Voice, feature: Feature, effect: Effect, along: str = "") -> str:
     """Such as "As tenure grows, the chance of churn falls, then levels off from 30.". Empty for levels."""
     if not voice.on_line(feature) or len(feature.line) < 3:
         return ""
@@ -42,7 +42,8 @@ def course(voice: Voice, feature: Feature, effect: Effect, name: str | None = No
         events.append(f"{verb} by {size} between {at(start, False)} and {at(start + 1)}")
     grows = "gets later" if feature.kind == "date" else "grows"
     grows += f" from {at(feature.line[0])}" * bool(feature.apart)
-    text = f"As {name or voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
+    grows += f", and {along} with it" * bool(along)
+    text = f"As {voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
     return f"{text} It {listing(events)}." if events else text
 
 
@@ -62,14 +63,15 @@ def one_way(effect: Effect) -> bool:
     return len({leg.way for leg in effect.reading.shape.legs} - {"level"}) == 1
 
 
-def outline(voice: Voice, feature: Feature, effect: Effect, name: str | None = None) -> str:
-    """What a feature does on average, whatever its kind. `name` stands for its own, where that has just been said."""
+def outline(voice: Voice, feature: Feature, effect: Effect, along: str = "") -> str:
+    """What a feature does on average, whatever its kind. `along` names the features that follow it."""
     low, high = effect.reading.shape.low, effect.reading.shape.high
     least, most = voice.levels(effect.output, [effect.pd[low], effect.pd[high]])
-    if path := course(voice, feature, effect, name):
+    if path := course(voice, feature, effect, along):
         ends = (least, most) if low < high else (most, least)
         span = "goes from {} to {}".format(*ends) if one_way(effect) else f"ranges from {least} to {most}"
         return f"{path} On average it {span}.{points_apart(voice, feature, effect)}"
     lowest, highest = (voice.value(feature.name, feature.grid[at], unit=True) for at in (low, high))
-    name, outcome = name or voice.name(feature.name), voice.outcome(effect.output)
+    name, outcome = voice.name(feature.name), voice.outcome(effect.output)
+    highest += f", and {along} to suit" * bool(along)
     return f"With {name} set to {highest}, the {outcome} averages {most}. With {lowest} it is {least}."

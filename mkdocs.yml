@@ -27,7 +27,6 @@ markdown_extensions:
   - attr_list
   - md_in_html
   - pymdownx.superfences
-  - pymdownx.tabbed: {alternate_style: true}
 extra:
   generator: false
 extra_css: [assets/pdreport.css]

@@ -338,23 +338,38 @@ def compare(
     out: AnyPath | None = None,
     *,
     names: str | Sequence[str] | None = None,
+    summary: AnyPath | None = None,
+    fail_on: Names | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
-    """What changed between two reports. With `out`, also write that as a site, where `names` labels the two."""
-    from pdreport.report.comparison import compare_reports
-    from pdreport.site.publish import publish_comparison
+    """What changed between two reports. With `out`, also write that as a site, where `names` labels the two.
 
+    `summary` gets its lead as Markdown. `fail_on` takes "worse" and "hidden", and warns through `progress`.
+    """
+    from pdreport.analysis.comparing import compare_reports
+    from pdreport.site.folder import check_destinations
+    from pdreport.site.publish import publish_comparison, write_summary
+    from pdreport.site.words.comparing import comparison_gates
+
+    options = read_options({"summary": summary, "fail_on": fail_on})
+    if "expectations" in options.fail_on:
+        raise InputError("`compare` can fail on 'worse' or 'hidden'. Expectations are for `build` and `render`.")
     labels = ["Old", "New"] if names is None else split_names([names], ()) if isinstance(names, str) else [*names]
     if len(labels) != 2:
         raise InputError(f"--names is {names!r}; expected two different names, such as champion,challenger.")
+    check_destinations(options, [old, new], site=False)
     first, second = (each if isinstance(each, Report) else load(each) for each in (old, new))
     comparison = compare_reports(first, second, (str(labels[0]), str(labels[1])))
     if out is not None:
         publish_comparison(comparison, Path(out))
+    write_summary(comparison, options)
+    if reasons := comparison_gates(comparison, options.fail_on):
+        (progress or Progress()).trip(f"--fail-on tripped: {'; '.join(reasons)}.")
     return comparison
 
 
 def review(report: Report | AnyPath, id: str, *, by: str, note: str, config: AnyPath = CONFIG_NAME) -> list[str]:
-    """Sign a finding off in the config file, which is made if there is none. Returns what was approved, in words."""
+    """Sign a finding off in the config file, or with the id "model" the model. Returns what was approved, in words."""
     from pdreport.signing import sign_off
 
     return sign_off(report if isinstance(report, Report) else load(report), id, by, note, Path(config))
@@ -363,6 +378,8 @@ def review(report: Report | AnyPath, id: str, *, by: str, note: str, config: Any
 def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, Config]:
     """The options of a run, where those among `given` win over the config file's, and the rest of that file."""
     written = Config() if config is None else read_config(Path(config))
+    if "worse" in read_options({"fail_on": given.get("fail_on")}).fail_on:
+        raise InputError("--fail-on worse needs two reports. Give it to `pdreport compare`.")
     options = read_options(written.options, {name: given.get(name) for name in Options.model_fields})
     if config is not None:
         written = replace(written, texts=replace(written.texts, source=config_mark(Path(config), options.out)))

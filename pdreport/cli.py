@@ -14,11 +14,10 @@ import typer
 
 from pdreport import api, terminal
 from pdreport.config import CONFIG_NAME, config_mark
-from pdreport.errors import InputError, counted
+from pdreport.errors import InputError
 from pdreport.options import DEFAULT_OUT, help_for
 from pdreport.report.stored import report_folder
 from pdreport.site.names import BUNDLE
-from pdreport.site.words.review import unseen_reasons
 from pdreport.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -171,27 +170,26 @@ def compare(
         "comparison"
     ),
     fail_on: Annotated[
-        _Text, _other("hidden", "Exit 1 on a new or changed hidden effect that is not reviewed.")
+        _Texts,
+        _other("GATE", "Exit 1 if the new model is 'worse', or has a new or changed 'hidden' effect with no sign-off."),
     ] = None,
     names: Annotated[_Text, _other("A,B", "What to call the two, such as champion,challenger.")] = None,
+    summary: _Summary = None,
 ) -> None:
-    """Write a site of what changed between two reports. It needs no model."""
-    if fail_on not in (None, "hidden"):
-        raise InputError(f"--fail-on is {fail_on!r}; `compare` can fail only on 'hidden'.")
-    comparison = api.compare(old, new, out, names=names)
+    """Say which model is more accurate, what changed, and whether the data moved. It needs no model."""
+    gates = [*(fail_on or ()), *{"worse"}.intersection(api.settle(_config_file(None), {})[0].fail_on)]
+    with terminal.watching() as progress:
+        comparison = api.compare(old, new, out, names=names, summary=summary, fail_on=gates, progress=progress)
     terminal.show_comparison(comparison, out)
-    count = len(comparison.new_hidden)
-    reasons = [counted(count, "new or changed hidden effect")] * bool(count) + unseen_reasons(comparison.new)
-    if fail_on and reasons:
-        _exit_if(f"--fail-on tripped: {'; '.join(reasons)}.")
+    _exit_if(progress.tripped)
 
 
 @app.command()
 def review(
     report: Annotated[Path, typer.Argument(help="The folder of the report that you read.")],
-    id: Annotated[str, typer.Argument(help="The finding's id, which is on its page.")],
+    id: Annotated[str, typer.Argument(help="The finding's id, which is on its page, or 'model' for the whole.")],
     by: Annotated[str, _other("NAME", "Who approves it.")],
-    note: Annotated[str, _other("TEXT", "Why.")],
+    note: Annotated[str, _other("TEXT", "Why, and on what conditions.")],
     config: Annotated[
         Path, _other("FILE", f"The config file, which is made if need be. Default: {CONFIG_NAME}.")
     ] = Path(CONFIG_NAME),

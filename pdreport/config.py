@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import textwrap
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -27,7 +28,7 @@ from pydantic import (
 from pdreport.errors import InputError, Problems, did_you_mean
 from pdreport.options import LevelCodes, Options, expecting, option_name, read_options
 from pdreport.report.measures import Expectation
-from pdreport.report.texts import Claim, Label, SignOff, Texts
+from pdreport.report.texts import Approval, Claim, Label, SignOff, Texts
 from pdreport.report.values import GroupRule, Measure, Rule
 
 CONFIG_NAME = "pdreport.toml"
@@ -48,7 +49,7 @@ class _Typed(float):
 def _as_text(value: Any) -> str | None:
     if value is None or isinstance(value, dict | bool):
         return None
-    return (", ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
+    return textwrap.dedent(", ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
 
 
 def _answered(texts: dict[str, Any]) -> dict[str, Any]:
@@ -130,19 +131,28 @@ def _expectation(given: Any) -> Expectation:
     return Expectation(**dict(_Expect.model_validate(given)))
 
 
-class _SignOff(_Section):
+class _Signed(_Section):
     by: _Words = Field(None, validate_default=True)
     date: _Words = Field(None, validate_default=True)
     note: _Words = Field(None, validate_default=True)
+
+
+class _Approval(_Signed):
+    model: _Words
+
+
+class _SignOff(_Signed):
     approved: list[_Words] = []
     record: Annotated[Json[Claim], expecting("the text that `pdreport review` wrote")] = Field(
         None, validate_default=True
     )
 
 
-def _sign_off(given: Any) -> SignOff:
+def _sign_off(given: Any) -> SignOff | Approval:
     if not isinstance(given, dict):
         return SignOff(_as_text(given) or "")
+    if "model" in given:
+        return Approval(**dict(_Approval.model_validate(given)))
     checked = _SignOff.model_validate(given)
     return SignOff(checked.note, checked.by, checked.date, checked.approved, checked.record)
 
@@ -155,7 +165,7 @@ class _Sections(_Section):
         list[Annotated[Expectation, PlainValidator(_expectation)]],
         BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
     ] = []
-    reviewed: dict[str, Annotated[SignOff, PlainValidator(_sign_off)]] = {}
+    reviewed: dict[str, Annotated[SignOff | Approval, PlainValidator(_sign_off)]] = {}
 
 
 @dataclass(frozen=True)
@@ -189,12 +199,14 @@ def read_config(path: Path) -> Config:
     written = problems.attempt(_sections, {key: value for key, value in stored.items() if key not in top})
     if problems or written is None:
         raise InputError(*(f"{path}: {problem}" for problem in problems.error().problems))
+    signed = {name: one for name, one in written.reviewed.items() if isinstance(one, SignOff)}
     texts = Texts(
         title=options.get("title"),
         card=_answered(dict(written.card)),
         labels={name: Label(**shown) for name, column in written.columns.items() if (shown := _shown(column))},
-        reviewed={name: one.note for name, one in written.reviewed.items() if one.note and not one.claim},
-        sign_offs={name: one for name, one in written.reviewed.items() if one.claim},
+        reviewed={name: one.note for name, one in signed.items() if one.note and not one.claim},
+        sign_offs={name: one for name, one in signed.items() if one.claim},
+        approvals=[one for one in written.reviewed.values() if isinstance(one, Approval)],
     )
     codes = {name: column.codes for name, column in written.columns.items() if column.codes}
     bands = {name: sorted({*column.bands}) for name, column in written.columns.items() if column.bands}

@@ -99,9 +99,9 @@ _Jobs = Annotated[
     expecting("a whole number from 1 to 1,024, or -1 for every core"),
 ]
 _Gates = Annotated[
-    tuple[Literal["hidden", "expectations"], ...],
+    tuple[Literal["hidden", "expectations", "worse"], ...],
     BeforeValidator(lambda value: split_names(_texts(value), ())),
-    expecting("'hidden' or 'expectations'"),
+    expecting("'hidden' or 'expectations', or for a comparison 'hidden' or 'worse'"),
 ]
 _Mark = Annotated[Literal[".", ","], expecting("'.' or ','")]
 _Order = Annotated[Literal["day-first", "month-first"], expecting("'day-first' or 'month-first'")]

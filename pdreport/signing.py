@@ -22,16 +22,26 @@ from pdreport.site.words.voice import Voice
 def sign_off(report: Report, finding: str, by: str, note: str, config: Path) -> list[str]:
     """Returns what was approved, in words."""
     found = {str(effect.id): (feature, effect) for feature, effect in report.findings}
-    if finding not in found:
+    if finding not in (*found, "model"):
         hidden = ", ".join(str(effect.id) for _, effect in report.unreviewed) or "none"
         raise InputError(
-            f"The report has no finding {finding!r}.{did_you_mean(finding, found)} Those that await review: {hidden}."
+            f"The report has no finding {finding!r}.{did_you_mean(finding, [*found, 'model'])} "
+            f"Those that await review: {hidden}. The id 'model' approves the model as a whole."
         )
     if not (by.strip() and note.strip()):
         raise InputError("A sign-off says who gave it and why. Give both --by and --note some text.")
-    record = json.dumps(asdict(claim_of(report, *found[finding])), ensure_ascii=False, separators=(",", ":"))
-    approved = as_read(Voice(report), *found[finding])
-    entry = {"by": by.strip(), "date": date.today(), "note": note.strip(), "approved": approved, "record": record}
+    entry: dict[str, Any] = {"by": by.strip(), "date": date.today(), "note": note.strip()}
+    if finding in found:
+        record = json.dumps(asdict(claim_of(report, *found[finding])), ensure_ascii=False, separators=(",", ":"))
+        approved = as_read(Voice(report), *found[finding])
+        entry |= {"approved": approved, "record": record}
+    elif report.model.mark:
+        approved = [f"The model in {report.model.file}, and no other file."]
+        entry["model"] = report.model.mark
+    else:
+        raise InputError(
+            "An approval is for one model file, and this report was built from none. Build it from the file."
+        )
     with alone_with(config):
         _write_entry(config, finding, entry)
     return approved
@@ -47,9 +57,12 @@ def _write_entry(config: Path, name: str, entry: dict[str, Any]) -> None:
     text = text.removeprefix(mark).replace("\r\n", "\n")
     wanted = tomllib.loads(text)
     reviewed = wanted.setdefault("reviewed", {})
-    name = free_name(
-        name, [key for key, one in reviewed.items() if not isinstance(one, dict) or one["by"] != entry["by"]]
-    )
+    own = [
+        key
+        for key, one in reviewed.items()
+        if isinstance(one, dict) and all(one.get(part) == entry.get(part) for part in ("by", "model"))
+    ]
+    name = free_name(name, reviewed.keys() - own)
     written = _with_entry(text, name, entry)
     reviewed[name] = entry
     try:
@@ -65,13 +78,12 @@ def _write_entry(config: Path, name: str, entry: dict[str, Any]) -> None:
 
 def _with_entry(text: str, name: str, entry: dict[str, Any]) -> str:
     """A new section goes at the very end, where it can take in no other key."""
-    document, record = tomlkit.parse(text), entry["record"]
-    reviewed, lines = document.get("reviewed", {}), tomlkit.array().multiline(True)
-    lines.extend(entry["approved"])
-    shown = entry | {
-        "approved": lines,
-        "record": tomlkit.string(record, literal="'" not in record and record.isprintable()),
-    }
+    document, shown = tomlkit.parse(text), dict(entry)
+    reviewed = document.get("reviewed", {})
+    if record := entry.get("record"):
+        shown["approved"] = tomlkit.array().multiline(True)
+        shown["approved"].extend(entry["approved"])
+        shown["record"] = tomlkit.string(record, literal="'" not in record and record.isprintable())
     if name in reviewed:
         reviewed[name].update(shown)
     elif isinstance(reviewed, InlineTable):

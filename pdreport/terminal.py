@@ -17,7 +17,8 @@ from pdreport.numerals import listing
 from pdreport.progress import Progress
 from pdreport.report.schema import Report
 from pdreport.site.words.alarms import notices
-from pdreport.site.words.comparing import comparison_headline, expectation_row
+from pdreport.site.words.comparing import comparison_lead, expectation_row, shift_text, source_text
+from pdreport.site.words.families import question_text
 from pdreport.site.words.gaps import gap_text, main_gaps
 from pdreport.site.words.leads import opening
 from pdreport.site.words.sentences import headline
@@ -111,6 +112,8 @@ def show_report(report: Report, out: Path) -> None:
     others = list(dict.fromkeys(voice.name(f.name) for f, e in report.findings if e.verdict == "heterogeneous"))
     if others:
         say(f"Effects that differ by group: {listing(others, most=8)}.")
+    if report.question and not report.question.suffices:
+        say(f"{question_text(voice)} If so, set known = true under [columns.{report.question.features[0]}].")
     for gap in main_gaps(report):
         say(gap_text(voice, gap))
     if report.model.chain:
@@ -121,15 +124,18 @@ def show_report(report: Report, out: Path) -> None:
 
 
 def show_comparison(comparison: Comparison, out: Path) -> None:
-    say(comparison_headline(comparison))
+    voice = Voice(comparison.new)
+    for line in comparison_lead(comparison):
+        say(line)
+    for shift in comparison.drawn:
+        say(shift_text(voice, shift), item=True)
     for _, effect in comparison.new_hidden[:_MOST_LINES]:
-        say(f"{effect.sentence} [{effect.id}]", item=True)
+        say(f"Hidden, and not reviewed: {effect.sentence} [{effect.id}]", item=True)
     for checks in comparison.checks:
         if sum(check is not None and not check.holds for check in checks) == 1:
             text, was, now = expectation_row(comparison, *checks)
             say(f"{text}. {comparison.names[0]}: {was}. {comparison.names[1]}: {now}.")
-    if not comparison.same_data:
-        say("The two reports were made from different data.")
+    say(source_text(comparison))
     print(f"Open {out / 'index.html'}")
 
 

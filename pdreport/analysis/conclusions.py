@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
+
 from pdreport.analysis.alarms import with_alarms
 from pdreport.analysis.readings import read_feature, read_gap
-from pdreport.findings.thresholds import ENOUGH_ROWS, FAINT, FEW, MINOR, MOST_NAMED, MOST_TOLD, TRACE
+from pdreport.findings.thresholds import ENOUGH_ROWS, FAINT, FEW, MINOR, MOST_NAMED, MOST_TOLD, ROUNDING, TRACE
 from pdreport.report.conclusions import Mention, Overview
 from pdreport.report.effects import Effect, Feature, Found, Pair
 from pdreport.report.schema import Report
 from pdreport.report.values import Outcomes
 
-_MOST_DIFFERENCES = 2
+_MOST_DIFFERENCES, _MOST_CORNERS = 2, 5_000_000
 
 
 def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[Pair]]) -> Report:
@@ -22,7 +24,7 @@ def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[
     hidden = [(feature, effect) for feature, effect in report.hidden if effect is feature.lead][:MOST_TOLD]
     differences = _differences(report, hidden)
     pairs = [
-        replace(pair, interacts=pair.h >= FAINT * report.output(pair.output).sd)
+        replace(pair, interacts=pair.h >= FAINT * report.output(pair.output).sd, corners=_corners(report, pair))
         for pair in find_pairs([pair for lead in hidden + differences for pair in _rests_on(*lead)])
     ]
     drawn = [{*pair.features} for pair in pairs if pair.interacts]
@@ -41,6 +43,22 @@ def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[
         combinations=None if additive else _combinations(report),
     )
     return with_alarms(replace(report, pairs=pairs, overview=overview))
+
+
+def _corners(report: Report, pair: Pair) -> list[int]:
+    """Where the step in the first feature differs most between two values of the second, among common values."""
+    pd, sizes = np.where(pair.empty, np.nan, pair.pd), []
+    for name, grid in zip(pair.features, pair.grids, strict=True):
+        feature = report.by_name[name]
+        mass = np.array([feature.mass[feature.grid.index(value)] if value in feature.grid else 0 for value in grid])
+        sizes.append(np.triu(np.outer(*[np.minimum(mass / mass.max(initial=TRACE) / MINOR, 1)] * 2), 1))
+    steps = pd - pd[:, None]
+    if steps.size * pd.shape[1] > _MOST_CORNERS:
+        return []
+    gaps = np.nan_to_num(np.abs(steps[..., None] - steps[..., None, :]) * np.multiply.outer(*sizes))
+    return (
+        [*map(int, np.unravel_index(np.argmax(gaps >= (1 - ROUNDING) * gaps.max()), gaps.shape))] if gaps.any() else []
+    )
 
 
 def _mentions(effects: list[Found]) -> list[Mention]:

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pdreport.analysis.contest import fold_losses
 from pdreport.analysis.labels import Labels
 from pdreport.analysis.study import Study
 from pdreport.arrays import Bools, Ints
 from pdreport.findings.boxes import conditions
 from pdreport.findings.columns import Column
+from pdreport.findings.gains import confusion_of, gains_of
 from pdreport.findings.observed import Errors, band_regions
 from pdreport.findings.remainders import fit_to_publish
 from pdreport.findings.thresholds import MOST_TOLD, worth_telling
@@ -44,6 +46,7 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
             spots.append((band.rows * (band.error.value / output.sd) ** 2, band))
         if scored.task == "regression" and (few := errors.outliers()):
             outliers.append(Outliers(output.name, int(scored.copies[few[0]].sum()), few[1]))
+    confusion = confusion_of(scored)
     evaluation = Evaluation(
         rows=int(scored.copies.sum()),
         held_out=study.options.held_out,
@@ -60,6 +63,10 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
         weak_spots=[band for _, band in sorted(spots, key=lambda spot: -spot[0]) if band.off][:MOST_TOLD],
         outliers=outliers,
         log_loss_excess=scored.log_loss_excess(),
+        gains=[*filter(None, (gains_of(scored, at) for at in problem.reported if scored.selected is not None))],
+        classes=[*scored.outputs, *filter(None, [problem.other_class])] if confusion else [],
+        confusion=confusion,
+        folds=fold_losses(study),
     )
     features = [
         replace(one, effects=[replace(e, observed=observed.get((one.name, e.output), [])) for e in one.effects])
@@ -88,6 +95,11 @@ class _Along:
             for band, mean in enumerate(np.bincount(member[known], within) / np.bincount(member[known])):
                 places[band] = float(mean)
         where = [conditions({name: region}, study.columns) for region in regions]
+        for band in (
+            range(len(regions)) if column.axis.on_line and not (column.axis.lattice or column.axis.secret) else ()
+        ):
+            if len(own := values[member == band]) and not np.ptp(own) and own[0] in column.axis.points:
+                where[band] = [Condition(name, "in", [column.axis.decode(own[0])], False)]
         shown = fit_to_publish(member, len(regions), labels.grouped_by([name]))
         return _Along(member.astype(np.int16), where, places, shown)
 

@@ -11,8 +11,8 @@ from pdreport.arrays import Ints
 from pdreport.findings.additivity import Summed
 from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
 from pdreport.findings.remainders import fit_to_publish
-from pdreport.findings.statistics import among_many
-from pdreport.findings.thresholds import CORNER_SPLITTERS
+from pdreport.findings.statistics import among_many, difference, estimate, proportion
+from pdreport.findings.thresholds import CORNER_SPLITTERS, LEAST_ROWS
 from pdreport.report.effects import Additivity, Effect, Feature
 from pdreport.report.values import Estimate
 
@@ -30,9 +30,8 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
             named = {one.feature for group in effect.subgroups for one in group.conditions}
             shown = fit_to_publish(member, len(effect.subgroups), labels.grouped_by(named))
             metrics = [labels.scored.where(member == at).metrics() if fit else [] for at, fit in enumerate(shown)]
-            effect = replace(
-                effect, subgroups=[replace(g, metrics=metrics[at]) for at, g in enumerate(effect.subgroups)]
-            )
+            groups = [replace(group, metrics=metrics[at]) for at, group in enumerate(effect.subgroups)]
+            effect = _with_real_changes(study, labels, name, replace(effect, subgroups=groups), member)
         # What happens only far from real rows is beyond what their outcomes can show.
         evidence, seen = (
             (None, False) if effect.only_extrapolated else _evidence(study, labels, name, effect, disagreement, member)
@@ -42,6 +41,26 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
         )
 
     return [replace(feature, effects=[tested(feature.name, e) for e in feature.effects]) for feature in features]
+
+
+def _with_real_changes(study: Study, labels: Labels, name: str, effect: Effect, member: Ints) -> Effect:
+    """In each group, how the rows near one end of the contrast differ from those near the other."""
+    column, scored, groups = study.columns[name], labels.scored, [*effect.subgroups]
+    nearest, (start, end) = column.nearest(study.encoded(name)[labels.rows]), effect.contrast
+    reach = abs(end - start) // 3 if column.axis.on_line and column.present not in effect.contrast else 0
+    ends = [
+        (np.abs(nearest - at) <= reach) & (nearest >= 0) & ((nearest == column.present) == (at == column.present))
+        for at in (end, start)
+    ]
+    output, weights = scored.outputs.index(effect.output), scored.weights * scored.sizes
+    real, own = (each[:, output] / scored.sizes for each in (scored.truth, scored.predicted))
+    mean = proportion if study.gives_probability else estimate
+    for at, group in enumerate(groups if scored.predicts_mean else ()):
+        sides = [rows & (member == at) for rows in ends]
+        if min(rows.sum() for rows in sides) >= 2 * LEAST_ROWS:
+            (first, second), (high, low) = ([mean(each[rows], weights[rows]) for rows in sides] for each in (real, own))
+            groups[at] = replace(group, observed=difference(first, second), predicted=high.value - low.value)
+    return replace(effect, subgroups=groups)
 
 
 def _evidence(

@@ -17,13 +17,13 @@ from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors
 from pdreport.findings.proxies import find_proxies
 from pdreport.findings.statistics import estimate, proportion, ratio, widest_gap
-from pdreport.findings.thresholds import ENOUGH_ROWS, ROUNDING
+from pdreport.findings.thresholds import ENOUGH_ROWS, MOST_GROUPS, ROUNDING
 from pdreport.models.predictor import Failure, attempt
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.progress import Progress
 from pdreport.quiet import quietly
 from pdreport.report.measures import Carrier, Direct, Gap, Level
-from pdreport.report.values import Estimate
+from pdreport.report.values import Estimate, Trait
 
 _CARRIER_ROWS, _PROXY_ROWS, _BACKGROUND_ROWS = 50_000, 8000, 2
 
@@ -72,6 +72,7 @@ class _Comparer:
                 recovery=recovery,
                 proxies=proxies,
                 direct=None,
+                over_time=grouping.over_time,
             )
             judged = sorted((one for one in levels if one.judged), key=lambda level: level.mean_prediction.value)
             found.append(self._compared(gap, index, judged[0], judged[-1]) if len(judged) > 1 else gap)
@@ -87,6 +88,9 @@ class _Comparer:
             for name in sorted(amounts, key=lambda name: -abs(amounts[name]))
             if min(abs(amounts[name]), whole.value) > least
         ]
+        carriers[:MOST_GROUPS] = [
+            replace(one, trait=self._trait(one.feature, second, first)) for one in carriers[:MOST_GROUPS]
+        ]
         remainder = 1 - sum(carrier.share for carrier in carriers)
         direct = self._direct(index, first, second) if self._own else None
         return replace(
@@ -97,6 +101,21 @@ class _Comparer:
             remainder=remainder,
             direct=direct,
         )
+
+    def _trait(self, name: str, *groups: int) -> Trait:
+        """The grid value nearest each group's median, or the level whose shares differ most."""
+        column, shares = self.study.columns[name], []
+        for rows in (self._rows[group][:_PROXY_ROWS] for group in groups):
+            shares.append(
+                Column(
+                    column.axis, column.axis.encode(self.study.problem.X.take(rows)), self.study.row_sizes[rows]
+                ).share
+            )
+        middles = [int(np.searchsorted(np.cumsum(each), each[: column.present].sum() / 2)) for each in shares]
+        if column.axis.on_line and column.present > 2 and middles[0] != middles[1]:
+            return Trait(name, "median", None, *(column.axis.grid[at] for at in middles))
+        at = int(np.argmax(shares[0] - shares[1]))
+        return Trait(name, "share", column.axis.grid[at], *(round(float(each[at]), 2) for each in shares))
 
     @cached_property
     def _own(self) -> list[str]:

@@ -10,7 +10,6 @@ from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Sweep
 from pdreport.findings.interactions import Side, Surface, friedman_h, positions, side, unheld_cells
-from pdreport.findings.support import empty_cells
 from pdreport.findings.thresholds import FAINT, MOST_TOLD
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
@@ -70,8 +69,7 @@ def _pairs(study: Study, sides: tuple[Side, Side], surface: Surface, table: pd.D
     down, across = (positions(column, one, column.values) for column, one in both)
     h = friedman_h(surface, down, across, study.weights)
     down, across = (positions(column, one, column.axis.encode(table)) for column, one in both)
-    exact = all(not column.axis.on_line or len(column.axis.grid) == len(one.points) for column, one in both)
-    empty = unheld_cells(down, across, empty_cells(first, second, sides[0].points, sides[1].points), exact).tolist()
+    empty = unheld_cells(down, across, (len(sides[0].points), len(sides[1].points))).tolist()
     grids = [[one.axis.grid[at] for at in one.points] for one in sides]
     return [
         Pair(

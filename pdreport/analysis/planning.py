@@ -1,24 +1,31 @@
 """Settling what is to be analysed: which rows, which features, which pairs and which expectations."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from pdreport.analysis.study import Study
 from pdreport.analysis.withholding import privacy_for, with_classes_withheld
-from pdreport.arrays import Ints
+from pdreport.arrays import Floats, Ints
 from pdreport.config import Config
 from pdreport.errors import InputError, did_you_mean, quoted
 from pdreport.features.grids import Axis
 from pdreport.features.groupings import make_grouping
 from pdreport.features.plan import Plan, plan_features
 from pdreport.features.privacy import Privacy
+from pdreport.findings.thresholds import HALF
+from pdreport.models.predictor import Failure, attempt
 from pdreport.models.problem import Problem
 from pdreport.models.refits import Refitter
 from pdreport.options import Options, split_names
+from pdreport.quiet import quietly
 from pdreport.report.measures import Expectation
+from pdreport.report.values import CHANCES
 from pdreport.tables.spelling import spelled_as
+
+_BANDED_ROWS = 10_000
 
 
 def plan_study(problem: Problem, options: Options, config: Config) -> Study:
@@ -31,8 +38,11 @@ def plan_study(problem: Problem, options: Options, config: Config) -> Study:
         reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
         raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
     bands = {spelled_as(name, problem.group_by): cuts for name, cuts in config.bands.items()}
+    predicted = cache(partial(_first_predictions, problem, options))
     groupings = [
-        make_grouping(names, pd.DataFrame(problem.group_by), privacy, bands, labelled=problem.truth is not None)
+        make_grouping(
+            names, pd.DataFrame(problem.group_by), privacy, bands, predicted, labelled=problem.truth is not None
+        )
         for names in problem.roles.crossings
     ]
     chosen = plan.pick(options.features, "--features") or plan.axes
@@ -55,6 +65,15 @@ def plan_study(problem: Problem, options: Options, config: Config) -> Study:
         Refitter(problem, options.seed).check()
     config = replace(config, expectations=expectations, bands=bands, families=_families(config, plan))
     return Study(problem, options, config, plan, shown, pairs, rows, weights / weights.mean(), groupings, classes)
+
+
+def _first_predictions(problem: Problem, options: Options) -> Floats:
+    """With the decisions that a chance leads to. Nothing if the model fails, which a later stage reports."""
+    with quietly():
+        if isinstance(predicted := attempt(problem.predictor, problem.X.head(_BANDED_ROWS)), Failure):
+            return np.zeros((0, 1))
+    decides = problem.predictor.task in CHANCES
+    return np.hstack([predicted, predicted >= (options.threshold or HALF)]) if decides else predicted
 
 
 def plan_for(problem: Problem, size: int, privacy: Privacy | None) -> Plan:

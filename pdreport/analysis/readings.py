@@ -17,6 +17,7 @@ from pdreport.findings.thresholds import (
     MOST_GROUPS,
     MOST_NAMED,
     ROUNDING,
+    SHORT_RULE,
     SLIGHT,
     SMALL_POINTS,
     TRACE,
@@ -131,12 +132,19 @@ def _with_who(reading: EffectReading, effect: Effect, absent: list[int]) -> Effe
     else:
         named = sorted(order if len(order) <= MOST_NAMED else (order[0], order[-1]))
     features = [[*dict.fromkeys(one.feature for one in group.conditions)] for group in groups]
-    named = [at for at in named if len(features[at]) <= SAID_FEATURES and at not in absent]
+    named = [at for at in named if len(groups[at].conditions) <= SAID_FEATURES and at not in absent]
+    drawn = [
+        *named,
+        order[0],
+        order[-1],
+        *sorted(order, key=lambda at: -groups[at].share * (groups[at].change.value - effect.change.value) ** 2),
+    ]
     ends: tuple[Literal[0, 1], ...] = 0, 1
     return replace(
         reading,
         by_groups=True,
         named=named,
+        drawn=sorted([*dict.fromkeys(drawn)][:SHORT_RULE]),
         absent=absent,
         lone=lone,
         depends_on=[*dict.fromkeys(name for at in named for name in features[at])] or drivers,

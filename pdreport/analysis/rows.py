@@ -16,7 +16,7 @@ from pdreport.models.problem import Problem
 
 def drawing_order(problem: Problem, seed: int) -> Ints:
     """A shuffle that follows each row's inputs and the seed, and never its position. Any start of it is a sample."""
-    inputs = _inputs(problem)
+    inputs = input_hashes(problem)
     turn = np.zeros(len(inputs), dtype=np.uint64)
     if not pd.Index(inputs).is_unique:
         # Rows with equal inputs are drawn one by one, or a table of few distinct rows would have no fair sample.
@@ -45,7 +45,7 @@ def find_originals(problem: Problem, predicted: Floats) -> Ints:
     Equal rows are also what chance gives in a table of few values. They are copies if labels show that, or if the
     whole table is repeated.
     """
-    alone, setting = np.arange(len(predicted)), _inputs(problem) + _circumstances(problem)
+    alone, setting = np.arange(len(predicted)), input_hashes(problem) + _circumstances(problem)
     if problem.ranks or pd.Index(setting).is_unique:
         return alone
     labels, known = _labels(problem), problem.labelled
@@ -78,7 +78,7 @@ def _turns(keys: Ints) -> Ints:
     return turns
 
 
-def _inputs(problem: Problem) -> Ints:
+def input_hashes(problem: Problem) -> Ints:
     return _hashed(((name, one) for name, one in problem.X.items() if name not in problem.unread), len(problem.X))
 
 

@@ -40,7 +40,12 @@ class Live:
         """For the levels or bands of a column, each with its own among so many rows' curves."""
         study, column = self.study, self._column(by)
         grouping = make_grouping(
-            [str(column.name)], column.to_frame(), Privacy(publish=[str(column.name)]), {}, labelled=False
+            [str(column.name)],
+            column.to_frame(),
+            Privacy(publish=[str(column.name)]),
+            {},
+            lambda: study.predicted[:0],
+            labelled=False,
         )
         ice, rows = (
             self._curves(name, effect.output),

@@ -40,7 +40,7 @@ from pdreport.models.loading.own_code import importable
 from pdreport.models.predictor import Failure
 from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress
-from pdreport.report.effects import Effect, Feature, Skipped
+from pdreport.report.effects import SMALL_PAGE, Effect, Feature, Skipped
 from pdreport.report.schema import Data, Model, Report
 from pdreport.report.texts import Texts
 from pdreport.report.values import Lapse
@@ -127,6 +127,8 @@ def run_analysis(
                 report, features=features, additivity=wholes, gaps=gaps, checks=checks, other_fits=other_fits
             )
             report = conclude(report, partial(examine_pairs, study, engine, found.partners, progress))
+            features = [replace(one, page=SMALL_PAGE, anchor=one.stem) if one.small else one for one in report.features]
+            report = replace(report, features=features)
             yield Analysis(report, study, found, engine, labels, breaches, try_claims(study, engine, report))
 
 
@@ -166,6 +168,7 @@ def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) 
             cautions=[*problem.cautions],
             mismatch=problem.mismatch,
             exposure=next(iter(problem.roles.exposure), None),
+            digests={axis.name: _digest(axis.encode(problem.X)) for axis in study.plan.axes if not axis.secret},
         ),
         outputs=[study.outputs[index] for index in problem.reported],
         features=found.features,
@@ -185,6 +188,10 @@ def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) 
         other_outputs=len(study.outputs) - len(problem.reported),
         extra_rows=np.sort(problem.in_file(study.swept[len(study.rows) :])).tolist(),
     )
+
+
+def _digest(values: Floats) -> str:
+    return f"{pd.util.hash_array(np.nan_to_num(values + 0.0, nan=-np.pi), categorize=False).sum() >> np.uint64(32):08x}"
 
 
 def _fingerprint(study: Study) -> str:

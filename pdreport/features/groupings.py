@@ -1,6 +1,6 @@
 """The groups that `--group-by` asks for: a column's levels or bands, or those of two columns crossed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +17,8 @@ from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import POOLED
 
 _MOST_VALUES, _BANDS, _MOST_GROUPS = 12, 4, 120
+_MOST_PERIODS, _MOST_STEPS, _STEP, _STEP_ROWS = 24, 2, 0.4, 30
+"""A step counts from so many standard deviations, with so many rows on each side."""
 _LEEWAY = 0.03
 """The share of the rows that a band's end may pass to be round."""
 
@@ -38,6 +40,11 @@ class Grouping:
         return [axis.name for axis in self.axes]
 
     @property
+    def over_time(self) -> bool:
+        (axis, *others) = self.axes
+        return not others and not axis.secret and axis.sweep.arrays[axis.name].dtype.kind == "M"
+
+    @property
     def name(self) -> str:
         return ":".join(self.columns)
 
@@ -53,11 +60,20 @@ class Grouping:
 
 
 def make_grouping(
-    names: Sequence[str], table: pd.DataFrame, privacy: Privacy, bands: Mapping[str, list[float]], *, labelled: bool
+    names: Sequence[str],
+    table: pd.DataFrame,
+    privacy: Privacy,
+    bands: Mapping[str, list[float]],
+    predicted: Callable[[], Floats],
+    *,
+    labelled: bool,
 ) -> Grouping:
-    """Where rows are `labelled`, strays join the smallest group, or the totals would give their labels away."""
+    """Where rows are `labelled`, strays join the smallest group, or the totals would give their labels away.
+
+    `predicted` gives (rows, k) numbers for the first rows, whose steps the bands must not hide.
+    """
     axes = [_axis(table[[name]], privacy, name in bands) for name in names]
-    each = [_levels(axis, table, bands.get(axis.name)) for axis in axes]
+    each = [_levels(axis, table, bands.get(axis.name), predicted) for axis in axes]
     codes = np.ravel_multi_index([codes for _, codes, _ in each], [len(levels) for levels, _, _ in each])
     counts = np.bincount(codes)
     parts = [
@@ -108,23 +124,69 @@ def _axis(table: pd.DataFrame, privacy: Privacy, banded: bool) -> Axis:
     return withheld(axis, table, reason) if reason and axis.grid else axis
 
 
-def _levels(axis: Axis, table: pd.DataFrame, bands: list[float] | None) -> tuple[list[str], Ints, int]:
-    """Their names, each row's, and how many are off the grid. A column of many numbers is cut near its quartiles."""
+def _levels(
+    axis: Axis, table: pd.DataFrame, bands: list[float] | None, predicted: Callable[[], Floats]
+) -> tuple[list[str], Ints, int]:
+    """Their names, each row's, and how many are off the grid."""
     values = axis.encode(table)
-    if axis.on_line:
-        cuts = (
-            axis.encode(pd.DataFrame({axis.name: bands}))
-            if bands
-            else _round_quartiles(axis, values[np.isfinite(values)])
-        )
+    if axis.kind == "date" and not axis.secret and (periods := _periods(table[axis.name])):
+        names, codes = periods
+    elif axis.on_line:
+        cuts = axis.encode(pd.DataFrame({axis.name: bands})) if bands else _default_cuts(axis, values, predicted())
         texts = ["percentile " * bool(axis.secret) + plain_value(axis.decode(cut)) for cut in cuts]
-        over, first = "after" if axis.kind == "date" else "over", "up to " * bool(np.nanmin(values) < cuts[0])
-        names = [first + texts[0], *(f"{over} {a}, up to {b}" for a, b in pairwise(texts)), f"{over} {texts[-1]}"]
-        codes = np.searchsorted(cuts, values)
+        over, codes = "after" if axis.kind == "date" else "over", np.searchsorted(cuts, values)
+        names = [f"up to {texts[0]}", *(f"{over} {a}, up to {b}" for a, b in pairwise(texts)), f"{over} {texts[-1]}"]
+        for band in range(len(names)) if not (axis.secret or axis.lattice) else ():
+            if (
+                len(own := values[(codes == band) & ~np.isnan(values)])
+                and np.isfinite(own[0])
+                and (own == own[0]).all()
+            ):
+                names[band] = plain_value(axis.decode(own[0]))
     else:
         names = [*(plain_value(level) for level in axis.grid if level is not None), POOLED]
         codes = np.where(values >= 0, values, len(names) - 1).astype(int)
     return [*names, MISSING], np.where(np.isnan(values), len(names), codes), axis.rare_levels + axis.more_levels
+
+
+def _periods(dates: pd.Series) -> tuple[list[str], Ints] | None:
+    """Months, or else quarters or years, whichever are few enough to read and have rows enough to judge."""
+    for unit, form in (("M", "%Y-%m"), ("Q", "%Y Q%q"), ("Y", "%Y")):
+        codes, periods = pd.factorize(dates.dt.tz_localize(None).dt.to_period(unit), sort=True)
+        if len(periods) <= min(_MOST_PERIODS, max(len(dates) // _STEP_ROWS, _BANDS)):
+            return (list(periods.strftime(form)), codes) if len(periods) > 1 else None
+    return None
+
+
+def _default_cuts(axis: Axis, values: Floats, predicted: Floats) -> Floats:
+    """Near the quartiles, and at any step in the predictions that a band would hide."""
+    cuts, known = _round_quartiles(axis, values[np.isfinite(values)]), np.isfinite(values[: len(predicted)])
+    if not len(predicted):
+        return cuts
+    order = np.argsort(values[: len(predicted)][known], kind="stable")
+    x, scores = values[: len(predicted)][known][order], (predicted / (predicted.std(axis=0) + 1e-300))[known][order]
+    for _ in range(_MOST_STEPS):
+        edges = [0, *np.searchsorted(x, cuts, "right"), len(x)]
+        found = [(*_step(x[a:b], y[a:b]), a) for a, b in pairwise(edges) for y in scores.T if b - a > _STEP_ROWS]
+        size, before, start = max(found, default=(0, 0, 0))
+        if not size:
+            break
+        at = start + before
+        cut = axis.round_within(x[[at - 1]], np.nextafter(x[[at]], -np.inf), x[[at - 1]])
+        # It takes the place of a cut so near that the band between would be too small to judge.
+        cuts = np.union1d(cuts[np.abs(np.searchsorted(x, cuts, "right") - at) >= _STEP_ROWS], cut)
+    return cuts
+
+
+def _step(x: Floats, y: Floats) -> tuple[float, int]:
+    """For rows in order: what their one best cut explains, and the rows before it. 0 unless it is a clear step."""
+    y, before, place = y - y.mean(), np.arange(1, len(y)), np.arange(len(y)) - (len(y) - 1) / 2
+    gaps = np.cumsum(y)[:-1] * len(y) / (before * (len(y) - before))
+    possible = (x[1:] > x[:-1]) & (np.minimum(before, len(y) - before) >= _STEP_ROWS // 3)
+    gains = gaps**2 * before * (len(y) - before) / len(y) * possible
+    best = int(gains.argmax())
+    clear = gains[best] > max((place @ y) ** 2 / (place @ place), 25 * y.var()) and abs(gaps[best]) > _STEP
+    return float(gains[best]) * clear, best + 1
 
 
 def _round_quartiles(axis: Axis, values: Floats) -> Floats:

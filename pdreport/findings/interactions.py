@@ -9,7 +9,7 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.features.grids import Axis
 from pdreport.findings.columns import Column
 from pdreport.findings.splits import explained_alone
-from pdreport.findings.thresholds import FAINT, FEW_VALUES, LEAST_ROWS
+from pdreport.findings.thresholds import FAINT, FEW_VALUES
 from pdreport.findings.verdicts import Case
 
 
@@ -73,13 +73,8 @@ def positions(column: Column, coarse: Side, values: Floats) -> Ints:
     return found
 
 
-def unheld_cells(first: Ints, second: Ints, holes: Bools, exact: bool) -> Bools:
-    """The cells of a pair that no row has, from each row's positions. `exact` says that every value is on a grid.
-
-    Otherwise a cell is a window, which counts only if it should have held rows, or lies in one of the `holes`.
-    """
-    known = (first >= 0) & (second >= 0)
-    counts = np.bincount(first[known] * holes.shape[1] + second[known], minlength=holes.size).reshape(holes.shape)
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
-    empty: Bools = (counts == 0) & (exact | holes | (expected >= LEAST_ROWS))
+def unheld_cells(first: Ints, second: Ints, shape: tuple[int, int]) -> Bools:
+    """The cells of a pair that no row has, from each row's positions."""
+    empty, known = np.ones(shape, dtype=bool), (first >= 0) & (second >= 0)
+    empty[first[known], second[known]] = False
     return empty

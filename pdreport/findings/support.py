@@ -46,13 +46,6 @@ def far_from_data(column: Column, related: list[Column], expected: Floats | None
     return far
 
 
-def empty_cells(first: Column, second: Column, first_points: Ints, second_points: Ints) -> Bools:
-    """(first points, second points): whether those two grid values fall in a hole together."""
-    holes = _holes(first.codes, first.blank_bin + 1, first.axis.on_line, second)
-    down, across = first.bins(first.axis.points[first_points]), second.bins(second.axis.points[second_points])
-    return holes.take(down, axis=0).take(across, axis=1)
-
-
 def _coarse(column: Column) -> Ints:
     return ((column.ranks + 0.5) * 4).astype(int) if column.axis.on_line and column.blank_bin > 4 else column.codes
 

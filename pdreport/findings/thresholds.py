@@ -79,7 +79,7 @@ MOST_SCREENED, MOST_SPLITTERS, CORNER_SPLITTERS = 100, 12, 6
 MOST_GROUPS = 8
 """More could not be told apart by colour."""
 SHORT_RULE = 4
-"""The groups of a rule that is only a pointer."""
+"""The groups of a rule that is only a pointer, and those that a figure can name."""
 MOST_NAMED = 3
 """The features that a list, or a weak spot, can name."""
 MOST_TOLD = 5

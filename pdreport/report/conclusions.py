@@ -89,6 +89,8 @@ class EffectReading:
     """Its groups say who reacts how. Otherwise its drivers do, if it has any."""
     named: list[Count] = field(default_factory=list)
     """The groups that its sentence names."""
+    drawn: list[Count] = field(default_factory=list)
+    """Those that its figure has."""
     absent: list[Count] = field(default_factory=list)
     """The groups that it passes over, since their rows cannot have a level that it compares."""
     lone: bool = False

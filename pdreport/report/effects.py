@@ -26,6 +26,10 @@ from pdreport.report.values import (
     Verdict,
 )
 
+SMALL_PAGE = "features/small.html"
+"""The page that small features share."""
+_STEM = "[0-9]{3,9}(-[a-z0-9-]{1,40})?"
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -75,6 +79,10 @@ class Subgroup:
     metrics: list[Metric] = field(default_factory=list)
     near: list[Count] = field(default_factory=list)
     """How many of its analysed rows have a value of their own near each end of the contrast."""
+    observed: Estimate | None = None
+    """For a finding, the mean outcome of its labelled rows near the second end, less that of those near the first."""
+    predicted: Number | None = None
+    """The same for those rows' predictions."""
 
 
 @dataclass(frozen=True)
@@ -198,6 +206,12 @@ class Effect:
         return self.verdict in ("hidden", "heterogeneous") or self.only_extrapolated
 
     @property
+    def observed_groups(self) -> list[Subgroup]:
+        """Those that are drawn and have real outcomes, if there are two to compare."""
+        groups = [self.subgroups[at] for at in self.reading.drawn if self.subgroups[at].observed]
+        return groups if groups[1:] else []
+
+    @property
     def has_groups(self) -> bool:
         return len(self.subgroups) > 1
 
@@ -217,7 +231,7 @@ class Dependence:
 @dataclass(frozen=True)
 class Feature:
     name: str
-    page: Annotated[str, Field(pattern=r"^features/[0-9]{3,9}(-[a-z0-9-]{1,40})?\.html$")]
+    page: Annotated[str, Field(pattern=rf"^features/(small|{_STEM})\.html$")]
     kind: Kind
     one_hot: bool
     """It stands for several 0/1 columns, which `skipped` lists, and its grid holds their levels."""
@@ -244,6 +258,17 @@ class Feature:
     """Those of them that are no quantity."""
     tied: list[Count] = field(default_factory=list)
     """The grid positions that only repeat a relative's level, and so are not compared with."""
+    anchor: Annotated[str, Field(pattern=f"^({_STEM})?$")] = ""
+    """On a page that it shares, what its own page would be called."""
+
+    @property
+    def stem(self) -> str:
+        """Its column's position and name, as they stand in the names of files."""
+        return self.anchor or self.page.removeprefix("features/").removesuffix(".html")
+
+    @property
+    def small(self) -> bool:
+        return all(effect.verdict == "inactive" and effect.small for effect in self.effects)
 
     @property
     def lead(self) -> Effect:
@@ -319,6 +344,8 @@ class Pair:
     requested: bool
     interacts: bool = False
     """Enough to show in its figure."""
+    corners: list[Count] = field(default_factory=list)
+    """Two positions on each grid that show it best, among the cells that rows have."""
 
 
 def urgency(effect: Effect) -> tuple[int, float]:

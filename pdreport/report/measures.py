@@ -44,6 +44,31 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class Gains:
+    """Calling rows from the likeliest down, in about twenty steps from none to all."""
+
+    output: str
+    called: list[Share]
+    caught: list[Share]
+    """Of the rows in which it happened."""
+    mistaken: list[Share]
+    """Of the others."""
+    top_tenth: Share
+    """What calling that many would catch."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The labelled rows in parts, so that two models can be compared on the same rows."""
+
+    mark: str
+    """A hash that is equal for the same labels in the same parts."""
+    losses: list[Number]
+    weights: list[Size]
+    """Sums for each part."""
+
+
+@dataclass(frozen=True)
 class Outliers:
     """The few rows that make most of the squared error."""
 
@@ -68,6 +93,11 @@ class Evaluation:
     outliers: list[Outliers] = field(default_factory=list)
     log_loss_excess: Estimate | None = None
     """The log loss, less that of giving every row the same chances."""
+    gains: list[Gains] = field(default_factory=list)
+    folds: list[Folds] = field(default_factory=list)
+    classes: list[str] = field(default_factory=list)
+    confusion: list[list[Count]] = field(default_factory=list)
+    """For each of those classes as the real one, the rows that are predicted as each."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +197,8 @@ class Carrier:
     amount: Number
     """How much of the gap comes from the two groups having different values of it."""
     share: Number
+    trait: Trait | None = None
+    """How the high group differs from the low one on it."""
 
 
 @dataclass(frozen=True)
@@ -210,3 +242,5 @@ class Gap:
     direct: Direct | None
     """None unless the column is an input."""
     reading: GapReading = field(default_factory=GapReading)
+    over_time: bool = False
+    """Its levels are periods, in order."""

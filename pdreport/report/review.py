@@ -116,7 +116,9 @@ def merged_texts(stored: Texts, written: Texts) -> Texts:
     for name, one in stored.sign_offs.items():
         if (one.by, one.digest) not in again and (one.by or name not in written.reviewed):
             sign_offs[free_name(name, {*sign_offs, *written.reviewed})] = one
-    return Texts(written.title, stored.card | written.card, stored.labels | written.labels, written.reviewed, sign_offs)
+    card, labels = stored.card | written.card, stored.labels | written.labels
+    approvals = [*{(one.by, one.model): one for one in stored.approvals + written.approvals}.values()]
+    return Texts(written.title, card, labels, written.reviewed, sign_offs, approvals=approvals)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

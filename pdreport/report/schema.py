@@ -15,7 +15,7 @@ from pydantic import ConfigDict, Field, with_config
 from pdreport.report.conclusions import Alarm, Mention, Overview
 from pdreport.report.effects import Additivity, Effect, Family, Feature, Pair, Skipped, urgency
 from pdreport.report.measures import Check, Evaluation, Gap
-from pdreport.report.texts import SignOff, Texts
+from pdreport.report.texts import Approval, SignOff, Texts
 from pdreport.report.values import CHANCES, Count, ModelTask, Number, Share
 
 FORMAT_VERSION = 2
@@ -51,6 +51,11 @@ class Model:
     """For the last two, the prediction from which a row is selected, if there is one."""
 
     @property
+    def mark(self) -> str | None:
+        """What tells its file, and the part of it that was meant, from any other."""
+        return self.sha256 and self.sha256 + "".join((self.file or "").partition(":")[1:])
+
+    @property
     def gives_probability(self) -> bool:
         return self.task in CHANCES
 
@@ -74,6 +79,8 @@ class Data:
     """The column per unit of which the model predicts."""
     classes_withheld: bool = False
     """The outputs are numbered, and not named."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """A hash of each published feature's values, whatever their order."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +165,11 @@ class Report:
         """Those that cover an effect or, if none does, those that have lapsed."""
         given = [one for one in self.texts.sign_offs.values() if one.about == Mention(feature.name, effect.output)]
         return [one for one in given if one.lapsed is None] or given
+
+    @property
+    def approvals(self) -> list[Approval]:
+        """Those of this very model."""
+        return [one for one in self.texts.approvals if one.model == self.model.mark]
 
     @property
     def unexamined(self) -> list[str]:

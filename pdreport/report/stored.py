@@ -69,7 +69,7 @@ def _wrong_type(error: Mapping[str, Any]) -> str:
 def _faults(report: Report) -> Iterator[str]:
     """Where parts that are each well formed do not fit together."""
     outputs = [output.name for output in report.outputs]
-    if not len(report.by_name) == len({feature.page for feature in report.features}) == len(report.features):
+    if not len(report.by_name) == len({feature.stem for feature in report.features}) == len(report.features):
         yield "two features have the same name or page"
     if not all(
         isinstance(report.options.get(name, []), list)
@@ -187,7 +187,7 @@ def _feature_faults(feature: Feature, outputs: list[str]) -> Iterator[str]:
             *(at + 1 for at in shape.jumps),
             *(leg.end for leg in shape.legs),
         ]
-        named = [*reading.named, *(group for group, _ in reading.thin)]
+        named = [*reading.named, *reading.drawn, *(group for group, _ in reading.thin)]
         if (
             max(places) >= points
             or max(named, default=0) >= len(groups)

@@ -86,6 +86,17 @@ class SignOff:
 
 
 @dataclass(frozen=True)
+class Approval:
+    """Of a model as a whole. Its note holds any conditions."""
+
+    by: str
+    date: str
+    note: str
+    model: str
+    """The mark of the one model that it is for."""
+
+
+@dataclass(frozen=True)
 class Texts:
     """What people wrote in the config file."""
 
@@ -98,3 +109,4 @@ class Texts:
     """By their names in the config, whether or not they still hold."""
     source: str | None = None
     """A hash that stands for the config file that all of these came from, if they came from one."""
+    approvals: list[Approval] = field(default_factory=list)

@@ -13,7 +13,7 @@ def document_html(title: str, markdown: str) -> str:
 
     body = Markdown(extensions=["attr_list", "md_in_html", "tables"]).convert(markdown)
     # Users' text has no tags by now, so every link is one of ours, to a page that is not here.
-    body = re.sub(r"<a [^>]*download[^>]*>[^<]*</a>|</?a\b[^>]*>", "", body)
+    body = re.sub(r"</?a\b[^>]*>", "", body)
     style = (BUNDLE / "templates" / "document.css").read_text(encoding="utf-8")
     head = f'<meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>'
     head += f"<style>\n{style}</style>"

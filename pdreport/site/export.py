@@ -13,7 +13,7 @@ from pdreport.progress import Progress
 from pdreport.report.schema import Report
 from pdreport.site.folder import EXPORTED, write_whole
 from pdreport.site.words.rules import group_letter, rule_text
-from pdreport.site.words.voice import Voice
+from pdreport.site.words.voice import Voice, as_cell
 
 
 def write_rows(path: Path, analysis: Analysis, report: Report, progress: Progress) -> None:
@@ -31,9 +31,9 @@ def _csv(analysis: Analysis, report: Report) -> Iterator[str]:
     # The byte order mark makes Excel read the file as UTF-8.
     yield "\ufeff" + ",".join(columns) + "\r\n"
     for rows, cells in _blocks(analysis, report):
-        table = pd.DataFrame({"row": problem.in_file(rows), **{name: _inert(value) for name, value in cells.items()}})
+        table = pd.DataFrame({"row": problem.in_file(rows), **{name: as_cell(value) for name, value in cells.items()}})
         if ids is not None:
-            table["id"] = ids.iloc[rows].map(_inert, na_action="ignore").to_numpy()
+            table["id"] = ids.iloc[rows].map(as_cell, na_action="ignore").to_numpy()
         yield table.sort_values("row").reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
     if key := _key(analysis):
         yield pd.DataFrame(key).reindex(columns=columns).to_csv(index=False, header=False, lineterminator="\r\n")
@@ -44,19 +44,19 @@ def _key(analysis: Analysis) -> list[dict[str, object]]:
     study = analysis.study
     axes = {axis.name: axis for axis in (*(axis for one in study.groupings for axis in one.axes), *study.plan.axes)}
     return [
-        {"finding": "withheld", "feature": _inert(axis.name), "group": shown, "rule": _inert(real)}
+        {"finding": "withheld", "feature": as_cell(axis.name), "group": shown, "rule": as_cell(real)}
         for axis in axes.values()
         if axis.secret
         for shown, real in zip(axis.grid, axis.secret.real, strict=True)
         if shown is not None
     ] + [
-        {"finding": "withheld", "feature": _inert(study.problem.target), "group": shown, "rule": _inert(real)}
+        {"finding": "withheld", "feature": as_cell(study.problem.target), "group": shown, "rule": as_cell(real)}
         for shown, real in study.classes.items()
     ]
 
 
 def _values(values: list[object]) -> object:
-    return np.array([MISSING if pd.isna(value) else _inert(value) for value in values], dtype=object)
+    return np.array([MISSING if pd.isna(value) else as_cell(value) for value in values], dtype=object)
 
 
 def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str, object]]]:
@@ -66,7 +66,7 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
         member = analysis.members(feature, effect)
         (start, end), grid = effect.contrast, axis.secret.real if axis.secret else axis.grid
         changes = analysis.changes(feature, effect)
-        rules = [_inert(rule_text(voice, group.conditions, whole=True)) for group in effect.subgroups]
+        rules = [as_cell(rule_text(voice, group.conditions, whole=True)) for group in effect.subgroups]
         cells = {
             "finding": effect.id,
             "feature": feature.name,
@@ -86,9 +86,3 @@ def _blocks(analysis: Analysis, report: Report) -> Iterator[tuple[Ints, dict[str
     for few in report.evaluation.outliers if report.evaluation else ():
         rows, errors = analysis.worst_rows(few.output)
         yield rows, {"finding": "large error", "output": few.output, "change": errors}
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r")))
-    return f"'{cell}" if risky else cell

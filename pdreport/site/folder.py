@@ -26,8 +26,8 @@ from pdreport.options import Options
 MANIFEST = ".pdreport"
 """Marks a folder as pdreport's own, and lists the files that the next build may replace."""
 _OPTIONAL = re.compile(
-    r"(model-card/)?figures/(map|calibration|[a-z]+-\d+|\d{3,}[\w-]*-(\d+|all)-[a-z]+(-\d+)?)\.(svg|png)"
-    r"|(accuracy|expectations|groups-\d+|features/\d{3,}[\w-]*)\.html"
+    r"(model-card/)?figures/(map|calibration|overview|small|roc|gains|[a-z]+-\d+|\d{3,}-[\w-]*)\.(svg|png|js)"
+    r"|(accuracy|expectations|groups-\d+|features/(small|\d{3,}[\w-]*))\.html"
 )
 WORK = ".pdreport-work"
 """Inside the folder, while a build writes."""

@@ -39,7 +39,7 @@ def hub_metadata(report: Report) -> dict[str, Any]:
     own_tags = [tag.strip() for tag in card.get("tags", "").split(",")]
     metadata: dict[str, Any] = {
         "license": licence and (hub_licence(licence) or "other"),
-        "license_name": licence and not hub_licence(licence) and _as_id(licence),
+        "license_name": licence and not hub_licence(licence) and (_as_id(licence.replace("+", " ")) or "custom"),
         "library_name": model.library,
         "pipeline_tag": known_task,
         "tags": list(dict.fromkeys(filter(None, [model.library, "tabular", "partial-dependence", *own_tags]))),
@@ -50,6 +50,8 @@ def hub_metadata(report: Report) -> dict[str, Any]:
             {"type": metric.key, "name": metric_name(voice, metric), "value": round(metric.estimate.value, 6)}
             for metric in report.evaluation.metrics
         ]
-        result = {"task": {"type": task}, "dataset": {"name": dataset, "type": card.get("dataset", "custom")}}
+        given = card.get("dataset", "")
+        kind = given if re.fullmatch(r"[\w.-]+(/[\w.-]+)?", given, re.ASCII) else _as_id(given.replace("+", " "))
+        result = {"task": {"type": task}, "dataset": {"name": dataset, "type": kind or "custom"}}
         metadata["model-index"] = [{"name": voice.title, "results": [{**result, "metrics": metrics}]}]
     return {key: value for key, value in metadata.items() if value}

@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Mapping
 from functools import cache
-from itertools import groupby
 from typing import Any
 
 import yaml
@@ -41,6 +40,8 @@ _ACTIVE = re.compile(
     re.VERBOSE,
 )
 
+_ITEM = re.compile(r"\s*([-*•]|\d{1,2}[.)]) +(?=\S)")
+
 
 class Markup(str):
     """Text that is already Markdown, or that we made ourselves, such as a file name."""
@@ -54,13 +55,24 @@ def inert(value: object) -> str:
 
 
 def paragraphs(text: str) -> Markup:
-    """What a person wrote, with its paragraphs, line breaks and dashed lists, and no other markup."""
-    blocks = []
-    for block in re.split(r"\n\s*\n", text.strip()):
-        for listed, lines in groupby(map(str.strip, block.splitlines()), lambda line: line.startswith(("- ", "* "))):
-            shown = [f"- {inert(line[2:])}" if listed else inert(line) for line in lines]
-            blocks.append(("\n" if listed else "<br>").join(shown))
-    return Markup("\n\n".join(blocks))
+    """What a person wrote, with its paragraphs and its lists, and no other markup. A wrapped line is joined."""
+    parts: list[tuple[str, str]] = []
+    indents: list[int] = []
+    gap = True
+    for line in text.expandtabs(4).splitlines():
+        indent, item = len(line) - len(line.lstrip()), _ITEM.match(line)
+        if item:
+            start = "\n" if indents else "\n\n"
+            indents = [*(one for one in indents if one < indent), indent]
+            parts.append(
+                (start + "    " * (len(indents) - 1) + ("1. " if item[1][0].isdigit() else "- "), line[item.end() :])
+            )
+        elif line.strip() and gap and not (indents and indent):
+            parts, indents = [*parts, ("\n\n", line)], []
+        elif line.strip():
+            parts[-1] = parts[-1][0], f"{parts[-1][1].rstrip()} {line.strip()}"
+        gap = not line.strip()
+    return Markup("".join(start + inert(words) for start, words in parts).strip())
 
 
 def as_commonmark(markdown: str) -> str:

@@ -3,64 +3,80 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from pdreport.report.effects import Effect, Feature, urgency
+from pdreport.report.comparison import Comparison, Drift
+from pdreport.report.effects import SMALL_PAGE, Effect, Family, Feature, Found
 from pdreport.report.schema import Report
-from pdreport.site.words.leads import listed_features
-from pdreport.site.words.voice import Voice
+from pdreport.site.words.leads import by_family
+from pdreport.site.words.review import signable
 
 _INSTALLED = Path(__file__).parents[1] / "_bundled"
 BUNDLE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2]
 """The templates and site files: inside the package once it is installed, beside it in a checkout."""
 
-CALIBRATION = "figures/calibration.svg"
+OVERVIEW, SMALL_CURVES = "figures/overview.svg", "figures/small.svg"
+CALIBRATION, ROC, GAINS = "figures/calibration.svg", "figures/roc.svg", "figures/gains.svg"
 DOCUMENT = "document.html"
-INK, PAPER = "#1c2128", "#fffffe"
-"""Of text and the average, and of the background and the halo that lifts a line off the curves behind it."""
+INK, MUTED, PAPER = "#1c2128", "#555c66", "#fffffe"
+"""Of text and the average, of lesser text, and of the background."""
 DARK_FIGURES = "@media screen and (prefers-color-scheme:dark){{{}}}".format(
     "".join(
         f"[style*='{part}: {light}']{{{part}:{dark}!important}}"
-        for light, dark in ((INK, "#e2e5ea"), (PAPER, "#1e2129"))
+        for light, dark in ((INK, "#e2e5ea"), (MUTED, "#b0b7c2"), (PAPER, "#1e2129"))
         for part in ("fill", "stroke")
     )
 )
 """The rule in each figure that makes it follow a dark page."""
 CARD_FOLDER = "model-card"
 
-_FEW_OUTPUTS, _FEW_FINDINGS = 3, 2
-_SMALL_CURVES, _COLOURS = 24, 8
-_CARD_FINDINGS = 3
-_DOCUMENT_FEATURES, _DOCUMENT_HIDDEN = 5, 20
+_FAMILIES, _SMALL, _PAIRS, _CARD_FINDINGS, _DOCUMENT_FEATURES, _DRIFTS = 6, 12, 3, 3, 4, 30
+_OBSERVED, _PER_TWO_FEATURES, _OTHER_FIGURES = 3, 5, 9
+"""Figures that add less are drawn, strongest first, only while the whole report stays short."""
 # Past Latin, Greek, Cyrillic and common signs, matplotlib's own font has no letters.
 _BEYOND_THE_FONT = re.compile("[^\x00-\u052f\u1e00-\u22ff]")
 
 
-def minor_effects(feature: Feature) -> list[Effect]:
-    """Of many outputs, those that get only a sentence and a small curve: all but the hidden and the most urgent."""
-    if len(feature.effects) <= _FEW_OUTPUTS:
-        return []
-    urgent = [effect.output for effect in sorted(feature.effects, key=urgency) if effect.is_finding][:_FEW_FINDINGS]
-    major = {feature.lead.output, *urgent}
-    return [effect for effect in feature.effects if effect.verdict != "hidden" and effect.output not in major]
-
-
-def major_effects(feature: Feature) -> list[Effect]:
-    minor = {effect.output for effect in minor_effects(feature)}
-    return sorted((effect for effect in feature.effects if effect.output not in minor), key=urgency)
-
-
-def kinds(voice: Voice, feature: Feature, effect: Effect) -> list[str]:
-    """The figures of a major effect, in the order of their tabs. Slopes need a line of several points."""
-    slopes = voice.on_line(feature) and len(feature.grid) > 2
-    return ["centered", "average", "both", *["slopes"] * slopes, *["observed"] * bool(effect.observed)]
+def feature_figures(report: Report) -> dict[str, list[str]]:
+    """The kinds of figure on each feature's own page. All but the first are of its lead effect."""
+    features = [feature for _, feature in by_family(report) if feature.page != SMALL_PAGE]
+    told = {one.feature for one in report.overview.differences} | {feature.name for feature, _ in report.hidden}
+    strongest = [family.features[0] for family in report.families[:_OBSERVED]]
+    found, optional = {feature.name: ["effect"] for feature in features}, []
+    for feature in features:
+        name, effect, reading = feature.name, feature.lead, feature.lead.reading
+        real = effect.verdict == "heterogeneous" and not (reading.joint and reading.joint.finding != "shown")
+        if name in told and effect.is_finding:
+            found[name].append("who")
+        elif "shown" in reading.segments.values():
+            found[name].append("by")
+        elif real and reading.drawn:
+            optional.append((name, "who"))
+        if effect.observed and (effect.verdict == "hidden" or name in strongest[:1]):
+            found[name].append("outcomes")
+        elif effect.observed and (reading.off or name in (*told, *strongest)):
+            optional.append((name, "outcomes"))
+    room = (_PER_TWO_FEATURES * len(report.features)) // 2 - _OTHER_FIGURES - sum(map(len, found.values()))
+    for name, kind in optional[: max(room, 2)]:
+        found[name].append(kind)
+    return found
 
 
 def source_page(feature: Feature) -> str:
     return str(PurePosixPath(feature.page).with_suffix(".md"))
 
 
-def effect_figure(feature: Feature, effect: Effect | None, kind: str) -> str:
-    position = [each.output for each in feature.effects].index(effect.output) if effect else "all"
-    return f"figures/{PurePosixPath(feature.page).stem}-{position}-{kind}.svg"
+def anchor(feature: Feature, effect: Effect | None = None) -> str:
+    """Where on its page a feature is, or one output of it, with the "#". Nothing if that is the top."""
+    if feature.page == SMALL_PAGE:
+        return f"#feature-{feature.stem}"
+    return (
+        f"#output-{[one.output for one in feature.effects].index(effect.output)}"
+        if effect and feature.effects[1:]
+        else ""
+    )
+
+
+def feature_figure(feature: Feature, kind: str) -> str:
+    return f"figures/{feature.stem}-{kind}.svg"
 
 
 def gap_page(report: Report, column: str) -> str:
@@ -71,9 +87,8 @@ def gap_figure(position: int) -> str:
     return f"figures/groups-{position}.svg"
 
 
-def segment_kind(position: int) -> str:
-    """The kind of an effect's figure for one of the `--group-by` columns."""
-    return f"by-{position}"
+def error_figure(position: int) -> str:
+    return f"figures/error-{position}.svg"
 
 
 def check_figure(position: int) -> str:
@@ -88,34 +103,51 @@ def overlay_figure(position: int) -> str:
     return f"figures/change-{position}.svg"
 
 
-def small_effects(report: Report) -> list[tuple[Feature, Effect | None]]:
-    """The small curves on the overview. None stands for all outputs together, while colours can tell them apart."""
-    together = 1 < len(report.outputs) <= _COLOURS
-    shown = listed_features(report)[:_SMALL_CURVES]
-    return [(feature, None if together else feature.lead) for feature in shown]
+def drift_figure(position: int) -> str:
+    return f"figures/drift-{position}.svg"
 
 
-def card_findings(report: Report) -> list[tuple[Feature, Effect]]:
-    """The findings that the model card draws: the hidden ones, or else the strongest other."""
-    return report.hidden[:_CARD_FINDINGS] or report.findings[:1]
+def drawn_drift(comparison: Comparison) -> list[Drift]:
+    return comparison.drift[:_DRIFTS]
 
 
-def document_effects(
-    report: Report,
-) -> tuple[list[tuple[Feature, Effect]], list[tuple[Feature, Effect]], list[Feature]]:
-    """What the document draws, as findings and as main features, and the rest but the small, hidden ones first."""
-    drawn = [(f, e) for f, e in report.findings if e.verdict == "hidden" or e is f.lead]
-    count = min(max(sum(effect.verdict == "hidden" for _, effect in drawn), _DOCUMENT_FEATURES), _DOCUMENT_HIDDEN)
-    told = {feature.name for feature, _ in drawn[:count]}
-    listed = listed_features(report)
-    main = [feature for feature in listed[:_DOCUMENT_FEATURES] if feature.name not in told]
-    told |= {feature.name for feature in main}
-    rest = sorted((one for one in listed if one.name not in told), key=lambda one: one.lead.verdict != "hidden")
-    return drawn[:count], [(feature, feature.lead) for feature in main], rest
+def drawn_families(report: Report) -> list[Family]:
+    """The strongest, but no small one while there are others."""
+    plain = [family for family in report.families if not report.by_name[family.features[0]].small]
+    return (plain or report.families)[:_FAMILIES]
+
+
+def small_features(report: Report) -> list[Feature]:
+    return [feature for feature in report.ranked if feature.page == SMALL_PAGE]
+
+
+def drawn_small(report: Report) -> list[Feature]:
+    return small_features(report)[:_SMALL]
+
+
+def drawn_pairs(report: Report) -> list[int]:
+    return [at for at, pair in enumerate(report.pairs) if at < _PAIRS or pair.requested]
+
+
+def card_figures(report: Report) -> list[str]:
+    hidden = [feature_figure(feature, "who") for feature, effect in report.hidden if effect is feature.lead]
+    calibration = [CALIBRATION] if report.evaluation and report.evaluation.calibration else []
+    return [*(hidden[:_CARD_FINDINGS] or [OVERVIEW]), *calibration]
+
+
+def document_effects(report: Report) -> list[Found]:
+    """Those with a section: all that await or have a sign-off, and then the strongest families."""
+    found = signable(report)
+    main = [report.by_name[family.features[0]] for family in drawn_families(report)[:_DOCUMENT_FEATURES]]
+    return found + [(feature, feature.lead) for feature in main if all(feature is not other for other, _ in found)]
 
 
 def card_figure(report: Report, figure: str) -> str:
     """PNG, which every host shows. But only SVG can leave other scripts to the reader's own fonts."""
-    drawn = [(f.grid, [group.conditions for group in e.subgroups]) for f, e in card_findings(report)]
+    shown = [
+        *(feature for feature, _ in report.hidden),
+        *(report.by_name[one.features[0]] for one in drawn_families(report)),
+    ]
+    drawn = [report.families, *((one.grid, [group.conditions for group in one.lead.subgroups]) for one in shown)]
     words = [list(report.by_name), report.texts.labels, report.outputs, report.data.target, drawn]
     return figure if _BEYOND_THE_FONT.search(repr(words)) else figure.removesuffix(".svg") + ".png"

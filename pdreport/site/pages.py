@@ -9,13 +9,14 @@ from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pdreport.report.effects import urgency
+from pdreport.report.effects import SMALL_PAGE
 from pdreport.report.schema import Report
 from pdreport.site import names
 from pdreport.site.document import document_html
 from pdreport.site.hub import hub_metadata
 from pdreport.site.markdown import as_commonmark, as_html, fill, front_matter, page
 from pdreport.site.words.gaps import main_gaps
+from pdreport.site.words.leads import by_family
 from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
@@ -36,7 +37,9 @@ class Site:
 def report_site(report: Report) -> Site:
     voice = Voice(report)
     shared = {"report": report, "voice": voice}
-    ordered = sorted(report.features, key=lambda feature: urgency(feature.lead))
+    ordered = sorted(
+        (feature for _, feature in by_family(report)), key=lambda feature: feature.lead.verdict != "hidden"
+    )
     pages = {
         "index.md": page("overview.md", "Overview", **shared),
         **({"accuracy.md": page("accuracy.md", "Accuracy", **shared)} if report.evaluation else {}),
@@ -51,27 +54,28 @@ def report_site(report: Report) -> Site:
         "card.md": card_page(report),
         "about.md": page("about.md", "How it was made", **shared),
     }
-    listed = [names.source_page(feature) for feature in ordered[:_FEATURES_IN_NAV]]
-    section = "Features" if len(listed) == len(ordered) else f"Top {len(listed)} of {len(ordered):,} features"
-    nav = ["index.md", "guide.md", *list(pages)[1:], {as_html(section): listed}]
-    for feature in ordered:
-        markdown = page("feature.md", voice.name(feature.name), feature=feature, **shared)
-        pages[names.source_page(feature)] = markdown
-    return Site(voice.title, pages, nav)
+    own = [feature for feature in ordered if feature.page != SMALL_PAGE]
+    small = {"features/small.md": page("small.md", "Small effects", **shared)} if len(own) < len(ordered) else {}
+    listed = [names.source_page(feature) for feature in own[:_FEATURES_IN_NAV]]
+    section = "Features" if len(listed) == len(own) else f"Top {len(listed)} of {len(ordered):,} features"
+    nav = ["index.md", "guide.md", *list(pages)[1:], {as_html(section): [*listed, *small]}]
+    for name, kinds in names.feature_figures(report).items():
+        feature = report.by_name[name]
+        pages[names.source_page(feature)] = page("feature.md", voice.name(name), feature=feature, kinds=kinds, **shared)
+    return Site(voice.title, pages | small, nav)
 
 
 def comparison_site(comparison: Comparison) -> Site:
     shared = {"comparison": comparison, "voice": Voice(comparison.new), "old_voice": Voice(comparison.old)}
-    pages = {
-        "index.md": page("compare.md", "What changed", **shared),
-        "curves.md": page("curves.md", "Curves", **shared),
-    }
+    pages = {"index.md": page("compare.md", "What changed", **shared)}
     return Site(f"Comparison: {Voice(comparison.new).title}", pages, [*pages, "guide.md"])
 
 
-def summary(report: Report) -> str:
+def summary(result: Report | Comparison) -> str:
     """A few lines for a pull request or a CI job."""
-    return as_commonmark(fill("summary.md", report=report, voice=Voice(report)))
+    if isinstance(result, Report):
+        return as_commonmark(fill("summary.md", report=result, voice=Voice(result)))
+    return as_commonmark(fill("changes.md", comparison=result, voice=Voice(result.new)))
 
 
 # What only a person can say, by its key in the config's [card] section.
@@ -120,7 +124,7 @@ def _values(report: Report, figure: Callable[[str], str]) -> dict[str, Any]:
         "measured": [
             (f, e) for f, e in report.findings if report.evaluation and any(group.metrics for group in e.subgroups)
         ][:_MEASURED],
-        "drawn": [effect.id for _, effect in names.card_findings(report)],
+        "drawn": names.card_figures(report),
         "unanswered": [name for key, name in _QUESTIONS.items() if key not in card],
         "extrapolated": sorted(extrapolated, key=lambda feature: -feature.extrapolated),
     }

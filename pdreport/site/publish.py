@@ -8,7 +8,7 @@ from __future__ import annotations
 import operator
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -24,7 +24,6 @@ from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
 from pdreport.site.document import embed_figures
 from pdreport.site.folder import check_extra_file, replacing, sealed, write_whole
-from pdreport.site.words.voice import Voice
 
 if TYPE_CHECKING:
     from pdreport.report.comparison import Comparison
@@ -34,6 +33,7 @@ Job: TypeAlias = Callable[[], Mapping[str, bytes]]
 
 SiteExecutor: TypeAlias = Executor[Job, Mapping[str, bytes]]
 
+_BATCH = 3
 _FIGURES_PER_WORKER = 60
 """A new process takes about as long to start as this many figures take to draw."""
 
@@ -49,8 +49,8 @@ def site_executor(cores: int) -> Iterator[SiteExecutor]:
 
 
 def publish_report(report: Report, options: Options, executor: SiteExecutor, progress: Progress) -> None:
-    voice = Voice(report)
-    figures = sum(len(names.kinds(voice, f, effect)) for f in report.features for effect in names.major_effects(f))
+    planned = [*names.feature_figures(report).items()]
+    figures = sum(len(kinds) for _, kinds in planned)
     if (more := min(options.cores, figures // _FIGURES_PER_WORKER) - executor.lanes) > 0:
         executor.crews += processes(_load_libraries, more)
     # Nothing may still be writing once the folder is swapped in or cleared away.
@@ -60,10 +60,10 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
         bare = replace(report, rows=[], extra_rows=[], skipped=[], pairs=[], checks=[], evaluation=None)
         jobs: list[Job] = [
             partial(_report_pages, report, source, out),
-            *(partial(_figures, batch, report) for batch in ("card", "small", "overview")),
+            *(partial(_figures, batch, report) for batch in ("figures_of_card", "pair_figures", "other_figures")),
             *(
-                partial(_figures, "features", replace(bare, features=_with_rules(report, one)))
-                for one in report.features
+                partial(_figures, "page_figures", replace(bare, features=_with_rules(report, kinds)), kinds)
+                for kinds in (dict(planned[at : at + _BATCH]) for at in range(0, len(planned), _BATCH))
             ),
         ]
         advance = progress.stage("Drawing and writing the site", len(jobs))
@@ -83,13 +83,15 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
     write_summary(report, options)
 
 
-def _with_rules(report: Report, feature: Feature) -> list[Feature]:
-    """The feature, and without their curves those that its rules name, since a rule's words depend on their values."""
-    named = {one.feature for effect in feature.effects for group in effect.subgroups for one in group.conditions}
-    return [feature, *(replace(report.by_name[name], effects=[]) for name in named & report.by_name.keys())]
+def _with_rules(report: Report, wanted: Collection[str]) -> list[Feature]:
+    """The features, and without their curves the others that words about them depend on."""
+    features = [report.by_name[name] for name in wanted]
+    named = {one.feature for feature in features for group in feature.lead.subgroups for one in group.conditions}
+    others = named & report.by_name.keys() - {feature.name for feature in features}
+    return [*features, *(replace(report.by_name[name], effects=[]) for name in others)]
 
 
-def write_summary(report: Report, options: Options) -> None:
+def write_summary(report: Report | Comparison, options: Options) -> None:
     if options.summary:
         from pdreport.site.pages import summary
 
@@ -127,10 +129,12 @@ def _report_pages(report: Report, source: Path, out: Path) -> dict[str, bytes]:
     }
 
 
-def _figures(batch: str, report: Report) -> dict[str, bytes]:
-    from pdreport.site.figures.files import report_figures
+def _figures(batch: str, *arguments: object) -> dict[str, bytes]:
+    """`batch` names a function of the module that draws, which only the process that runs this imports."""
+    from pdreport.site.figures import files
 
-    return report_figures(batch, report)
+    drawn: dict[str, bytes] = getattr(files, batch)(*arguments)
+    return drawn
 
 
 def _write(files: Mapping[str, bytes], folder: Path) -> None:

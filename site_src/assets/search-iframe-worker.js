@@ -1,6 +1,6 @@
 // A report's search, in the place of the theme's worker. It matches any part of a name, which a word index cannot,
 // and it runs from file://, where no worker may be started.
-window.Worker = class extends EventTarget {
+class MaterialSearch extends EventTarget {
   postMessage({ type, data }) {
     const [SETUP, READY, RESULT] = [0, 1, 3];
     if (type === SETUP) this.pages = readPages(data.docs);
@@ -9,13 +9,17 @@ window.Worker = class extends EventTarget {
   }
 
   terminate() {}
-};
+}
+
+// Zensical has a search of its own, which speaks another protocol.
+if (!document.querySelector('meta[name="generator"][content*="zensical" i]')) window.Worker = MaterialSearch;
 
 function readPages(sections) {
   const plain = (html) => new DOMParser().parseFromString(html.replaceAll("<", " <"), "text/html").body.textContent;
   const pages = new Map();
   for (const { location, title, text } of sections) {
-    const place = location.split("#")[0];
+    // Each feature on the page that small ones share is found for itself.
+    const place = location.includes("#feature-") ? location : location.split("#")[0];
     if (!pages.has(place)) pages.set(place, { location: place, title: plain(title).trim(), text: "" });
     pages.get(place).text += ` ${plain(text).replace(/\s+/g, " ")}`;
   }
@@ -34,11 +38,20 @@ function findPages(pages, query) {
     const parts = [text.slice(from, start), text.slice(start, end), text.slice(end, end + after)].map(escaped);
     return `${from ? "…" : ""}${parts[0]}<mark>${parts[1]}</mark>${parts[2]}${text[end + after] ? "…" : ""}`;
   };
-  const score = ({ title, text }) => {
-    const [name, all] = [fold(title), fold(`${title} ${text}`)];
-    const ranks = [words.every((word) => all.includes(word)), all.includes(whole), words.every((word) => name.includes(word))];
-    const rank = [...ranks, name.includes(whole), name === whole].lastIndexOf(true) + 1;
-    return words.length && rank && rank + 1 / (1 + name.length);
+  // Names are matched whatever their spaces. A term of the guide counts for more than letters inside a name.
+  const tight = (text) => fold(text).replaceAll(" ", "");
+  const starts = (text) => fold(` ${text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")}`).replace(/[^\p{L}\p{N}]/gu, " ");
+  const score = ({ location, title, text }) => {
+    const [all, column] = [fold(`${title} ${text}`), text.match(/^\s*Column: (.{0,200})/)?.[1] ?? ""];
+    const ranks = [
+      words.every((word) => all.includes(word)) || tight(text).includes(tight(query)),
+      tight(title).includes(tight(query)) || words.every((word) => fold(title).includes(word)),
+      `${starts(text)} `.includes(` ${whole} `) && location === "guide.html",
+      starts(title).includes(` ${whole}`) || tight(column).startsWith(tight(query)) || tight(title).startsWith(tight(query)),
+      tight(title) === tight(query),
+    ];
+    const rank = ranks.lastIndexOf(true) + 1;
+    return words.length && rank && rank + 1 / (2 + title.length);
   };
   return pages
     .map((page) => ({ ...page, score: score(page) }))

@@ -199,3 +199,24 @@ def test_a_rule_on_groups_that_cannot_be_judged_does_not_hold(save):
     X = uniform_table(40, 1).assign(side=["a", "b"] * 20)
     config = save('[[expect]]\ngroup = "side"\nrule = "gap-at-most"\nmeasure = "mean_prediction"\nbound = 9', "c.toml")
     assert not pdreport.analyze(lambda t: t.x0.to_numpy(), X, config=config).checks[0].holds
+
+
+@pytest.mark.parametrize("step", [True, False])
+def test_default_bands_do_not_hide_a_step_and_a_trend_keeps_its_quartiles(step):
+    X = uniform_table(2000, 1).assign(age=np.resize(np.arange(18, 70), 2000))
+    (gap,) = pdreport.analyze(lambda t: t.x0 + (3 * (t.age >= 60) if step else t.age / 9), X, group_by="age").gaps
+    assert (gap.levels[-1].level == "over 59", len(gap.levels)) == (step, 4 + step)
+    assert gap.carriers[0].trait.inside > 55 > 35 > gap.carriers[0].trait.outside or step
+
+
+@pytest.mark.parametrize(("days", "first", "count"), [(360, "2024-01", 12), (1090, "2024 Q1", 12)])
+def test_dates_are_grouped_by_period_in_order_with_error_as_a_line(save, tmp_path, days, first, count):
+    X = uniform_table(1500, 1)
+    day = np.random.default_rng(0).integers(0, days, 1500)
+    table = X.assign(y=X.x0 + day / days, when=pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D"))
+    (gap,) = pdreport.build(
+        LinearRegression().fit(X, X.x0), save(table), tmp_path / "r", target="y", group_by="when", jobs=1
+    ).gaps
+    names, errors = zip(*((one.level, one.outcome.error.value) for one in gap.levels), strict=True)
+    assert gap.over_time and (names[0], len(names)) == (first, count) and [*errors] == sorted(errors)
+    assert "error-0.svg" in (tmp_path / "r/groups-0.html").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
-from pdreport.site.words.comparing import comparison_headline
+from pdreport.site.words.comparing import behaviour_text
 from tests.support import churn_model, churn_table, uniform_table
 
 
@@ -64,7 +64,7 @@ def test_relabelled_binary_classes_still_compare_and_unrelated_reports_do_not(ch
 
 def test_a_changed_average_is_in_the_headline(churn_report):
     comparison = pdreport.compare(churn_report, analyzed(lambda t: churn_model(t) + 9 * t.opens.to_numpy()))
-    assert comparison_headline(comparison).endswith("The curves moved for opens.")
+    assert behaviour_text(comparison).endswith("The effect changed for opens.")
 
 
 def by_region(south=1.0, size=1.0, level=0.0, bill=1.0):
@@ -101,7 +101,7 @@ def test_values_that_one_report_withholds_are_no_change_in_the_model(churn_repor
 
 def test_a_new_level_and_a_doubled_effect_are_changes():
     raised = pdreport.compare(by_region(level=100), by_region(level=150))
-    assert "went from 100 to 150" in comparison_headline(raised) and not raised.moved
+    assert "went from 100 to 150" in behaviour_text(raised) and not raised.moved
     assert [shift.size for shift in raised.shifts] == pytest.approx([50] * 3)
     doubled = pdreport.compare(by_region(), by_region(bill=2))
     assert [(one.latest[0].name, one.how) for one in doubled.with_status("changed")] == [("x1", "larger")]
@@ -114,7 +114,7 @@ def test_a_renamed_positive_class_is_no_reversal_but_a_reversed_model_is():
         pdreport.analyze(LogisticRegression().fit(X, np.where(gone, *names)), X)
         for names in (("yes", "no"), ("left", "stayed"), ("no", "yes"))
     )
-    assert comparison_headline(pdreport.compare(old, renamed)) == "No finding is new, changed or gone."
+    assert behaviour_text(pdreport.compare(old, renamed)) == "Nothing material changed in behaviour."
     assert {change.how for change in pdreport.compare(old, turned).changes} == {"reversed"}
 
 

@@ -1,11 +1,16 @@
 """The site in a real browser."""
 
 import os
+import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 import pdreport
 from pdreport.site.server import open_server
@@ -96,7 +101,7 @@ def test_the_table_sorts_and_filters(browser, site):
     with watched(browser, site.as_uri()) as page:
         page.goto((site / "index.html").as_uri())
         for descending in (True, False):
-            page.get_by_role("button", name="A typical row").click()
+            page.get_by_role("button", name="Typical move").click()
             sizes = [float(text) for text in page.locator(".sortable td:nth-child(3)").all_inner_texts()]
             assert sizes == sorted(sizes, reverse=descending) and len(set(sizes)) > 1
         page.fill(".sortable input", "등록금")
@@ -119,16 +124,22 @@ def test_axe_finds_nothing_wrong_with_our_content(browser, site, scheme):
 
 @pytest.fixture(scope="module")
 def sensors(tmp_path_factory):
-    names = ["sensor_17", "sensor_1", "MonthlyCharges", "age<18", "평균등록금(원)"]
-    X = uniform_table(200, 5).set_axis(names, axis=1)
-    folder = tmp_path_factory.mktemp("sensors") / "r"
-    pdreport.build(lambda t: t.to_numpy() @ np.array([5, 4, 3, 2, 1]), X, folder, jobs=1)
+    names = ["sensor_17", "sensor_1", "MonthlyCharges", "age<18", "평균등록금(원)", "Female", "idle"]
+    X, folder = uniform_table(200, 7).set_axis(names, axis=1), tmp_path_factory.mktemp("sensors") / "r"
+    (config := folder.with_name("c.toml")).write_text('[columns.MonthlyCharges]\nname = "The bill"')
+    pdreport.build(lambda t: t.to_numpy() @ np.array([5, 4, 3, 2, 2, 2, 0]), X, folder, config=config, jobs=1)
     return folder
 
 
 @pytest.mark.parametrize(
     ("words", "name"),
-    [("sensor_1", "sensor_1"), ("charges", "MonthlyCharges"), ("age<18", "age<18"), ("등록", "평균등록금(원)")],
+    [
+        ("sensor_1", "sensor_1"),
+        ("monthly charges", "The bill"),
+        ("ALE", "Reading a report"),
+        ("age<18", "age<18"),
+        ("등록", "평균등록금(원)"),
+    ],
 )
 def test_search_puts_first_the_feature_of_which_any_part_was_typed(browser, sensors, words, name):
     with watched(browser, sensors.as_uri()) as page:
@@ -138,31 +149,52 @@ def test_search_puts_first_the_feature_of_which_any_part_was_typed(browser, sens
         page.keyboard.insert_text(words)
         page.keyboard.press("End")
         first = page.locator(".md-search-result__link").first
-        assert first.locator("h1").inner_text() == name and first.locator("h1 mark").inner_text().lower() == words
+        assert first.locator("h1").inner_text() == name
         first.click()
         assert page.inner_text("article h1") == name
 
 
-def test_a_page_opens_on_its_first_tab_and_the_filter_survives_back(browser, sensors):
+def test_the_filter_finds_every_feature_by_either_name_and_says_when_none_is_found(browser, sensors):
     with watched(browser, sensors.as_uri()) as page:
         page.goto((sensors / "index.html").as_uri())
         shown = page.locator(".sortable tbody tr:visible")
-        page.fill(".sortable input", ".")
-        assert shown.count() == 0
-        page.fill(".sortable input", "sensor")
-        shown.first.locator("a").click()
-        page.get_by_text("Average (PD)").click()
-        assert page.locator(".tabbed-block:visible a[download]").get_attribute("href").endswith("average.svg")
-        page.go_back()
-        page.wait_for_timeout(200)
-        assert shown.count() == (2 if page.input_value(".sortable input") else 5)
-        page.goto((sensors / "features/001-sensor-1.html").as_uri())
-        assert page.locator(".tabbed-block:visible img").get_attribute("src").endswith("centered.svg")
-        page.get_by_text("The numbers").click()
-        cells = page.locator(".numbers tbody tr:first-child td").all_inner_texts()
-        assert float(cells[2].replace("−", "-")) == pytest.approx(
-            pdreport.load(sensors).by_name["sensor_1"].lead.pd[0], abs=0.01
-        )
+        for words, count in ((" monthly CHARGES", 1), ("the bill", 1), ("idle", 1), ("sensor 1", 2), ("zzz", 0)):
+            page.fill(".sortable input", words)
+            assert shown.count() == count and ("No feature matches" in page.inner_text(".sortable")) == (not count)
+
+
+def test_a_figure_shows_its_values_and_saves_from_a_file(browser, sensors):
+    feature = pdreport.load(sensors).by_name["sensor_1"]
+    with watched(browser, sensors.as_uri(), has_touch=True) as page:
+        page.goto((sensors / feature.page).as_uri())
+        page.locator(".chart img").first.tap()
+        at, value = re.findall(r": (\S+)", page.locator(".tip:visible").inner_text().replace("−", "-"))
+        assert float(value) == pytest.approx(np.interp(float(at), feature.grid, feature.lead.pd), abs=0.02)
+        saved = {}
+        for kind in ("PNG", "CSV"):
+            with page.expect_download() as download:
+                page.get_by_role("button", name=kind).first.click()
+            saved[kind] = download.value.path()
+        assert imread(saved["PNG"], format="png").std() > 0.02
+        assert pd.read_csv(saved["CSV"]).value.tolist() == pytest.approx(feature.lead.pd)
+
+
+def test_the_first_screen_has_the_figures(browser, churn_site):
+    with watched(browser, churn_site.as_uri(), viewport={"width": 1280, "height": 800}) as page:
+        page.goto((churn_site / "index.html").as_uri())
+        boxes = [image.bounding_box() for image in page.locator("article img").all()]
+        assert len(boxes) == 2 and max(box["y"] + box["height"] for box in boxes) < 800
+
+
+def test_search_works_under_zensical(browser, sensors, tmp_path):
+    pytest.importorskip("zensical")
+    pdreport.render(sensors, tmp_path / "r", source=tmp_path / "s", jobs=1)
+    subprocess.run([sys.executable, "-m", "zensical", "build"], cwd=tmp_path / "s", check=True)
+    with watched(browser, tmp_path.as_uri()) as page:
+        page.goto((tmp_path / "s/site/guide.html").as_uri())
+        page.locator(".md-search__button").click()
+        page.keyboard.type("Female", delay=40)
+        page.locator("a[href*='female'][href*='h=']").first.wait_for(timeout=10_000)
 
 
 def test_the_document_prints_to_a_readable_length_with_many_features(browser, tmp_path):

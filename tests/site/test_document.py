@@ -1,8 +1,10 @@
 import re
 
+import markdown
 import pytest
 
 import pdreport
+from pdreport.site.markdown import paragraphs
 from pdreport.site.pages import card_readme
 from tests.support import churn_model, churn_table, uniform_table
 
@@ -18,7 +20,7 @@ def test_the_document_stands_alone_and_holds_the_whole_review(churn_report, tmp_
         churn_model, tmp_path / "t.csv", tmp_path / "r", target="spend", group_by="plan", config=config, jobs=1
     )
     page = (tmp_path / "r/document.html").read_text(encoding="utf-8")
-    assert not re.search(r"<script|<link|href=|src=\"(?!data:)", page) and page.count("<img") >= 6
+    assert not re.search(r"<script|<link|href=|src=\"(?!data:)", page) and page.count("<img") >= 5
     wanted = [
         report.data.sha256,
         "hides two groups",
@@ -37,11 +39,24 @@ def test_small_features_share_one_line(tmp_path):
 
 @pytest.mark.parametrize(
     ("given", "metadata"),
-    [("Apache 2.0", "license: apache-2.0\n"), ("Ours only", "license: other\nlicense_name: ours-only\n")],
+    [
+        ("Ours+ v2", "license_name: ours-v2\n"),
+        ("Apache 2.0", "license: apache-2.0\n"),
+        ("Ours only", "license: other\nlicense_name: ours-only\n"),
+    ],
 )
 @pytest.mark.filterwarnings("ignore:The Hub does not list")
 def test_the_cards_licence_is_one_that_the_hub_accepts(save, given, metadata):
-    config = save(f'[card]\nlicense = "{given}"\ncontact = "a@b.org <x> *y* & \\"z\\""', "c.toml")
+    config = save(
+        f'[card]\nlicense = "{given}"\ndataset = "Our data, 2026"\ncontact = "a@b.org <x> *y* & \\"z\\""', "c.toml"
+    )
     readme = card_readme(pdreport.analyze(churn_model, churn_table(), target="spend", config=config))
-    assert metadata in readme and "&#" not in readme
+    assert metadata in readme and "type: our-data-2026" in readme and "&#" not in readme
     assert 'a\\@b.org \\<x\\> \\*y\\* & "z"' in readme
+
+
+def test_lists_keep_their_nesting_and_wrapped_lines_are_joined():
+    text = "Two uses,\nboth internal:\n- Calls to customers who\n  may leave\n  - by day\n  - by night\n- Letters\n\nNo other."
+    page = re.sub(r"\n", "", markdown.markdown(paragraphs(text)))
+    nested = "<li>Calls to customers who may leave<ul><li>by day</li><li>by night</li></ul></li><li>Letters</li>"
+    assert page == f"<p>Two uses, both internal:</p><ul>{nested}</ul><p>No other.</p>"

@@ -3,15 +3,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LogisticRegression
 
 import pdreport
 from pdreport.site import names
 from pdreport.site.figures import files
 from pdreport.site.figures.notebook import KINDS
 from pdreport.site.figures.sheet import Sheet
-from pdreport.site.words.tables import average_tables
-from pdreport.site.words.voice import Voice
+from pdreport.site.figures.style import text_width, wrapped
 from tests.support import effect_of, uniform_table
 
 
@@ -79,14 +77,19 @@ def test_awkward_columns_make_valid_figures(tmp_path):
 
     def model(t):
         return (
-            np.where(t.since.dt.year > 2019, 1, 0) + np.sign(t.huge) * np.where(t.since.dt.month > 5, 1, -1)
+            np.log(t["skewed $a_$"])
+            + 1e4 * t.narrow
+            + np.where(t.since.dt.year > 2019, 1, 0)
+            + np.sign(t.huge) * np.where(t.since.dt.month > 5, 1, -1)
         ).to_numpy()
 
     pairs = [("since", "many"), ("one or blank", "narrow"), ("many", "one or blank"), ("narrow", "skewed $a_$")]
     pdreport.build(model, X, tmp_path / "r", pairs=pairs, jobs=1)
-    texts = {file.name: "".join(ElementTree.parse(file).getroot().itertext()) for file in tmp_path.glob("r/figures/*")}
-    assert "skewed $a_$" in texts["001-skewed-a-0-both.svg"] and "7.0001" in texts["002-narrow-0-both.svg"]
-    assert "2020-" in texts["000-since-0-both.svg"] and "missing" in texts["000-since-0-both.svg"]
+    texts = {
+        file.name: "".join(ElementTree.parse(file).getroot().itertext()) for file in tmp_path.glob("r/figures/*.svg")
+    }
+    assert "skewed $a_$" in texts["001-skewed-a-effect.svg"] and "7.0001" in texts["002-narrow-effect.svg"]
+    assert "2020-" in texts["000-since-effect.svg"] and "missing" in texts["000-since-effect.svg"]
 
 
 def test_a_pair_keeps_every_level_and_its_true_strength():
@@ -148,21 +151,23 @@ def test_a_figure_keeps_nothing_of_the_one_drawn_before_it(monkeypatch):
 
     y, ward = model(X) + rng.normal(size=600), rng.choice([*"klmnopqrstu"], 600)
     report = pdreport.analyze(model, X.assign(ward=ward), y, group_by=["kind", "ward"])
-    shared = [files.report_figures(batch, report) for batch in ("features", "small")]
-    fresh = Sheet.for_page
-    monkeypatch.setattr(Sheet, "for_page", lambda _, drawing: fresh(Sheet(), drawing))
-    assert len(shared[0]) > 20
-    assert shared == [files.report_figures(batch, report) for batch in ("features", "small")]
+    kinds = names.feature_figures(report)
+    shared, fresh = files.page_figures(report, kinds) | files.other_figures(report), Sheet.for_page
+    monkeypatch.setattr(Sheet, "for_page", lambda _, *drawing: fresh(Sheet(), *drawing))
+    assert len(shared) > 20 and shared == files.page_figures(report, kinds) | files.other_figures(report)
 
 
-def test_the_numbers_of_classes_without_figures_stand_side_by_side():
-    X = uniform_table(400, 2)
-    model = LogisticRegression().fit(X, np.digitize(X.x0 + X.x1 / 2, [-0.8, -0.4, 0, 0.4, 0.8]))
-    report = pdreport.analyze(model, X)
-    feature = report.by_name["x0"]
-    minor = names.minor_effects(feature)
-    ((heading, *rows),) = average_tables(Voice(report), feature, minor)
-    assert minor and heading[2:] == [f"Class {effect.output}" for effect in minor]
-    found = [[float(cell.rstrip("%")) / 100 for cell in row[2:]] for row in rows]
-    wanted = [model.predict_proba(X.assign(x0=value)).mean(axis=0) for value in feature.grid]
-    np.testing.assert_allclose(found, np.array(wanted)[:, [int(effect.output) for effect in minor]], atol=0.006)
+@pytest.mark.parametrize("skew", [np.exp, lambda x: 1000 + np.exp(x), lambda x: -np.exp(x)])
+def test_a_skewed_column_fills_its_axis(skew):
+    X = pd.DataFrame({"x": skew(np.random.default_rng(0).normal(0, 2, 1000))})
+    (ax,) = pdreport.plot(pdreport.analyze(lambda t: t.x.to_numpy(), X), "x").axes
+    low, high = (ax.transData + ax.transAxes.inverted()).transform([[at, 0] for at in X.x.quantile([0.25, 0.75])])[:, 0]
+    assert high - low > 0.2
+
+
+def test_a_name_wraps_and_loses_nothing():
+    for name in (
+        "balance of the account before the last payment was taken",
+        "서울특별시 소재 국공립 대학교 및 산업대학교 전체",
+    ):
+        assert wrapped(name, 20).replace("\n", " ") == name and text_width(wrapped(name, 20)) < 21 * 0.62 * 11

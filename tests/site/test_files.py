@@ -1,5 +1,7 @@
 """The figure files that a site ships, read back against their own tick labels."""
 
+import io
+import json
 import re
 from xml.etree import ElementTree
 
@@ -12,7 +14,7 @@ import pdreport
 from pdreport.site import names
 from pdreport.site.figures.sheet import Sheet
 from pdreport.site.figures.style import house_style
-from tests.support import effect_of, plain_loop, uniform_table
+from tests.support import churn_table, effect_of, plain_loop, uniform_table
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -41,7 +43,7 @@ class Chart:
         """Positions as a reader would take them off that axis."""
         places, values = [], []
         for tick in self.groups(f"{axis}tick_\\d+"):
-            label = "".join(tick.itertext()).strip().replace("−", "-")
+            label = "".join(tick.itertext()).strip().replace("−", "-").rstrip("%")
             if label != "missing":
                 places.append(self.strokes(tick[0].get("id"))[0][0, int(axis == "y")])
                 values.append(float(label))
@@ -54,43 +56,45 @@ class Chart:
         )
 
 
-def shipped(site, feature, kind, effect=None):
-    return Chart((site / names.effect_figure(feature, effect or feature.lead, kind)).read_bytes())
+def shipped(site, feature, kind):
+    return Chart((site / names.feature_figure(feature, kind)).read_bytes())
 
 
-@pytest.mark.parametrize("kind", ["centered", "average", "both"])
-@pytest.mark.parametrize("name", ["discount", "tenure"])
-def test_each_shipped_curve_is_the_reports(churn_report, churn_site, name, kind):
-    feature, effect = churn_report.by_name[name], effect_of(churn_report, name)
-    chart = shipped(churn_site, feature, kind)
-    expected = {"Average": [effect.pd]}
-    for at, group in enumerate(effect.subgroups if kind != "average" else ()):
-        expected["ABCD"[at]] = [group.curve]
-        expected[f"ice-{at}-.*"] = np.array(effect.sample.ice)[np.array(effect.sample.subgroup) == at]
-    for line, curves in expected.items():
-        curves = np.array(curves) - (np.array(curves)[:, [effect.contrast[0]]] if kind == "centered" else 0)
-        np.testing.assert_allclose(chart.curves(line, feature.grid), curves, atol=0.25)
-    assert chart.strokes("data") and not chart.strokes("band")
+def readout(file):
+    return json.loads(file.with_suffix(".js").read_text(encoding="utf-8").partition(" = ")[2].rstrip(";\n"))
 
 
-def test_shipped_slopes_and_levels_are_the_models(churn_report, churn_site):
-    slopes = shipped(churn_site, churn_report.by_name["discount"], "slopes")
-    np.testing.assert_allclose([slopes.curves(group, [5, 25])[0] for group in "AB"], [[-0.5] * 2, [0.5] * 2], atol=0.01)
+def test_each_shipped_curve_is_the_reports(churn_report, churn_site):
+    feature, effect = churn_report.by_name["discount"], effect_of(churn_report, "discount")
+    first, who = (shipped(churn_site, feature, kind) for kind in ("effect", "who"))
+    np.testing.assert_allclose(first.curves("bold-0", feature.grid), [effect.pd], atol=0.25)
+    assert first.strokes("data") and len(first.strokes("ice-.*")) >= len(effect.sample.ice)
+    for at, group in enumerate(effect.subgroups):
+        ice = np.array(effect.sample.ice)[np.array(effect.sample.subgroup) == at]
+        for line, curves in ((f"bold-{at}", np.array([group.curve])), (f"ice-{at}-.*", ice)):
+            np.testing.assert_allclose(
+                who.curves(line, feature.grid), curves - curves[:, [effect.contrast[0]]], atol=0.25
+            )
+    assert "tenure ≤ 12" in "".join(who.root.itertext())
+
+
+def test_levels_are_in_order_of_effect_and_their_values_can_be_read(churn_report, churn_site):
     plan = churn_report.by_name["plan"]
-    levels = shipped(churn_site, plan, "average")
-    np.testing.assert_allclose(levels.read("x", levels.strokes("Average")[0][:, 0]), plan.lead.pd, atol=0.05)
+    chart = shipped(churn_site, plan, "effect")
+    x, y = chart.strokes("bold-0")[0].T
+    np.testing.assert_allclose(chart.read("x", x), plan.lead.pd, atol=0.05)
+    assert plan.grid[y.argmin()] == "pro"
+    figure = readout(churn_site / names.feature_figure(plan, "effect"))
+    assert pd.read_csv(io.StringIO(figure["csv"])).value.tolist() == pytest.approx(plan.lead.pd)
+    assert [point[0] * 432 for point in figure["points"]] == pytest.approx(x, abs=0.2)
 
 
-def test_a_small_curve_does_not_inherit_the_scale_of_the_one_before(tmp_path):
-    X = uniform_table(400, 1).assign(
-        skewed=np.random.default_rng(0).lognormal(0, 2, 400), kind=np.resize(list("abcd"), 400)
-    )
-    report = pdreport.build(
-        lambda t: (3 * np.log(t.skewed) + 4 * (t.kind > "b") + t.x0 / 9).to_numpy(), X, tmp_path, jobs=1
-    )
-    assert [feature.name for feature in report.ranked] == ["skewed", "kind", "x0"]
-    gaps = np.diff(shipped(tmp_path, report.by_name["kind"], "small").strokes("Average")[0][:, 0])
-    np.testing.assert_allclose(gaps, gaps[0], rtol=1e-3)
+def test_a_finding_shows_the_real_outcomes_of_its_groups(churn_report, churn_site):
+    feature, table = churn_report.by_name["discount"], churn_table()
+    rows = pd.read_csv(io.StringIO(readout(churn_site / names.feature_figure(feature, "outcomes"))["csv"]))
+    ends = table[~table.discount.between(11, 19)]
+    means = ends.groupby([ends.tenure > 12, ends.discount > 15]).spend.mean().unstack()
+    assert rows[rows.series == "Observed"].value.tolist() == pytest.approx(means[True] - means[False], abs=0.7)
 
 
 def test_a_page_figure_keeps_any_artist_and_leaves_the_font_to_the_reader():
@@ -99,24 +103,23 @@ def test_a_page_figure_keeps_any_artist_and_leaves_the_font_to_the_reader():
         ax.fill_between([0, 1], 0.1, 0.2, gid="fill")
 
     with house_style():
-        content = Sheet().for_page(drawing)
+        content = Sheet().for_page("a.svg", drawing)["a.svg"]
     assert Chart(content).strokes("dots") and Chart(content).strokes("fill") and b"sans-serif!important" in content
 
 
-def test_of_many_classes_each_keeps_its_sentence_and_its_curve(tmp_path):
+def test_all_classes_are_in_one_figure_in_one_order_and_each_has_its_place(tmp_path):
     X = uniform_table(300, 2)
     model = LogisticRegression().fit(X, pd.qcut(X.x0, 5, labels=False))
     feature = pdreport.build(model, X, tmp_path, jobs=1).by_name["x0"]
-    page, minor = (tmp_path / feature.page).read_text(encoding="utf-8"), names.minor_effects(feature)
-    assert len(minor) == 4 and page.count('class="verdict ') == 5
-    for effect in minor:
-        chances = plain_loop(model.predict_proba, X, "x0", feature.grid)[:, :, int(effect.output)].mean(axis=0)
-        (line,) = shipped(tmp_path, feature, "small", effect).strokes("Average")
-        assert np.corrcoef(line[:, 1], chances)[0, 1] < -0.999
-        assert names.effect_figure(feature, effect, "small") in page
+    page, chart = (tmp_path / feature.page).read_text(encoding="utf-8"), shipped(tmp_path, feature, "effect")
+    chances = plain_loop(model.predict_proba, X, "x0", feature.grid).mean(axis=0)
+    for at in range(5):
+        np.testing.assert_allclose(chart.curves(f"bold-{at}", feature.grid)[0], 100 * chances[:, at], atol=1)
+    assert re.findall(r'id="output-(\d)">Chance of class (\d)', page) == [(at, at) for at in "01234"]
+    assert f"#output-{feature.lead.output}" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
-def test_a_figures_key_words_a_rule_as_its_page_does(tmp_path):
-    X = uniform_table(500, 1).assign(flag=np.resize([0, 1], 500))
-    pdreport.build(lambda t: (t.x0 * (t.flag - 0.5)).to_numpy(), X, tmp_path / "r", jobs=1)
-    assert "flag is 0" in (tmp_path / "r/figures/000-x0-0-centered.svg").read_text(encoding="utf-8")
+def test_a_report_has_few_figures_and_small_features_share_a_page(churn_report, churn_site):
+    pages = [(churn_site / feature.page).read_text(encoding="utf-8") for feature in churn_report.features]
+    assert max(page.count("<img") for page in pages) == 3
+    assert churn_report.by_name["opens"].page == "features/small.html"

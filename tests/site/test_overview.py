@@ -1,14 +1,16 @@
+import html
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import auc, confusion_matrix, roc_auc_score
 
 import pdreport
 from pdreport.site.pages import report_site
-from tests.support import uniform_table
+from tests.benchmarks import tables
+from tests.support import real_file, uniform_table
 
 
 def overview(report):
@@ -26,7 +28,7 @@ def test_an_interaction_is_told_once_is_on_its_own_page_and_small_features_fold_
     leads = report.mentioned(report.overview.differences)
     told = [{feature.name, other} for feature, effect in leads for other in effect.reading.depends_on[:3]]
     assert told and all(told.count(pair) == 1 and pair in [{*one.features} for one in report.pairs] for pair in told)
-    assert "**Small:** [x8](features/008-x8.md), [x9](features/009-x9.md)." in overview(report)
+    assert [one.name for one in report.features if one.page == "features/small.html"] == ["x8", "x9"]
 
 
 @pytest.mark.parametrize(
@@ -46,11 +48,11 @@ def test_the_overview_says_what_outcomes_show_of_a_finding_and_no_more(labels, h
     assert set(re.findall(r"(?:Not checked against|Held-out outcomes) [^.]*\.", overview(report))) == {said}
 
 
-def test_the_overview_leads_with_at_most_five_things_and_names_every_hidden_effect():
+def test_the_overview_leads_with_at_most_three_findings_and_names_every_hidden_effect():
     X = uniform_table(2000, 14)
     report = pdreport.analyze(lambda t: sum(t[f"x{i}"] * np.sign(t[f"x{i + 7}"]) for i in range(7)).to_numpy(), X)
     leads = overview(report).partition("\n## ")[0]
-    assert leads.count('<div class="finding hidden') == 5
+    assert leads.count("-who.svg") == 3
     assert len(report.unreviewed) == 14 and all(f"[{feature.name}](" in leads for feature in report.features)
 
 
@@ -65,15 +67,6 @@ def test_noise_is_one_alarm_that_says_what_to_do():
     assert "learnt noise" not in overview(pdreport.analyze(model, X[400:], y[400:]))
 
 
-def test_a_multiclass_overview_shows_every_class_in_one_order():
-    X = uniform_table(600, 2)
-    model = LogisticRegression().fit(X, pd.qcut(X.x0 + X.x1 / 2, 4, labels=["ash", "birch", "cedar", "elm"]))
-    page = overview(pdreport.analyze(model, X))
-    for section in page.split("\n## ")[1:3]:
-        places = [section.index(name) for name in model.classes_]
-        assert places == sorted(places)
-
-
 def test_a_finding_that_rests_on_a_handful_of_rows_says_so_and_does_not_lead():
     X = uniform_table(1000, 2).assign(plan=np.resize(["a", "b"], 1000))
     X.loc[X.index[X.x1 > 0.7][3:], "plan"] = "a"
@@ -81,7 +74,7 @@ def test_a_finding_that_rests_on_a_handful_of_rows_says_so_and_does_not_lead():
     report = pdreport.analyze(lambda t: (t.x0 + (t.plan == "b") * (2 + 3 * t.x1)).to_numpy(), X)
     near = [group.near for group in report.by_name["plan"].lead.subgroups]
     assert near == pd.crosstab(X.x1, X.plan).to_numpy().tolist()
-    assert "Few real rows stand behind B near b" in report_site(report).pages["features/002-plan.md"]
+    assert "In B, few real rows have" in report_site(report).pages["features/002-plan.md"]
     assert report.by_name["plan"].lead.sentence not in overview(report)
 
 
@@ -92,8 +85,44 @@ def test_the_overview_says_how_well_the_model_predicts(classes):
     y = pd.qcut(y, classes, labels=False) if classes else y
     model = (LogisticRegression() if classes else LinearRegression()).fit(X, y)
     if classes == 2:
-        said = f"did not {roc_auc_score(y, model.predict_proba(X)[:, 1]):.0%} of the time"
+        said = f"non-case {roc_auc_score(y, model.predict_proba(X)[:, 1]):.0%} of the time"
     else:
         said = f"{model.score(X, y):.0%} of the {'time' if classes else 'variation'}"
     page = report_site(pdreport.analyze(model, X, y=y)).pages["index.md"]
     assert said in page and "may have been trained on" in page
+
+
+@pytest.mark.parametrize("table", ["hour", "telco", "titanic"])
+def test_no_sentence_on_a_page_holds_more_than_three_numbers(table):
+    real_file("")
+    model, X, y = tables.fitted_on(table, "lightgbm")
+    pages = report_site(pdreport.analyze(model, X[:1500], y[:1500], held_out=True, rows=600, grid=24)).pages
+    lines = [line for name, page in pages.items() if name not in ("about.md", "card.md") for line in page.splitlines()]
+    prose = re.sub(
+        r"\]\(.*?\)|<[^>]*>|\{.*?\}|`.*?`", "", "\n".join(line for line in lines if not line.startswith(("|", "<t")))
+    )
+    sentences = re.split(r"(?<=[.?]) |\n", html.unescape(prose))
+    assert [one for one in sentences if len(re.findall(r"(?<![\w.,])\d[\d.,]*", one)) > 3] == []
+
+
+def test_the_accuracy_page_has_the_roc_the_gains_and_the_confusion_of_the_model():
+    X = uniform_table(1000, 2)
+    y = (X.x0 + np.random.default_rng(0).normal(0, 0.5, 1000) > 0.5).rename("churn")
+    model = LogisticRegression().fit(X, y)
+    report, chances = pdreport.analyze(model, X, y, threshold=0.3, grid=4), model.predict_proba(X)[:, 1]
+    (gains,), page = report.evaluation.gains, report_site(report).pages["accuracy.md"]
+    assert auc(gains.mistaken, gains.caught) == pytest.approx(roc_auc_score(y, chances), abs=0.005)
+    assert gains.top_tenth == pytest.approx(y[chances >= np.quantile(chances, 0.9)].sum() / y.sum(), abs=0.005)
+    assert report.evaluation.confusion == confusion_matrix(y, chances >= 0.3, labels=[True, False]).tolist()
+    assert "Predicted to churn" in page and "selected" not in page
+
+
+def test_an_interaction_is_told_in_words_and_every_empty_cell_is_marked():
+    X = uniform_table(1500, 2).assign(flag=lambda t: (t.x1 > 0) * 1, gappy=lambda t: t.x0.mask(t.x0 > 0.9))
+    report = pdreport.analyze(lambda t: (t.x0 * (2 * t.flag - 1)).to_numpy(), X, pairs=["x0:flag", "gappy:x0"])
+    assert re.search(
+        r"flag is no, that gives −1\.\d\. Where flag is yes, that gives \+1",
+        report_site(report).pages["interactions.md"],
+    )
+    (pair,) = (one for one in report.pairs if "gappy" in one.features)
+    assert pair.empty[-1] == [True] * 11 + [False]

@@ -126,7 +126,7 @@ def test_two_peaks_are_both_named():
 def test_the_drivers_table_names_first_where_rows_react_most(sign, heading):
     report = pdreport.analyze(lambda t: (sign * t.x0 * (2 + t.x1 + t.x2)).to_numpy(), uniform_table(1000, 3))
     page = report_site(report).pages["features/000-x0.md"]
-    assert f"| {heading} | And least at |" in page and re.search(r"\| x1 \| \d+% \| high \| low \|", page)
+    assert f"| {heading} | And least at |" in page and re.search(r"\| x1 \| high \| low \|", page)
 
 
 def test_a_sentence_has_two_conditions_at_most_and_gives_other_groups_as_a_range():

@@ -1,105 +1,115 @@
-"""One feature's curves: lines along a number line, or rows of dots for levels, which have no order to join."""
+"""Drawing a view: lines along a number line, or rows of dots for levels, which have no order to join."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
 from pdreport.arrays import Bools, Floats, widened
 from pdreport.numerals import percent
-from pdreport.report.effects import Effect, Feature
-from pdreport.site.figures.observed import draw_observed
-from pdreport.site.figures.ruler import BLANK, Ruler
+from pdreport.report.effects import Feature
+from pdreport.site.figures.readout import record
+from pdreport.site.figures.ruler import Ruler, places_of
 from pdreport.site.figures.style import (
     GROUPS,
+    HEIGHT,
     draw_key,
     frame,
     is_guest,
     key_height,
     level_axis,
+    outcome_ticks,
     shade,
     spread_out,
     strokes,
+    text_width,
+    wrapped,
 )
-from pdreport.site.figures.views import View, view_of
+from pdreport.site.figures.views import Curve, View, effect_view, grid_words, level_ranks, outputs_view
 from pdreport.site.names import INK, PAPER
-from pdreport.site.words.rules import group_letter, rule_text
 from pdreport.site.words.voice import Voice
-
-ALE_COLOUR = GROUPS[6]
 
 _STRIP = 0.1
 """The share of the height that shows where the data lies."""
-_NEAR, _FAR = 0.55, 0.2
+_NEAR, _FAR = 0.5, 0.17
+_LABEL_COLUMNS, _LINE_POINTS = 19, 13
 
 
-def draw_effect(
-    ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str, footer: float = 0, *, numbered: bool = False
-) -> None:
-    """`footer` is room to leave at the bottom, in points. Groups are `numbered` where letters mean other groups."""
-    if kind == "observed":
-        draw_observed(ax, voice, feature, effect, footer)
-        return
-    view = view_of(voice, feature, effect, kind)
-    view = replace(view, marks="123456789") if numbered else view
-    if voice.on_line(feature):
-        _draw_lines(ax, view, Ruler(voice, feature), footer)
+def draw_view(ax: Axes, view: View, key: Sequence[tuple[str, str]] = ()) -> None:
+    if view.voice.on_line(view.feature):
+        _draw_lines(ax, view, Ruler(view.voice, view.feature), key_height(key))
     else:
-        _draw_levels(ax, view, voice, feature, footer)
+        named = [(f"{_marker(curve)[1]} {curve.name}", curve.colour) for curve in view.bold if curve.name[1:]]
+        key = key or (named if named[1:] else [])
+        _draw_levels(ax, view, key_height(key))
+    draw_key(ax, key)
+
+
+def _tick(axis: Axis, view: View) -> float:
+    return outcome_ticks(axis, view.limits, probability=view.voice.probability, change=view.is_change)
 
 
 def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
+    (low, high), places = view.limits, places_of(view.feature) if view.steps is None else view.steps
+    labels = [wrapped(curve.name, _LABEL_COLUMNS if view.bold[2:] else 9) for curve in view.bold]
+    room = np.array([_LINE_POINTS * (label.count("\n") + 1) + 4 for label in labels])
+    height, right = max(HEIGHT, (room.sum() + 100) / 72), 12 + 1.07 * max(map(text_width, labels), default=0)
     ruler.scale(ax)
-    ruler.tick(ax)
-    low, high = view.limits
     ax.set_ylim(low - (high - low) * _STRIP / (1 - _STRIP), high)
     ax.yaxis.grid(True)
     ax.xaxis.grid(False)
-    frame(
-        ax,
-        top=view.title,
-        below=ruler.name,
-        left=view.tick(ax.yaxis),
-        right=12 if ruler.slots else 62,
-        footer=footer,
-    )
-    ruler.show_data(ax, 0.85 * _STRIP)
-    line = np.isfinite(view.places)
-    x, beside = view.places[line], [] if line.all() else ruler.beside()
-    for group, colour in enumerate(view.colours):
-        ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
-        places, heights, faint = _halved(x, ice[:, line], far[:, line])
-        for alpha, shown in ((_FAR, widened(faint)), (_NEAR, ~faint)):
-            if shown.any():
-                curves = strokes(places, np.where(shown, heights, np.nan))
-                ax.plot(*curves, color=colour, alpha=alpha, lw=0.7, gid=f"ice-{group}-{alpha}")
-        for slot, (at, _) in zip(ruler.slots.values(), beside, strict=False):
-            spots = ruler.at(slot + 0.035 * _jitter(len(ice)))
-            _dots(ax, spots, ice[:, at], far[:, at], colour, 1e-4 * (x[-1] - x[0]))
+    left, ticks = _tick(ax.yaxis, view), ruler.tick(ax, right)
+    frame(ax, top=view.title, below=ruler.name, left=left, right=right, height=height, footer=footer, ticks=ticks)
+    if view.feature.mass:
+        ruler.show_data(ax, 0.85 * _STRIP)
+    line = np.isfinite(places)
+    x, beside = places[line], [] if line.all() else ruler.beside()
     if view.band is not None:
         shade(
             ax,
             np.r_[x, x[::-1]],
             np.r_[view.band[0, line], view.band[1, line][::-1]],
-            color=GROUPS[0],
+            color=GROUPS[2],
             alpha=0.15,
             gid="band",
         )
-    if len(view.others):
-        ax.plot(*strokes(x, view.others[:, line]), color=GROUPS[0], lw=1, gid="fits")
-    summaries = _summaries(view)
-    for name, colour, curve in summaries:
-        ax.plot(x, curve[line], color=PAPER, lw=4.4, alpha=0.8)
-        ax.plot(x, curve[line], color=colour, lw=2.4, ls=(0, (3, 1.5)) if name == "ALE" else "-", label=name, gid=name)
+    for curve in view.thin:
+        far = _far_of(curve)
+        halves, heights, faint = _halved(x, curve.values[:, line], far[:, line])
+        for alpha, shown in ((_FAR, widened(faint)), (_NEAR, ~faint)):
+            if shown.any():
+                curves = strokes(halves, np.where(shown, heights, np.nan))
+                ax.plot(*curves, color=curve.colour, alpha=alpha, lw=0.7, gid=f"{curve.name}-{alpha}")
+        for slot, (at, _) in zip(ruler.slots.values(), beside, strict=False):
+            spots = ruler.at(slot + 0.025 * _jitter(len(far)))
+            _dots(ax, spots, curve.values[:, at], far[:, at], curve.colour, 1e-4 * (x[-1] - x[0]))
+    for index, curve in enumerate(view.bold):
+        far, spots = _far_of(curve), places.copy()
+        looks: dict[str, Any] = {"color": curve.colour, "lw": 2.4, "ls": (0, (3, 1.5)) if curve.dashed else "-"}
+        alpha = 0.25 if far[line].any() else 1
+        ax.plot(x, curve.values[line], label=curve.name, gid=f"bold-{index}", alpha=alpha, **looks)
+        if far[line].any():
+            halves, heights, faint = _halved(x, curve.values[line], far[line])
+            ax.plot(halves, np.where(faint, np.nan, heights), **looks)
         for at, place in beside:
-            ax.plot(place, curve[at], "o", color=colour, mec=PAPER, ms=8)
-    if summaries:
+            spots[at] = place
+            ax.plot(place, curve.values[at], "o", color=curve.colour, mec=PAPER, ms=8, alpha=0.25 if far[at] else 1)
+        if view.steps is None:
+            record(ax, curve.name, (spots, curve.values), grid_words(view.voice, view.feature), curve.values, view.show)
+    if view.bold:
         if is_guest(ax):
             # Beside someone else's axes there may be no room for the names.
-            ax.set_xlim(right=max(ax.get_xlim()[1], float(ruler.at(np.array(BLANK)))))
-        ends = np.array([curve[line][-1] for _, _, curve in summaries])
-        for (name, colour, _), y in zip(summaries, spread_out(ends, 0.07 * (high - low), low, high), strict=True):
-            ax.text(float(ruler.at(np.array(1.03))), y, name, color=colour, weight="bold", va="center")
+            ax.set_xlim(right=max(ax.get_xlim()[1], float(ruler.at(np.array(1.33)))))
+        ends = np.array([[high, *curve.values[line & np.isfinite(curve.values)]][-1] for curve in view.bold])
+        heights = spread_out(ends, room * (high - low) / (1 - _STRIP) / (72 * height - 70 - ticks), low, high)
+        for curve, label, y in zip(view.bold, labels, heights, strict=True):
+            ax.text(float(ruler.at(np.array(1.035))), y, label, color=curve.colour, weight="bold", va="center")
+
+
+def _far_of(curve: Curve) -> Bools:
+    return np.zeros(curve.values.shape, dtype=bool) if curve.far is None else curve.far
 
 
 def _halved(x: Floats, ice: Floats, far: Bools) -> tuple[Floats, Floats, Bools]:
@@ -114,52 +124,41 @@ def _halved(x: Floats, ice: Floats, far: Bools) -> tuple[Floats, Floats, Bools]:
     return middles(x), middles(ice), middles(far * 1.0) == 1
 
 
-def _draw_levels(ax: Axes, view: View, voice: Voice, feature: Feature, footer: float) -> None:
-    """Each level has a band, and in it each group has a lane."""
-    lanes, whole = len(view.colours), "weight" if voice.report.data.weights else "rows"
-    names = [voice.value(feature.name, level) for level in feature.grid]
-    left, height = level_axis(ax, names, [f"{percent(share)} of {whole}" for share in feature.mass], lanes)
-    view.tick(ax.xaxis)
+def _marker(curve: Curve) -> tuple[str, str]:
+    """For matplotlib, and for the key."""
+    return ("D", "◆") if curve.colour == INK else ("s", "■") if curve.dashed else ("o", "●")
+
+
+def _draw_levels(ax: Axes, view: View, footer: float) -> None:
+    """Each level has a band, and in it each colour has a lane, so that no mark hides another."""
+    voice, feature = view.voice, view.feature
+    ranks = level_ranks(feature, view.bold[-1].values if view.bold else view.thin[0].values.mean(axis=0))
+    order, lanes = np.argsort(ranks), [*dict.fromkeys(curve.colour for curve in view.bold or view.thin)]
+    whole = "weight" if voice.report.data.weights else "rows"
+    notes = [f"{percent(feature.mass[at])} of {whole}" if feature.mass else "" for at in order]
+    left, height = level_axis(ax, [voice.value(feature.name, feature.grid[at]) for at in order], notes, len(lanes))
+    _tick(ax.xaxis, view)
     ax.set_xlim(view.limits)
-    frame(
-        ax,
-        top=voice.axis_name(feature.name),
-        below=view.title,
-        left=left,
-        right=20,
-        height=height,
-        footer=footer,
-    )
-    offsets = 0.8 * ((np.arange(lanes) + 0.5) / lanes - 0.5)
-    for group, colour in enumerate(view.colours):
-        ice, far = view.ice[view.subgroup == group], view.far[view.subgroup == group]
-        spots = view.places + offsets[group] + 0.3 / lanes * _jitter(len(ice))[:, None]
-        _dots(ax, ice.ravel(), spots.ravel(), far.ravel(), colour, 1e-4 * np.ptp(view.limits))
+    frame(ax, top=voice.axis_name(feature.name), below=view.title, left=left, right=20, height=height, footer=footer)
+    offsets = dict(zip(lanes, 0.8 * ((np.arange(len(lanes)) + 0.5) / len(lanes) - 0.5), strict=True))
+    for curve in view.thin:
+        spots = (
+            ranks
+            + offsets.get(curve.colour, offsets[lanes[0]])
+            + 0.3 / len(lanes) * _jitter(len(curve.values))[:, None]
+        )
+        _dots(ax, curve.values.ravel(), spots.ravel(), _far_of(curve).ravel(), curve.colour, 1e-4 * np.ptp(view.limits))
     if view.band is not None:
-        bars = strokes(view.band.T, view.places[:, None])
-        ax.plot(*bars, color=GROUPS[0], alpha=0.15, lw=14, solid_capstyle="butt", gid="band")
-    if len(view.others):
-        ax.plot(view.others.ravel(), np.resize(view.places, view.others.size), "|", color=GROUPS[0], ms=12, gid="fits")
-    for index, (name, colour, curve) in enumerate(_summaries(view)):
-        if index < len(view.means):
-            ax.plot(curve, view.places + offsets[index], "o", color=colour, mec=PAPER, ms=12, label=name, gid=name)
-            for x, y in zip(curve, view.places + offsets[index], strict=True):
-                ax.text(x, y, name, color=PAPER, size=8, weight="bold", ha="center", va="center_baseline")
-        elif name == "ALE":
-            ax.plot(curve, view.places + 0.25, "^", color=colour, ms=8, label=name, gid=name)
-        else:
-            ax.plot(
-                curve, view.places, "D", color=colour, mec=PAPER, ms=8, label=name, gid=name, zorder=1.9 + (lanes == 1)
-            )
-
-
-def _summaries(view: View) -> list[tuple[str, str, Floats]]:
-    """The bold curves, the average last so that it lies on top."""
-    return [
-        *((view.marks[index], view.colours[index], curve) for index, curve in enumerate(view.means)),
-        *([] if view.ale is None else [("ALE", ALE_COLOUR, view.ale)]),
-        *(("Average", INK, curve) for curve in view.pd),
-    ]
+        ax.plot(
+            *strokes(view.band.T, ranks[:, None]), color=GROUPS[2], alpha=0.15, lw=14, solid_capstyle="butt", gid="band"
+        )
+    for index, curve in enumerate(view.bold):
+        y, lettered = ranks + offsets[curve.colour], len(curve.name) == 1
+        looks: dict[str, Any] = {"color": curve.colour, "mec": PAPER, "ms": 12 if lettered else 8.5}
+        ax.plot(curve.values, y, _marker(curve)[0], label=curve.name, gid=f"bold-{index}", **looks)
+        for spot in zip(curve.values, y, strict=True) if lettered else ():
+            ax.text(*spot, curve.name, color=PAPER, size=8, weight="bold", ha="center", va="center_baseline")
+        record(ax, curve.name, (curve.values, y), grid_words(voice, feature), curve.values, view.show)
 
 
 def _dots(ax: Axes, x: Floats, y: Floats, far: Bools, colour: str, length: float) -> None:
@@ -175,9 +174,6 @@ def _jitter(count: int) -> Floats:
     return np.arange(count) * 0.618034 % 1 * 2 - 1
 
 
-def draw_with_key(ax: Axes, voice: Voice, feature: Feature, effect: Effect, kind: str) -> None:
-    """The figure, with the groups' rules written under it."""
-    groups = effect.subgroups if effect.has_groups and kind not in ("average", "observed") else []
-    key = [(f"{group_letter(at)}: {rule_text(voice, group.conditions)}", GROUPS[at]) for at, group in enumerate(groups)]
-    draw_effect(ax, voice, feature, effect, kind, footer=key_height(key))
-    draw_key(ax, key)
+def draw_effect(ax: Axes, voice: Voice, feature: Feature) -> None:
+    several = len(feature.effects) > 1
+    draw_view(ax, outputs_view(voice, feature) if several else effect_view(voice, feature, feature.lead))

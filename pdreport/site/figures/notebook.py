@@ -4,7 +4,6 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,8 +15,8 @@ from matplotlib.text import Text
 from pdreport.errors import InputError, did_you_mean
 from pdreport.report.effects import Effect, Feature, Pair, Sample
 from pdreport.report.schema import Report
-from pdreport.site.figures.effect import draw_with_key
-from pdreport.site.figures.groups import draw_segments
+from pdreport.site.figures.groups import draw_lettered, draw_segments
+from pdreport.site.figures.observed import draw_observed
 from pdreport.site.figures.pair import draw_pair
 from pdreport.site.figures.style import WIDTH, house_style, outcome_ticks, own_axes
 from pdreport.site.words.voice import Voice
@@ -115,8 +114,11 @@ class _Plotter:
         effect = feature.lead if self.output is None else self.report.effect(feature.name, str(self.output))
         if self.kind == "observed" and not effect.observed:
             raise InputError("kind='observed' needs a report with labels, of a model that predicts their mean.")
-        if self.color_by is None or self.kind == "observed":
-            draw_with_key(ax, voice, feature, replace(effect, sample=self._sample(feature, effect)), self.kind)
+        if self.kind == "observed":
+            draw_observed(ax, voice, feature, effect)
+            return voice.on_line(feature)
+        if self.color_by is None:
+            draw_lettered(ax, voice, feature, replace(effect, sample=self._sample(feature, effect)), self.kind)
             return voice.on_line(feature)
         segments = [one for one in effect.segments if isinstance(self.color_by, str) and one.column == self.color_by]
         if not segments or self.lines:
@@ -134,7 +136,7 @@ class _Plotter:
 
     def _feature(self, item: Any) -> Feature:
         """By its name, or by the position of its column."""
-        places = {int(PurePosixPath(one.page).stem.partition("-")[0]): one for one in self.report.features}
+        places = {int(one.stem.partition("-")[0]): one for one in self.report.features}
         feature = self.report.by_name.get(str(item)) or (places.get(int(item)) if isinstance(item, Integral) else None)
         if feature is None:
             raise InputError(f"The report has no curves for {item!r}.{did_you_mean(str(item), self.report.by_name)}")

@@ -1,104 +1,130 @@
-"""What happened against what was predicted: along one feature, and from the lowest predictions to the highest."""
+"""What happened against what was predicted: along one feature, in a finding's groups, and for the model as a whole."""
+
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from pdreport.errors import counted
+from pdreport.numerals import percent
 from pdreport.report.effects import Effect, Feature
-from pdreport.report.measures import Calibration
-from pdreport.report.values import Band
+from pdreport.report.measures import Calibration, Gains
+from pdreport.site.figures.readout import record
+from pdreport.site.figures.rows import Dots, dots_key, dots_limits, draw_rows_of, real_and_predicted
 from pdreport.site.figures.ruler import Ruler
-from pdreport.site.figures.style import (
-    GROUPS,
-    draw_key,
-    frame,
-    key_height,
-    level_axis,
-    outcome_ticks,
-    padded,
-    set_ticks,
-    strokes,
-)
-from pdreport.site.figures.views import outcome_title
-from pdreport.site.names import INK, PAPER
-from pdreport.site.words.accuracy import band_name
+from pdreport.site.figures.style import GREY, GROUPS, draw_key, frame, key_height, outcome_ticks, padded, strokes
+from pdreport.site.figures.views import change_title, outcome_title
+from pdreport.site.names import PAPER
+from pdreport.site.words.accuracy import band_name, real_ends_text
+from pdreport.site.words.rules import group_name
 from pdreport.site.words.voice import Voice
 
-REAL_COLOUR, MODEL_COLOUR = GROUPS[1], GROUPS[0]
-OBSERVED_KEY = [("● Observed", REAL_COLOUR), ("■ Predicted for those rows", MODEL_COLOUR)]
+
+def draw_outcomes(ax: Axes, voice: Voice, feature: Feature, effect: Effect) -> None:
+    """For a finding its groups, since the average that it hides in would show nothing."""
+    if not (groups := effect.observed_groups):
+        draw_observed(ax, voice, feature, effect)
+        return
+    names = [(group_name(voice, effect, one), "") for one in groups]
+    series = real_and_predicted([one.observed for one in groups], [one.predicted for one in groups])
+    titles = real_ends_text(voice, feature, effect), change_title(voice, effect.output, "", real=True)
+    draw_rows_of(ax, voice, effect.output, names, series, titles, change=True)
 
 
-def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect, footer: float) -> None:
-    bands, pd = effect.observed, np.array(effect.pd)
-    real = np.array([[band.observed.value, band.observed.low, band.observed.high] for band in bands])
-    predicted = np.array([band.predicted for band in bands])
-    # A band of a few rows has a long interval, which may run off the chart.
-    shown = np.r_[real[:, 0], predicted, pd]
-    reach = np.clip([real.min(), real.max()], shown.min() - np.ptp(shown) / 3, shown.max() + np.ptp(shown) / 3)
-    sd = voice.report.output(effect.output).sd
-    limits = padded(min(shown.min(), reach[0]), max(shown.max(), reach[1]), sd, (0, 1) if voice.probability else None)
-    key, title = (
-        [*OBSERVED_KEY, (f"{'—' if voice.on_line(feature) else '◆'} Average (PD)", INK)],
-        outcome_title(voice, effect.output, real=True),
+def draw_observed(ax: Axes, voice: Voice, feature: Feature, effect: Effect) -> None:
+    bands, title = effect.observed, outcome_title(voice, effect.output, real=True)
+    if feature.kind == "categorical":
+        bands = sorted(bands, key=lambda band: -band.predicted)
+    series = real_and_predicted([band.observed for band in bands], [band.predicted for band in bands])
+    names = [band_name(voice, feature, band.conditions) for band in bands]
+    if not voice.on_line(feature):
+        rows = [(name, counted(band.rows, "row")) for name, band in zip(names, bands, strict=True)]
+        draw_rows_of(ax, voice, effect.output, rows, series, (voice.axis_name(feature.name), title))
+        return
+    ruler, key, limits = (
+        Ruler(voice, feature),
+        dots_key(series),
+        dots_limits(series, voice.report.output(effect.output).sd),
     )
-    footer += key_height(key)
-    if voice.on_line(feature):
-        ruler = Ruler(voice, feature)
-        ruler.scale(ax)
-        ruler.tick(ax)
-        ax.set_ylim(limits)
-        ax.yaxis.grid(True)
-        ax.xaxis.grid(False)
-        frame(
-            ax,
-            top=title,
-            below=ruler.name,
-            left=outcome_ticks(ax.yaxis, limits, probability=voice.probability),
-            footer=footer,
+    ruler.scale(ax)
+    ax.set_ylim(limits)
+    ax.yaxis.grid(True)
+    ax.xaxis.grid(False)
+    left, ticks = outcome_ticks(ax.yaxis, limits, probability=voice.probability), ruler.tick(ax)
+    frame(ax, top=title, below=ruler.name, left=left, footer=key_height(key), ticks=ticks)
+    x = np.array([band.at for band in bands], dtype=float).clip(*ruler.line[[0, -1]])
+    for at, place in ruler.beside([band.at for band in bands]):
+        x[at] = place
+    for one, size in zip(series[::-1], (8, 6), strict=True):
+        ax.plot(*strokes(x[:, None], one.table[:, 1:]), color=one.colour, lw=1.4)
+        ax.plot(
+            x, one.table[:, 0], one.marker, color=one.colour, mec=PAPER, mew=0.5, ms=size, label=one.name, gid=one.name
         )
-        x = np.array([band.at for band in bands], dtype=float).clip(*ruler.line[[0, -1]])
-        for at, place in ruler.beside([band.at for band in bands]):
-            x[at] = place
-        ax.plot(ruler.line, pd[feature.line], color=INK, lw=1.6, label="Average", gid="Average")
-        ax.plot(*strokes(x[:, None], real[:, 1:]), color=REAL_COLOUR, lw=1.4, gid="intervals")
-        ax.plot(x, predicted, "s", color=MODEL_COLOUR, mec=PAPER, ms=8, label="Predicted", gid="Predicted")
-        ax.plot(x, real[:, 0], "o", color=REAL_COLOUR, mec=PAPER, mew=0.5, ms=6, label="Observed", gid="Observed")
-    else:
-        notes = [counted(band.rows, "row") for band in bands]
-        left, height = level_axis(ax, [band_name(voice, feature, band) for band in bands], notes)
-        ax.set_xlim(limits)
-        outcome_ticks(ax.xaxis, limits, probability=voice.probability)
-        frame(ax, top=voice.axis_name(feature.name), below=title, left=left, right=20, height=height, footer=footer)
-        y = np.arange(len(bands), dtype=float)
-        ax.plot([_average_at(feature, effect, band) for band in bands], y + 0.22, "D", color=INK, ms=5, gid="Average")
-        ax.plot(*strokes(real[:, 1:], y[:, None] - 0.22), color=REAL_COLOUR, lw=1.4, gid="intervals")
-        ax.plot(predicted, y, "s", color=MODEL_COLOUR, ms=7, label="Predicted", gid="Predicted")
-        ax.plot(real[:, 0], y - 0.22, "o", color=REAL_COLOUR, ms=7, label="Observed", gid="Observed")
+        record(
+            ax,
+            one.name,
+            (x, one.table[:, 0]),
+            [(n, n) for n in names],
+            one.table[:, 0],
+            partial(voice.level, effect.output),
+        )
     draw_key(ax, key)
 
 
-def _average_at(feature: Feature, effect: Effect, band: Band) -> float:
-    """NaN for a band of several levels."""
-    levels = [one.value or [None] for one in band.conditions if one.op == "in" and isinstance(one.value, list)]
-    known = dict(zip(feature.grid, effect.pd, strict=True))
-    return known.get(levels[0][0] if levels and len(levels[0]) == 1 else np.nan if band.at is None else band.at, np.nan)
+def draw_calibration(ax: Axes, voice: Voice, curves: list[Calibration]) -> None:
+    """Real outcomes by prediction."""
+    curves, ends = curves[: len(GROUPS) if voice.probability else 1], []
+    for curve, colour in zip(curves, GROUPS, strict=False):
+        x, y, show = (
+            np.array(curve.predicted),
+            Dots("", colour, curve.observed).table,
+            partial(voice.level, curve.output),
+        )
+        ax.plot(*strokes(x[:, None], y[:, 1:]), color=colour, lw=1.2, alpha=0.6)
+        ax.plot(x, y[:, 0], "o-", color=colour, lw=1.5, ms=5)
+        at = [(one, f"Predicted {show(one)}") for one in curve.predicted]
+        record(ax, f"Observed: {voice.event(curve.output)}", (x, y[:, 0]), at, y[:, 0], show)
+        ends += [*x, *y.ravel()]
+    limits = padded(min(ends, default=0), max(ends, default=0), voice.report.output(curves[0].output).sd)
+    titles = (
+        ("Share in which it happened", "Predicted chance")
+        if voice.probability
+        else ("Real value, on average", outcome_title(voice, curves[0].output))
+    )
+    _square(ax, voice, [curve.output for curve in curves], limits, titles, voice.probability)
 
 
-def draw_lift(ax: Axes, voice: Voice, curve: Calibration) -> None:
-    x = np.arange(1.0, len(curve.predicted) + 1)
-    real = np.array([[one.value, one.low, one.high] for one in curve.observed]).reshape(-1, 3)
-    limits = padded(0, max([real.max(initial=0), *curve.predicted]), voice.report.output(curve.output).sd)
-    ax.set(xlim=(0.5, max(len(x), 1) + 0.5), ylim=limits)
-    ax.yaxis.grid(True)
-    set_ticks(ax.xaxis, x, [f"{place:g}" for place in x])
-    ax.plot(x, curve.predicted, "s-", color=MODEL_COLOUR, lw=1.5, ms=7, gid="Predicted")
-    ax.plot(*strokes(x[:, None], real[:, 1:]), color=REAL_COLOUR, lw=1.4)
-    ax.plot(x, real[:, 0], "o", color=REAL_COLOUR, ms=6, gid="Observed")
-    left, below = (
-        outcome_ticks(ax.yaxis, limits, probability=False),
-        "Equal parts, from the lowest predictions to the highest",
+def draw_ranking(ax: Axes, voice: Voice, curves: list[Gains], *, roc: bool) -> None:
+    """The ROC curve, or else the gains curve."""
+    curves, event = curves[: len(GROUPS)], voice.event(curves[0].output) if len(curves) == 1 else "a class"
+    below = (
+        f"Share of the rows without {event} that are taken for it"
+        if roc
+        else "Share of all rows called, likeliest first"
     )
-    frame(
-        ax, top=outcome_title(voice, curve.output, real=True), below=below, left=left, footer=key_height(OBSERVED_KEY)
+    for curve, colour in zip(curves, GROUPS, strict=False):
+        x = curve.mistaken if roc else curve.called
+        ax.plot(x, curve.caught, color=colour, lw=2.2)
+        at = [(share, f"{percent(share)} {'of the others taken' if roc else 'called'}") for share in x]
+        record(ax, f"Caught: {voice.event(curve.output)}", (x, curve.caught), at, curve.caught, percent)
+    _square(
+        ax,
+        voice,
+        [one.output for one in curves],
+        (-0.01, 1.01),
+        (f"Share of the rows with {event} that are caught", below),
+        True,
     )
-    draw_key(ax, OBSERVED_KEY)
+
+
+def _square(
+    ax: Axes, voice: Voice, outputs: list[str], limits: tuple[float, float], titles: tuple[str, str], shares: bool
+) -> None:
+    key = [(f"— {voice.which(name)}", colour) for name, colour in zip(outputs, GROUPS, strict=False) if outputs[1:]]
+    ax.plot(limits, limits, color=GREY, lw=1, ls="--", zorder=1)
+    ax.set(xlim=limits, ylim=limits)
+    ax.grid(True)
+    outcome_ticks(ax.xaxis, limits, probability=shares)
+    left = outcome_ticks(ax.yaxis, limits, probability=shares)
+    frame(ax, top=titles[0], below=titles[1], left=left, right=24, footer=key_height(key))
+    draw_key(ax, key)

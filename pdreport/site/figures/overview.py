@@ -1,96 +1,149 @@
-"""The model as a whole: its features' small curves, and predictions against what happened."""
+"""Several features' average curves, small and on one scale. They share one Axes, which is far quicker than many."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from pdreport.arrays import Floats
-from pdreport.report.effects import Effect, Feature
-from pdreport.report.measures import Calibration
-from pdreport.site.figures.ruler import Ruler
+from pdreport.numerals import number
+from pdreport.report.effects import Feature
+from pdreport.site.figures.readout import record
+from pdreport.site.figures.ruler import Ruler, places_of
 from pdreport.site.figures.style import (
     GREY,
     GROUPS,
-    frame,
-    outcome_ticks,
+    WIDTH,
+    draw_key,
+    key_height,
     padded,
+    round_places,
+    short,
     strokes,
+    text_width,
     wrapped,
 )
-from pdreport.site.figures.views import outcome_title, places_of
-from pdreport.site.names import INK
-from pdreport.site.words.voice import Voice
+from pdreport.site.figures.views import Curve, level_ranks, outcome_title
+from pdreport.site.names import INK, MUTED
+from pdreport.site.words.voice import VERDICTS, Voice
 
-THUMBNAIL = (2.0, 1.1)
+_ACROSS, _CURVE, _GAP, _LINE = 3, 62, 16, 13
+"""Panels in a row, and in points: a curve's height, the room between panels, and a line of text."""
+_MOST_DOTS = 12
 
 
-def draw_small(ax: Axes, voice: Voice, feature: Feature, effect: Effect | None, span: float) -> None:
-    """PD about its mean with no axes, `span` standard deviations tall. Groups show thinly behind a hidden effect.
-
-    Without `effect`, it has the PD of every output, each in its colour.
-    """
-    ax.figure.set_size_inches(*THUMBNAIL)  # type: ignore[union-attr]
-    ax.set_position((0.02, 0.04, 0.96, 0.92))
+def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -> None:
+    """Each panel has a name. The Axes is the whole figure, measured in points from its top left corner."""
+    report, across = voice.report, min(len(panels), _ACROSS) if len(panels) != 4 else 2
+    shared = len(report.outputs) == 1 or (voice.probability and len(report.outputs) <= len(GROUPS))
+    curves = [_curves(voice, feature, shared) for _, feature in panels]
+    heights = np.concatenate([curve.values for own in curves for curve in own])
+    low, high = padded(
+        heights.min(),
+        heights.max(),
+        report.outputs[0].sd if shared else 1,
+        (0, 1) if shared and voice.probability else None,
+    )
+    ticks = round_places(low, high, 3) if shared else []
+    labels = [f"{number(100 * tick)}%" if voice.probability else short(tick, 4, high - low) for tick in ticks]
+    left = 10 + max(map(text_width, labels), default=0)
+    width = (72 * WIDTH - left) / across - _GAP
+    columns = int(width / text_width("n"))
+    title = (
+        outcome_title(voice, report.outputs[0].name)
+        if len(report.outputs) == 1
+        else "Chance"
+        if shared
+        else "Predictions"
+    )
+    title = wrapped(f"{title}, on average", 60)
+    key = [(f"— {voice.which(one.name)}", colour) for one, colour in zip(report.outputs, GROUPS, strict=False)]
+    key, bottom = key if shared and key[1:] else [], 4.0 + _LINE * (1 + title.count("\n"))
+    ax.text(4, 4, title, va="top")
+    for start in range(0, len(panels), across):
+        names = [
+            "\nwith ".join(wrapped(part, columns - 1 - 5 * at, 4) for at, part in enumerate(name.split(", with ", 1)))
+            for name, _ in panels[start : start + across]
+        ]
+        top = bottom + 12 + _LINE * (2 + max(name.count("\n") for name in names))
+        bottom = top + _CURVE + _LINE + 4
+        height: Any = partial(np.interp, xp=[low, high], fp=[top + _CURVE, top])
+        for tick, label in zip(ticks, labels, strict=True):
+            ax.text(left - 8, height(tick), label, ha="right", va="center")
+        for at, name in enumerate(names):
+            feature, x = panels[start + at][1], left + at * (width + _GAP)
+            ax.plot(
+                *strokes(np.array([x, x + width]), height(np.array(ticks or [0]))[:, None]),
+                color=GREY,
+                lw=0.6,
+                alpha=0.4,
+            )
+            ax.text(x, top - _LINE - 3, name, weight="bold", va="bottom")
+            label = VERDICTS[feature.lead.verdict][0] if shared else voice.which(feature.lead.output)
+            ax.text(x, top - 3, label, color=GROUPS[1] if feature.lead.verdict == "hidden" else MUTED, va="bottom")
+            shares, ends = _places(voice, feature)
+            for curve in curves[start + at]:
+                _draw_curve(ax, voice, feature, curve, x + width * shares, height(curve.values), shared)
+            for end, text, side in zip((x, x + width), _fitted(ends, columns), ("left", "right"), strict=True):
+                ax.text(end, top + _CURVE + 3, text, color=MUTED, ha=side, va="top")
+    tall = bottom + 4 + key_height(key)
+    assert isinstance(ax.figure, Figure)
+    ax.figure.set_size_inches(WIDTH, tall / 72)
+    ax.set(position=(0, 0, 1, 1), xlim=(0, 72 * WIDTH), ylim=(tall, 0))
     ax.set_axis_off()
-    ax.set_ylim(-span / 2, span / 2)
-    ax.axhline(0, color=GREY, lw=0.6, alpha=0.6)
-    curves = _small_curves(voice, feature, effect)
+    draw_key(ax, key)
+
+
+def _curves(voice: Voice, feature: Feature, shared: bool) -> list[Curve]:
+    """Outputs that share no scale are each given in standard deviations about the mean."""
+    lead, output = feature.lead, voice.report.output(feature.lead.output)
+    if not shared:
+        return [Curve(voice.which(lead.output), INK, (np.array(lead.jointly.pd) - output.mean) / output.sd)]
+    if feature.effects[1:]:
+        return [
+            Curve(voice.which(one.output), GROUPS[at], np.array(one.jointly.pd))
+            for at, one in enumerate(feature.effects)
+        ]
+    return [Curve("Average", INK, np.array(lead.jointly.pd))]
+
+
+def _places(voice: Voice, feature: Feature) -> tuple[Floats, list[str]]:
+    """How far across the panel each grid value is, or NaN if it is left out, and the names of the two ends."""
     if voice.on_line(feature):
-        ruler = Ruler(voice, feature)
-        ruler.scale(ax)
-        x, marker, beside = places_of(feature), "-", ruler.beside()
+        shares = Ruler(voice, feature).share(places_of(feature))
+        if apart := [at for at, value in enumerate(feature.grid) if value in feature.apart]:
+            shares = 0.25 + 0.75 * shares
+            shares[apart] = np.linspace(0.02, 0.15, len(apart))
     else:
-        x, marker, beside = np.arange(len(feature.grid), dtype=float), "o", []
-        ax.set_xlim(-0.5, len(x) - 0.5)
-    for colour, curve in zip(GROUPS, curves[1:] if effect else (), strict=False):
-        ax.plot(x, curve, marker, color=colour, lw=1, ms=3.5, mew=0)
-    for colour, curve in zip([INK] if effect else GROUPS, curves, strict=False):
-        ax.plot(x, curve, marker, color=colour, lw=2, ms=5.5, mew=0, gid="Average" if effect else None)
-        for at, place in beside:
-            ax.plot(place, curve[at], "o", color=colour, ms=5.5, mew=0)
+        ranks = level_ranks(feature, feature.lead.jointly.pd)
+        shares = 0.06 + 0.88 * ranks / ranks.max()
+    ends = np.nanargmin(shares), np.nanargmax(shares)
+    return shares, [voice.value(feature.name, feature.grid[at]) for at in ends]
 
 
-def small_span(voice: Voice, effects: Sequence[tuple[Feature, Effect | None]]) -> float:
-    """One height, in standard deviations, that holds all of these small curves."""
-    return 2.15 * max([0.5, *(float(np.abs(_small_curves(voice, *each)).max()) for each in effects)])
+def _fitted(ends: list[str], columns: int) -> list[str]:
+    """The page and the pointer have them whole."""
+    room = [max(columns // 2, columns - 2 - len(other)) for other in ends[::-1]]
+    return [
+        text if "\n" not in wrapped(text, most) else wrapped(text, most - 1).split("\n")[0] + "…"
+        for text, most in zip(ends, room, strict=True)
+    ]
 
 
-def _small_curves(voice: Voice, feature: Feature, effect: Effect | None) -> Floats:
-    """(curves, points), each about its own middle: PD and then the groups of a hidden effect, or every output's PD."""
-    if effect:
-        curves = np.array([effect.pd, *(group.curve for group in effect.subgroups if effect.verdict == "hidden")])
-        units = [voice.report.output(effect.output).sd]
-    else:
-        curves, units = np.array([each.pd for each in feature.effects]), [each.sd for each in voice.report.outputs]
-    middles = (curves.max(axis=1, keepdims=True) + curves.min(axis=1, keepdims=True)) / 2
-    scaled: Floats = (curves - middles) / np.array([max(units)] if voice.probability else units)[:, None]
-    return scaled
-
-
-def draw_calibration(ax: Axes, voice: Voice, curves: list[Calibration]) -> None:
-    """Observed share by predicted chance, or for a regression the mean residual by predicted value."""
-    curves = curves[: len(GROUPS) if voice.probability else 1]
-    reach = 0.0
-    for curve, colour in zip(curves, GROUPS, strict=False):
-        x = np.array(curve.predicted)
-        y = np.array([[o.value, o.low, o.high] for o in curve.observed]).reshape(-1, 3)
-        y = y if voice.probability else y - x[:, None]
-        ax.plot(*strokes(x[:, None], y[:, 1:]), color=colour, lw=1.2, alpha=0.6)
-        ax.plot(x, y[:, 0], "o-", color=colour, lw=1.5, ms=5, label=wrapped(voice.output_name(curve.output), 20))
-        reach = max(reach, float(np.abs(y).max(initial=0)), *(curve.predicted if voice.probability else []))
-    if voice.probability:
-        across = up = padded(0, reach, 0)
-        top, below = "Share of rows in which it happened", "Predicted chance"
-    else:
-        spread = voice.report.output(curves[0].output).sd
-        across, up = padded(min(x, default=0), max(x, default=0), spread), padded(-reach, reach, spread / 2)
-        top, below = "Real value less prediction, on average", outcome_title(voice, curves[0].output)
-    ax.plot(across, up if voice.probability else (0, 0), color=GREY, lw=1, ls="--", zorder=1)
-    ax.set(xlim=across, ylim=up)
-    ax.grid(True)
-    outcome_ticks(ax.xaxis, across, probability=voice.probability)
-    left = outcome_ticks(ax.yaxis, up, probability=voice.probability, change=not voice.probability)
-    frame(ax, top=top, below=below, left=left, right=24)
-    if len(curves) > 1:
-        ax.legend(loc="upper left", labelspacing=0.2)
+def _draw_curve(ax: Axes, voice: Voice, feature: Feature, curve: Curve, x: Floats, y: Floats, shared: bool) -> None:
+    line = np.isfinite(places_of(feature)) & voice.on_line(feature)
+    ax.plot(x[line], y[line], color=curve.colour, lw=2)
+    ax.plot(x[~line], y[~line], "o", color=curve.colour, ms=6 if len(x) <= _MOST_DOTS or line.any() else 3, mew=0)
+    show = partial(voice.level, feature.lead.output) if shared else number
+    series = f"{curve.name}, by {voice.name(feature.name)}"
+    record(
+        ax,
+        series,
+        (x, y),
+        [(value, voice.value(feature.name, value, unit=True)) for value in feature.grid],
+        curve.values,
+        show,
+    )

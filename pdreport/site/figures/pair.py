@@ -1,27 +1,30 @@
 """Two features at once."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 from matplotlib.axes import Axes
 
-from pdreport.arrays import Bools, Floats
+from pdreport.arrays import Floats
 from pdreport.report.effects import Feature, Pair
 from pdreport.report.values import Value
-from pdreport.site.figures.ruler import Ruler
+from pdreport.site.figures.effect import draw_view
+from pdreport.site.figures.readout import record
 from pdreport.site.figures.style import (
     FONT,
     GREY,
     GROUPS,
     HEIGHT,
     WIDTH,
-    distinct_labels,
     frame,
     outcome_ticks,
     padded,
     set_ticks,
-    spread_out,
     text_width,
+    wrapped,
 )
-from pdreport.site.figures.views import outcome_title, places_of
+from pdreport.site.figures.views import Curve, View, grid_words, outcome_title
 from pdreport.site.words.voice import Voice
 
 _FEW = 5
@@ -38,45 +41,18 @@ def draw_pair(ax: Axes, voice: Voice, pair: Pair) -> None:
     ]
     if across[0] > across[1]:
         features, grids, pd, empty = features[::-1], grids[::-1], pd.T, empty.T
-    shown = pd if empty.all() else pd[~empty]
-    bounds = (0, 1) if voice.probability else None
-    limits = padded(float(shown.min()), float(shown.max()), voice.report.output(pair.output).sd, bounds)
-    title = outcome_title(voice, pair.output)
     if len(grids[0]) <= _FEW and voice.on_line(features[1]):
-        _draw_lines(ax, voice, features, grids, pd, empty, limits, title)
-    else:
-        _draw_heat(ax, voice, features, grids, np.ma.masked_array(pd, empty), limits, pair.output)
-
-
-def _draw_lines(
-    ax: Axes,
-    voice: Voice,
-    features: list[Feature],
-    grids: list[list[Value]],
-    pd: Floats,
-    empty: Bools,
-    limits: tuple[float, float],
-    title: str,
-) -> None:
-    ruler = Ruler(voice, features[1])
-    ruler.scale(ax)
-    ruler.tick(ax)
-    ax.set_ylim(limits)
-    ax.yaxis.grid(True)
-    x = places_of(features[1], grids[1])
-    names = distinct_labels([voice.value(features[0].name, value) for value in grids[0]], 16)
-    heights = spread_out(
-        pd[:, -1], 0.07 * (1 + max(name.count("\n") for name in names)) * (limits[1] - limits[0]), *limits
-    )
-    for curve, hole, name, height, colour in zip(pd, empty, names, heights, GROUPS, strict=False):
-        ax.plot(x, curve, color=colour, lw=1, ls=":")
-        ax.plot(x, np.where(hole, np.nan, curve), "o-", color=colour, lw=2.2, ms=3, label=name)
-        for at, place in ruler.beside(grids[1]):
-            ax.plot(place, curve[at], "o", color=colour, alpha=0.2 if hole[at] else 1)
-        ax.text(1, height, name, color=colour, weight="bold", va="center", transform=ax.get_yaxis_transform())
-    left = outcome_ticks(ax.yaxis, limits, probability=voice.probability)
-    top = f"{title}, a line for each {voice.name(features[0].name)}"
-    frame(ax, top=top, below=ruler.name, left=left, right=10 + 1.1 * max(map(text_width, names)))
+        names = [voice.value(features[0].name, value) for value in grids[0]]
+        curves = [Curve(*parts) for parts in zip(names, GROUPS, pd, empty, strict=False)]
+        title = f"{outcome_title(voice, pair.output)}, a line for each {voice.name(features[0].name)}"
+        apart = [value for value in features[1].apart if value in grids[1]]
+        draw_view(
+            ax, View(voice, replace(features[1], grid=grids[1], mass=[], apart=apart), pair.output, title, curves)
+        )
+        return
+    shown, bounds = pd if empty.all() else pd[~empty], (0, 1) if voice.probability else None
+    limits = padded(float(shown.min()), float(shown.max()), voice.report.output(pair.output).sd, bounds)
+    _draw_heat(ax, voice, features, grids, np.ma.masked_array(pd, empty), limits, pair.output)
 
 
 def _draw_heat(
@@ -93,12 +69,12 @@ def _draw_heat(
     mesh = ax.pcolormesh(edges[1], edges[0], pd, vmin=limits[0], vmax=limits[1], cmap="viridis", snap=True)
     ax.set(xlim=edges[1][[0, -1]], ylim=edges[0][[0, -1]])
     ax.plot(*np.nonzero(np.ma.getmaskarray(pd))[::-1], "x", color=GREY, ms=4, mew=0.7)
-    down = distinct_labels([voice.value(features[0].name, value) for value in grids[0]], 22)
+    down = [wrapped(voice.value(features[0].name, value), 22) for value in grids[0]]
     left = set_ticks(ax.yaxis, np.arange(len(down), dtype=float), down)
     across, room = [voice.value(features[1].name, value) for value in grids[1]], 72 * WIDTH - left - 80
     step = int(np.ceil(len(across) * (max(map(text_width, across)) + 8) / room))
     turned = step > 1 and not voice.on_line(features[1])
-    across, step = (distinct_labels(across, 30), 1) if turned else (across, step)
+    across, step = ([wrapped(name, 30) for name in across], 1) if turned else (across, step)
     under = set_ticks(ax.xaxis, np.arange(len(across), dtype=float)[::-step], across[::-step]) * turned
     ax.tick_params("x", labelrotation=90 * turned, labelsize=min(FONT, room / len(across)) if turned else FONT)
     pitch = 0.19 * (1 + max(label.count("\n") for label in down))
@@ -108,6 +84,10 @@ def _draw_heat(
         for row, column in zip(*np.nonzero(~np.ma.getmaskarray(pd)), strict=True):
             colour = "black" if pd[row, column] > sum(limits) / 2 else "white"
             ax.text(column, row, voice.level(output, pd[row, column]), color=colour, ha="center", va="center")
+    words = [grid_words(voice, replace(feature, grid=grid)) for feature, grid in zip(features, grids, strict=True)]
+    for row, (_, name) in enumerate(words[0]):
+        spots = np.arange(pd.shape[1]), np.full(pd.shape[1], row)
+        record(ax, name, spots, words[1], np.ma.filled(pd[row], np.nan), partial(voice.level, output))
     top = f"{voice.axis_name(features[0].name)}; the colour is the {voice.outcome(output)}"
     frame(
         ax,

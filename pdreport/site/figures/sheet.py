@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from pdreport.quiet import quietly
+from pdreport.site.figures.readout import readout_script
 from pdreport.site.figures.style import FONT, Drawing, own_axes
 from pdreport.site.names import DARK_FIGURES, PAPER
 
@@ -14,7 +15,7 @@ from pdreport.site.names import DARK_FIGURES, PAPER
 _THEME = (
     f"{DARK_FIGURES}"
     "text{font-family:system-ui,-apple-system,'Segoe UI',Roboto,Helvetica,Arial,sans-serif!important;white-space:pre}"
-    f"@media (min-width:540px){{text[style*='{FONT:g}px']{{font-size:9px!important}}}}"
+    f"@media (min-width:600px){{text[style*='{FONT:g}px']{{font-size:9.5px!important}}}}"
 )
 _ATTRIBUTE = re.compile(r'<[a-z][^>]* (?:d|style)="[^>]*>')
 _SPARE_DIGITS = re.compile(r"(?<=\.\d)\d+")
@@ -22,7 +23,7 @@ _PATH = re.compile(r' d="[^"]*"')
 
 
 class Sheet:
-    """Axes that are wiped after each drawing, because making new ones takes as long as drawing on them.
+    """Axes that are wiped before each drawing, because making new ones takes as long as drawing on them.
 
     Drawings may share a sheet if each sets its own size, limits, ticks and grid, and adds no axes.
     """
@@ -31,11 +32,12 @@ class Sheet:
         self._figure = Figure(dpi=72)
         self._ax = own_axes(self._figure)
 
-    def for_page(self, drawing: Drawing) -> bytes:
-        """SVG that follows the page between light and dark."""
+    def for_page(self, name: str, drawing: Drawing) -> dict[str, bytes]:
+        """SVG that follows the page between light and dark, and beside it the script with its values."""
         metadata = dict.fromkeys(["Date", "Creator", "Format", "Type"])
         svg = _ATTRIBUTE.sub(_tidy_tag, self._saved(drawing, format="svg", facecolor=PAPER, metadata=metadata).decode())
-        return svg[svg.index("<svg") :].replace("</style>", f"{_THEME}</style>", 1).encode()
+        svg = svg[svg.index("<svg") :].replace("</style>", f"{_THEME}</style>", 1)
+        return {name: svg.encode(), name.removesuffix(".svg") + ".js": readout_script(self._ax, svg)}
 
     def on_white(self, drawing: Drawing, suffix: str) -> bytes:
         """A "png" or "svg" file that reads on any host's page."""
@@ -44,15 +46,15 @@ class Sheet:
 
     def _saved(self, drawing: Drawing, **settings: Any) -> bytes:
         ax, file = self._ax, io.BytesIO()
-        drawing(ax)
-        # In SVG the reader's browser draws the text, so glyphs that this machine's fonts lack do not matter.
-        with quietly():
-            self._figure.savefig(file, **settings)
         for artist in [*ax.lines, *ax.patches, *ax.texts]:
             artist.remove()
         if ax.get_xscale() != "linear":
             ax.set_xscale("linear")
         ax.set_axis_on()
+        drawing(ax)
+        # In SVG the reader's browser draws the text, so glyphs that this machine's fonts lack do not matter.
+        with quietly():
+            self._figure.savefig(file, **settings)
         return file.getvalue()
 
 

@@ -27,7 +27,7 @@ GREY = "#8a929c"
 GROUPS = ("#2185d6", "#e06c00", "#009e73", "#cc79a7", "#b39700", "#56b4e9", "#9370db", "#a0785a")
 """Hues after Okabe and Ito, at a lightness that reads on white and on dark. pdreport.css repeats them."""
 
-WIDTH, HEIGHT = 6.0, 3.7
+WIDTH, HEIGHT = 6.0, 3.5
 FONT = 11.0
 _OWN = "pdreport"
 _FEW_LEVELS = 16
@@ -98,13 +98,13 @@ def frame(
     """
     figure = ax.get_figure()
     if is_guest(ax):
-        ax.set_title(wrapped(top, 44, 3), loc="left", size="medium")
-        ax.set_xlabel(wrapped(below, 44, 3))
+        ax.set_title(wrapped(top, 44), loc="left", size="medium")
+        ax.set_xlabel(wrapped(below, 44))
         return
     assert isinstance(figure, Figure)
-    top, below = wrapped(top, 60, 2), wrapped(below, 56, 2)
+    top, below = wrapped(top, 60), wrapped(below, 56)
     above, under = 28 + 13 * top.count("\n"), footer + ticks + 42 + 13 * below.count("\n")
-    wide, tall = 72 * WIDTH, 72 * height + footer
+    wide, tall = 72 * WIDTH, 72 * height + footer + 13 * (top + below).count("\n")
     figure.set_size_inches(WIDTH, tall / 72)
     ax.set_position((left / wide, under / tall, 1 - (left + right) / wide, 1 - (above + under) / tall))
     ax.text(4 / wide, 1 - 5 / tall, top, transform=figure.transFigure, va="top")
@@ -173,14 +173,14 @@ def shade(ax: Axes, x: ArrayLike, y: ArrayLike, **looks: Any) -> None:
     ax.add_artist(Polygon(np.column_stack([x, y]), linewidth=0, **looks))
 
 
-def spread_out(places: Floats, gap: float, low: float, high: float) -> Floats:
-    """The nearest positions that keep labels `gap` apart."""
+def spread_out(places: Floats, sizes: Floats, low: float, high: float) -> Floats:
+    """The nearest middles at which labels of those sizes do not overlap."""
     order = np.argsort(places)
-    steps = gap * np.arange(len(places))
+    steps = np.cumsum(sizes[order]) - sizes[order] / 2
     pushed_up = np.maximum.accumulate(places[order] - steps)
     pushed_down = np.minimum.accumulate((places[order] - steps)[::-1])[::-1]
     moved = np.empty(len(places))
-    moved[order] = ((pushed_up + pushed_down) / 2).clip(low, high - steps[-1]) + steps
+    moved[order] = ((pushed_up + pushed_down) / 2).clip(low - sizes.min() / 2, high - sizes.sum()) + steps
     return moved
 
 
@@ -189,17 +189,12 @@ def text_width(text: str) -> float:
     return 0.58 * FONT * max(map(_columns, text.split("\n")))
 
 
-def wrapped(text: str, columns: int, lines: int = 1) -> str:
-    """At most that many lines. A long name loses its middle, since names often differ only at the end."""
-    text = printable(text)
-    letters = max(int(columns * len(text) / max(_columns(text), 1)), 4)
-    if len(text) <= letters:
-        return text
-    parts = textwrap.wrap(text, letters)
-    if len(parts) > lines:
-        last = text[text.index(parts[lines - 1], sum(map(len, parts[: lines - 1]))) :]
-        parts[lines - 1 :] = [f"{last[: letters // 2]}…{last[-(letters - 1) // 2 :]}"]
-    return "\n".join(parts)
+def wrapped(text: str, columns: int, lines: int = 8) -> str:
+    """Only a name that fills more than so many lines loses its middle."""
+    # A wide letter takes two columns.
+    spaced = "".join(f"{letter}\0" if _columns(letter) > 1.7 else letter for letter in printable(text))
+    parts = [part.replace("\0", "") for part in textwrap.wrap(spaced, columns)]
+    return "\n".join(parts if len(parts) <= lines else [*parts[: lines - 2], f"{parts[lines - 2]}…", parts[-1]])
 
 
 def _columns(text: str) -> float:
@@ -215,7 +210,7 @@ def draw_key(ax: Axes, entries: Sequence[tuple[str, str]]) -> None:
     """Texts in their colours, flowing along the bottom of the figure. A legend would take far longer to lay out."""
     if is_guest(ax) and entries:
         handles = [Line2D([], [], ls="") for _ in entries]
-        texts, colours = [wrapped(text, 40, 3) for text, _ in entries], [colour for _, colour in entries]
+        texts, colours = [wrapped(text, 40) for text, _ in entries], [colour for _, colour in entries]
         looks: dict[str, Any] = {"handlelength": 0, "frameon": False, "fontsize": "small", "labelspacing": 0.2}
         under = offset_copy(ax.transAxes, ax.figure.figure, y=-36 - 13 * ax.get_xlabel().count("\n"), units="points")
         ax.legend(
@@ -238,7 +233,7 @@ def key_height(entries: Sequence[tuple[str, str]]) -> float:
 def _key_lines(entries: Sequence[tuple[str, str]]) -> list[list[tuple[str, str]]]:
     lines: list[list[tuple[str, str]]] = []
     for whole, colour in entries:
-        for text in wrapped(whole, 62, 3).split("\n"):
+        for text in wrapped(whole, 62).split("\n"):
             if (
                 not lines
                 or sum(text_width(each) + _KEY_GAP for each, _ in lines[-1]) + text_width(text) > 72 * WIDTH - 12
@@ -253,22 +248,12 @@ def level_axis(ax: Axes, names: Sequence[str], notes: Sequence[str], lanes: int 
     count = len(names)
     few = count <= _FEW_LEVELS
     labels = [
-        f"{name}\n{note}" if few and note else name
-        for name, note in zip(distinct_labels(names, 24), notes, strict=True)
+        wrapped(name, 24) + (f"\n{note}" if few and note else "") for name, note in zip(names, notes, strict=True)
     ]
     ax.set_ylim(count - 0.5, -0.5)
     ax.xaxis.grid(True)
     ax.yaxis.grid(False)
     rules = strokes(np.array([0.0, 1.0]), np.arange(1.0, count)[:, None] - 0.5)
     ax.plot(*rules, color=GREY, lw=0.5, alpha=0.5, transform=ax.get_yaxis_transform())
-    pitch = max(0.19 * (1.5 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
-    return set_ticks(ax.yaxis, np.arange(count, dtype=float), labels), max(count * pitch, 1.7) + 1.15
-
-
-def distinct_labels(texts: Sequence[str], columns: int) -> list[str]:
-    """Wrapped on as few lines as keep them apart. Two are enough for most, and cut nothing from them."""
-    for lines in range(2, 9):
-        labels = [wrapped(text, columns, lines) for text in texts]
-        if len(set(labels)) == len(set(texts)):
-            break
-    return labels
+    pitch = max(0.19 * (1.4 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
+    return set_ticks(ax.yaxis, np.arange(count, dtype=float), labels), max(count * pitch, 1.1) + 1.15

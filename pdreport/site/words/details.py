@@ -3,12 +3,11 @@
 from collections.abc import Collection
 
 from pdreport.errors import counted
-from pdreport.numerals import alike, listing, percent
-from pdreport.report.effects import Effect, Feature, Pair
+from pdreport.numerals import alike, listing
+from pdreport.report.effects import Feature, Pair
 from pdreport.report.schema import Report
 from pdreport.report.values import Metric
-from pdreport.site.words.accuracy import errors_along, skill_text
-from pdreport.site.words.sentences import action
+from pdreport.site.words.accuracy import skill_text
 from pdreport.site.words.voice import Voice
 
 METRICS = {
@@ -20,10 +19,10 @@ METRICS = {
     "log_loss": "The error of the chances, hard on confident mistakes. 0 is perfect.",
     "brier_score": "The average squared error of the chances. 0 is perfect.",
     "accuracy": "The share of rows for which the model's decision is right.",
-    "selection_rate": "The share of rows that the model selects.",
-    "precision": "Of the selected rows, the share in which it happened.",
-    "recall": "Of the rows in which it happened, the share selected. Also called the true-positive rate.",
-    "false_positive_rate": "Of the rows in which it did not happen, the share selected.",
+    "selection_rate": "The share of rows that are predicted to be a case.",
+    "precision": "Of the rows predicted to be a case, the share that are.",
+    "recall": "Of the real cases, the share that are caught.",
+    "false_positive_rate": "Of the other rows, the share that are taken for a case.",
     "deviance": "The error that a model of counts or amounts is trained on. 0 is perfect.",
     "deviance_explained": "How much of that error it avoids, against one answer for all. 1 is perfect.",
     "pinball_loss": "The error of a percentile, with misses on its rarer side counting more. 0 is perfect.",
@@ -40,14 +39,6 @@ def feature_names(voice: Voice, features: list[Feature], most: int) -> str:
     return listing([voice.name(feature.name) for feature in features], most=most)
 
 
-def features_named(report: Report, names: list[str]) -> list[Feature]:
-    return [report.by_name[name] for name in names]
-
-
-def output_names(voice: Voice, effects: list[Effect]) -> str:
-    return listing([voice.which(effect.output) for effect in effects], most=6)
-
-
 def predicts(voice: Voice) -> str:
     report = voice.report
     outputs, target = report.outputs, report.data.target
@@ -61,77 +52,33 @@ def predicts(voice: Voice) -> str:
 
 
 def about_model(voice: Voice) -> str:
-    report = voice.report
-    rows, total = len(report.rows), report.data.rows
-    tried = f"all {counted(rows, 'row')}" if rows == total else f"{rows:,} rows drawn from the {total:,}"
-    weighted = f", weighted by {voice.name(report.data.weights)}" if report.data.weights else ""
-    return (
-        f"This model ({report.model.name}) predicts {predicts(voice)}. {skill_text(voice)} "
-        f"Each feature was varied in turn for {tried} in {report.data.file or 'the table'}{weighted}."
-    )
+    return f"The model predicts {predicts(voice)}. {skill_text(voice)}"
 
 
-def driver_names(voice: Voice, effect: Effect) -> str:
-    return (
-        "where a row starts" if effect.fans_out and effect.drivers else ", ".join(map(voice.name, effect.drivers[:2]))
-    )
-
-
-def tab(kind: str) -> str:
-    return {
-        "centered": "Change",
-        "average": "Average (PD)",
-        "both": "Rows (ICE)",
-        "slopes": "Slopes",
-        "observed": "Outcomes",
-    }[kind]
-
-
-def caption(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
-    name, line = voice.name(feature.name), voice.on_line(feature)
-    start = voice.value(feature.name, feature.grid[effect.contrast[0]], unit=True)
-    each = "a sampled row" if effect.sample.rows_each == 1 else f"the average of {effect.sample.rows_each} similar rows"
-    rows = f"Each {'thin line' if line else 'small dot'} is {each}"
-    bold = "bold line" if line else "diamond"
-    average = f"The {bold} is the average of all rows."
-    if effect.has_groups:
-        average = (
-            f"Letters mark each group's average, and the {'line named Average' if line else bold} is that of all rows."
-        )
-    band = "This is one fit of the model: trained again, it could give another curve."
+def caption(voice: Voice, feature: Feature) -> str:
+    """Of a feature's first figure."""
+    effect, line = feature.lead, voice.on_line(feature)
+    if feature.effects[1:]:
+        return "Bold marks have its family following, and thin ones have it changed alone." if effect.together else ""
+    parts = [f"Grey {'lines' if line else 'dots'} are rows, moved to the average's level."]
+    if any("1" in far for far in effect.sample.far):
+        parts.append("Faint parts are unlike any real row.")
+    if line:
+        parts.append("Bars show where the data lie.")
     if effect.fits:
-        band = f"Each thin {'line' if line else 'mark'} is the average in another fit."
-        band += " Shading is where the model's recipe would put it on other data, 95 times in 100." * bool(
-            effect.fits.margin
-        )
-    faint = " Faint parts are far from any real row." if any("1" in far for far in effect.sample.far) else ""
-    data = " The grey bars show where the data lies." if line else ""
-    ale = f" {'The dashed line' if line else 'The triangle'} (ALE) uses only realistic changes." if effect.ale else ""
+        parts.append("Green is other fits of the model.")
+    return " ".join(parts)
+
+
+def alt_text(voice: Voice, feature: Feature, kind: str) -> str:
+    """The sentences beside a figure say what it shows."""
+    subject = f"the {voice.outcome(feature.lead.output)} against {voice.name(feature.name)}"
     return {
-        "centered": f"{rows}, measured from its prediction at {name} = {start} (centred ICE). {average}{faint}",
-        "average": f"The average prediction if every row had that value of {name}. {band}{ale}",
-        "both": f"{rows}, with {name} changed and all else kept. {average}{faint}",
-        "slopes": f"How steeply each row's prediction rises (above zero) or falls (below zero) as {name} grows.{faint}",
-        "observed": (
-            f"Rows are grouped by their own {name}. Dots are what happened, with the range that chance allows, "
-            "and squares the mean prediction for the same rows. "
-            "The average curve (PD) sets every row to that value, so it may differ."
-        ),
-    }[kind] + data * (kind != "observed")
-
-
-def alt_text(voice: Voice, feature: Feature, effect: Effect, kind: str) -> str:
-    subject = f"the {voice.outcome(effect.output)} against {voice.name(feature.name)}"
-    if kind == "centered":
-        return f"Chart of the change in {subject}. {effect.sentence}"
-    if kind == "observed":
-        return f"Chart of real outcomes and {subject}. {errors_along(voice, effect).short}"
-    if kind in ("average", "small"):
-        low, high = (voice.level(effect.output, end(effect.pd)) for end in (min, max))
-        return f"Chart of {subject}, on average. It runs between {low} and {high}."
-    low, high = (voice.change(effect.output, end) for end in effect.change_range)
-    what = "slopes" if kind == "slopes" else "curves"
-    return f"Chart of rows' {what} for {subject}. For most, {action(voice, feature, effect)} gives {low} to {high}."
+        "effect": f"Chart of {subject}, on average.",
+        "who": f"Chart of the change in {subject}, for groups of rows.",
+        "by": f"Chart of the change in {subject}, for the chosen groups.",
+        "outcomes": f"Chart of real outcomes and {subject}.",
+    }[kind]
 
 
 def link_text(report: Report) -> str:
@@ -158,13 +105,19 @@ def link_text(report: Report) -> str:
     )
 
 
-def start_text(report: Report, effect: Effect) -> str:
-    """A row's starting level as a driver, where it is one but not the only one."""
-    if effect.fans_out or not effect.reading.linked:
-        return ""
-    why = "a middling chance has more room to move than one near 0% or 100%"
-    why = why if report.model.gives_probability else "the same effect moves predictions of different sizes differently"
-    return f"Where a row starts accounts for {percent(effect.start_share)} of the disagreement by itself: {why}."
+def values_text(feature: Feature) -> str:
+    """Which of its values are not shown as they are."""
+    parts = []
+    if feature.withheld:
+        shown = "its values are shown as percentiles" if feature.kind == "numeric" else "its levels are numbered"
+        parts.append(f"{feature.withheld}, so {shown}.")
+    if feature.one_hot:
+        parts.append("It stands for several yes-or-no columns, which were set together.")
+    if feature.rare_levels:
+        parts.append(f"Not shown, to protect their rows: {counted(feature.rare_levels, 'rare level')}.")
+    if feature.more_levels:
+        parts.append(f"Not shown, for lack of room: {counted(feature.more_levels, 'less common level')}.")
+    return " ".join(parts)
 
 
 def dependence_text(voice: Voice, feature: Feature) -> str:
@@ -182,21 +135,19 @@ def pairs_with(report: Report, feature: Feature) -> list[tuple[int, Pair]]:
 
 def pair_text(voice: Voice, pair: Pair) -> str:
     first, second = map(voice.name, pair.features)
-    amount, bent = voice.amount(pair.output, pair.h), voice.report.model.link != "identity"
     if not pair.interacts:
-        return (
-            f"Averaged over all rows, the separate effects of these two add up to within about {amount}. "
-            "They may still act together with a third feature."
-        )
-    return (
-        f"The effect of {first} depends on {second}. Adding up their separate effects would miss "
-        f"the {voice.outcome(pair.output)} by about {amount}, as a root mean square over rows."
-        + (
-            " Some or all of that may be because this kind of model does not simply add effects up."
-            if pair.requested and bent
-            else ""
-        )
-    )
+        amount = voice.amount(pair.output, pair.h)
+        return f"On average, the separate effects of these two add up to within about {amount}."
+    text = f"The effect of {first} depends on {second}."
+    if pair.corners:
+        (start, end, *others), rows = pair.corners, pair.pd
+        ends = [voice.value(pair.features[0], pair.grids[0][at], unit=True) for at in (start, end)]
+        text += f" Consider changing {first} from {ends[0]} to {ends[1]}."
+        for at in others:
+            where = f"{second} is {voice.value(pair.features[1], pair.grids[1][at], unit=True)}"
+            text += f" Where {where}, that gives {voice.change(pair.output, rows[end][at] - rows[start][at])}."
+    bent = pair.requested and voice.report.model.link != "identity"
+    return f"{text} That may be only because this kind of model does not simply add effects up." if bent else text
 
 
 def metric_name(voice: Voice, metric: Metric) -> str:
@@ -223,7 +174,7 @@ def side_by_side(metrics: list[Metric], without: Collection[str] = ()) -> list[l
     return [kept[start : start + width] for start in range(0, len(kept), width)]
 
 
-def main_error(report: Report, effect: Effect) -> list[Metric]:
-    """The one metric that stands beside each group of a finding, if there are labels."""
-    metrics = [m for m in (report.evaluation.metrics if report.evaluation else []) if m.output in (None, effect.output)]
+def main_error(report: Report, output: str) -> list[Metric]:
+    """The one metric that stands for a group of rows, if there are labels."""
+    metrics = [m for m in (report.evaluation.metrics if report.evaluation else []) if m.output in (None, output)]
     return [metric for key in _MAIN_ERROR for metric in metrics if metric.key == key][:1]

@@ -3,14 +3,14 @@
 from pdreport.numerals import listing, percent
 from pdreport.report.conclusions import Result
 from pdreport.report.effects import Effect, Family, Feature
-from pdreport.site.words.shapes import outline
+from pdreport.site.words.shapes import course, outline, points_apart
 from pdreport.site.words.voice import Voice, printable
 
 _MOST_NAMED = 3
 _FINDING: dict[Result, str] = {
-    "shown": "This also shows when {} along.",
-    "small": "This does not show when {} along, as in real rows.",
-    "unsettled": "The rows do not settle whether this also shows when {} along.",
+    "shown": "This also shows when its family moves along.",
+    "small": "This does not show when its family moves along, as in real rows.",
+    "unsettled": "The rows do not settle whether this also shows when its family moves along.",
 }
 
 
@@ -45,17 +45,28 @@ def joint_outline(voice: Voice, feature: Feature, effect: Effect) -> str:
     return outline(voice, feature, effect.jointly, along=relatives_text(voice, feature.name))
 
 
+def brief(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """What follows a family's name on the overview."""
+    effect = effect.jointly
+    shape, which = effect.reading.shape, voice.outcome(effect.output)
+    if path := course(voice, feature, effect, subject="it"):
+        return f"{path[0].lower()}{path[1:]}{points_apart(voice, feature, effect)}"
+    least, most = voice.levels(effect.output, [effect.pd[shape.low], effect.pd[shape.high]])
+    lowest, highest = (voice.value(feature.name, feature.grid[at], unit=True) for at in (shape.low, shape.high))
+    return f"the {which} is {most} with {highest}. It is {least} with {lowest}."
+
+
 def parting_text(voice: Voice, feature: Feature, effect: Effect) -> str:
     """Why the two curves differ, if they do."""
     if not (effect.reading.joint and effect.reading.joint.differs):
         return ""
-    name, others = voice.name(feature.name), relatives_text(voice, feature.name)
-    return f"The curve for {name} alone differs because it holds {others} still, which real rows do not."
+    name = voice.name(feature.name)
+    return f"The curve for {name} alone differs because it holds its family still, which real rows do not."
 
 
 def finding_together(voice: Voice, feature: Feature, effect: Effect) -> str:
     joint = effect.reading.joint
-    return _FINDING[joint.finding].format(_move(voice, feature)) if joint and effect.is_finding else ""
+    return _FINDING[joint.finding] if joint and effect.is_finding else ""
 
 
 def question_text(voice: Voice) -> str:

@@ -1,12 +1,13 @@
-"""What the overview opens with, and how its other features are folded away."""
+"""What the overview opens with."""
 
 from pdreport.numerals import listing
-from pdreport.report.effects import Feature, Found
+from pdreport.report.effects import Effect, Family, Feature, Found
 from pdreport.report.schema import Report
 from pdreport.site.words.sentences import headline
+from pdreport.site.words.trust import borne_out
 from pdreport.site.words.voice import Voice
 
-_MOST_HIDDEN = 5
+_MOST_HIDDEN = 3
 
 
 def opening(voice: Voice) -> str:
@@ -24,18 +25,12 @@ def hidden_leads(report: Report) -> tuple[list[Found], list[Feature]]:
     return found[:_MOST_HIDDEN], [feature for feature, _ in found[_MOST_HIDDEN:]]
 
 
-def minor_features(report: Report) -> list[Feature]:
-    return [
-        feature
-        for feature in report.ranked
-        if all(effect.verdict == "inactive" and effect.small for effect in feature.effects)
-    ]
+def difference_text(voice: Voice, feature: Feature, effect: Effect) -> str:
+    """What follows the feature's name."""
+    others = listing([voice.name(name) for name in effect.reading.depends_on], most=3)
+    return f"acts differently depending on {others}. {borne_out(voice, effect).short if effect.outcomes else ''}"
 
 
-def minor_text(voice: Voice) -> str:
-    return listing([voice.name(feature.name) for feature in minor_features(voice.report)], most=20)
-
-
-def listed_features(report: Report) -> list[Feature]:
-    minor = {feature.name for feature in minor_features(report)}
-    return [feature for feature in report.ranked if feature.name not in minor]
+def by_family(report: Report) -> list[tuple[Family, Feature]]:
+    """Every feature, with the members of a family side by side."""
+    return [(one, report.by_name[name]) for one in report.families for name in one.features if name in report.by_name]

@@ -5,7 +5,7 @@ from typing import Any
 
 from pdreport.numerals import capital, listing, percent, plain_value
 from pdreport.report.conclusions import SAID_FEATURES
-from pdreport.report.effects import Effect, Feature, Influence
+from pdreport.report.effects import Effect, Feature, Influence, Subgroup
 from pdreport.report.values import Condition, Place, Trait, Value
 from pdreport.site.words.voice import Voice
 
@@ -26,6 +26,13 @@ def rule_text(voice: Voice, conditions: list[Condition], *, whole: bool = False)
     if len(parts) > 1:
         parts = [f"({part})" if " or " in part else part for part in parts]
     return " and ".join(parts) or "all rows"
+
+
+def group_name(voice: Voice, effect: Effect, group: Subgroup) -> str:
+    """For a figure, which has no room for a long rule. The table beside it has."""
+    if len({condition.feature for condition in group.conditions}) > SAID_FEATURES:
+        return f"Group {group_letter(effect.subgroups.index(group))}"
+    return rule_text(voice, group.conditions)
 
 
 def place_text(voice: Voice, feature: str, place: Place, *, whole: bool = False) -> str:

@@ -80,14 +80,14 @@ def _small(voice: Voice, feature: Feature, effect: Effect) -> str:
     text = f"The effect of {name} is small: over all its values, the {outcome} of a typical row moves by {typical}"
     if most == typical == largest:
         return f"{text}."
-    return f"{text}, and that of 19 rows in 20 by up to {most}. The largest move is {largest}."
+    return f"{text}. For 19 rows in 20 the move is at most {most}. The largest is {largest}."
 
 
 def _shared(voice: Voice, feature: Feature, effect: Effect) -> str:
     opening = f"{_shape_first(voice, feature, effect)} {capital(_step(voice, feature, effect))}"
     if len({voice.change(effect.output, end) for end in effect.change_range}) == 1:
-        return f"{opening}, for at least nine rows in ten."
-    return f"{opening} on average. {_nine_in_ten(voice, effect)}"
+        return f"{opening}, for at least nine rows in ten.{voice.ratio(effect.pd, effect.contrast)}"
+    return f"{opening} on average.{voice.ratio(effect.pd, effect.contrast)} {_nine_in_ten(voice, effect)}"
 
 
 def _shape_first(voice: Voice, feature: Feature, effect: Effect) -> str:
@@ -100,7 +100,7 @@ def _shape_first(voice: Voice, feature: Feature, effect: Effect) -> str:
 
 def _step(voice: Voice, feature: Feature, effect: Effect) -> str:
     moves = _moves(voice, effect, effect.change.value, f"the {voice.outcome(effect.output)}")
-    return f"{action(voice, feature, effect)} {moves}{voice.ratio(effect.pd, effect.contrast)}"
+    return f"{action(voice, feature, effect)} {moves}"
 
 
 def _nine_in_ten(voice: Voice, effect: Effect) -> str:
@@ -131,12 +131,17 @@ def _who(voice: Voice, feature: Feature, effect: Effect, *, again: bool = False)
     return f"{step}{_nine_in_ten(voice, effect)} {reaction(voice, effect)}"
 
 
+def _taking(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
+    """The step has a sentence of its own, so that no other holds too many numbers."""
+    return "" if again else f"Consider {action(voice, feature, effect)}. "
+
+
 def _both_ways(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
     moves, what = effect.moves, "it" if again else f"the {voice.outcome(effect.output)}"
     rise, fall = (voice.amount(effect.output, by) for by in (moves.rise_by, moves.fall_by))
     return (
-        f"{'That step' if again else capital(action(voice, feature, effect))} raises {what} for "
-        f"{voice.share(moves.rise)}, typically by {rise}, and lowers it for {percent(moves.fall)}, typically by {fall}."
+        f"{_taking(voice, feature, effect, again)}That raises {what} for "
+        f"{voice.share(moves.rise)}, typically by {rise}. It lowers it for {percent(moves.fall)}, typically by {fall}."
     )
 
 
@@ -148,8 +153,10 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
         if not rest:
             return "No group has real rows at both of the levels compared."
         span = _span(voice, effect, [group.change.value for group in rest])
-        step = "that step" if again else action(voice, feature, effect)
-        return f"Across the groups, {step} changes {'it' if again else outcome} by {span}. {reaction(voice, effect)}"
+        step = _taking(voice, feature, effect, again)
+        return (
+            f"{step}Across the groups, that changes {'it' if again else outcome} by {span}. {reaction(voice, effect)}"
+        )
 
     def gives(group: Subgroup, subject: str = "it", what: str = "it") -> str:
         if again:
@@ -158,14 +165,15 @@ def _groups(voice: Voice, feature: Feature, effect: Effect, again: bool) -> str:
 
     told: list[str] = []
     for group in (groups[at] for at in named):
-        clause = gives(group) if told else gives(group, action(voice, feature, effect), outcome)
-        told.append(f"Where {rule_text(voice, group.conditions)} ({voice.share(group.share)}), {clause}.")
+        clause = gives(group) if told else gives(group, "that", outcome)
+        share = "" if group.conditions[1:] else f" ({voice.share(group.share)})"
+        told.append(f"Where {rule_text(voice, group.conditions)}{share}, {clause}.")
     if len(rest) == 1 and not effect.reading.absent:
         told.append(f"Elsewhere {gives(rest[0])}.")
     elif rest:
         span = _span(voice, effect, [group.change.value for group in rest])
         told.append(f"In the other groups ({voice.share(sum(group.share for group in rest))}) the change is {span}.")
-    return " ".join(told)
+    return _taking(voice, feature, effect, again) + " ".join(told)
 
 
 def _moves(voice: Voice, effect: Effect, change: float, what: str) -> str:

@@ -1,11 +1,11 @@
 """The shape of an average curve in words."""
 
-from pdreport.numerals import capital, listing
+from pdreport.numerals import listing
 from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.voice import Voice
 
 
-def course(voice: Voice, feature: Feature, effect: Effect, along: str = "") -> str:
+def course(voice: Voice, feature: Feature, effect: Effect, along: str = "", subject: str = "") -> str:
     """Such as "As tenure grows, the chance of churn falls, then levels off from 30.". Empty for levels."""
     if not voice.on_line(feature) or len(feature.line) < 3:
         return ""
@@ -33,7 +33,11 @@ def course(voice: Voice, feature: Feature, effect: Effect, along: str = "") -> s
         for verb, places in (("spikes", shape.spikes), ("dips", shape.dips))
         if places
     ]
-    path = ", then ".join([", ".join(parts[:-1]), parts[-1]] if parts[1:] else parts)
+    # A level stretch names two numbers.
+    most = 2 if any(leg.way == "level" for leg in shape.legs[1:-1]) else 3
+    numbered = len(parts) - sum(leg.way != "level" for leg in shape.legs[-1:])
+    runs = [parts[start : start + most] for start in range(0, len(parts), most)] if numbered > most else [parts]
+    path = ". It then ".join(", then ".join([", ".join(run[:-1]), run[-1]] if run[1:] else run) for run in runs)
     extremes = f"highest at {at(shape.high)} and lowest at {at(shape.low)}"
     path = path or ("is mostly flat" if events else f"goes up and down: it is {extremes}")
     for start in shape.jumps:
@@ -43,19 +47,19 @@ def course(voice: Voice, feature: Feature, effect: Effect, along: str = "") -> s
     grows = "gets later" if feature.kind == "date" else "grows"
     grows += f" from {at(feature.line[0])}" * bool(feature.apart)
     grows += f", and {along} with it" * bool(along)
-    text = f"As {voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
-    return f"{text} It {listing(events)}." if events else text
+    text = f"As {subject or voice.name(feature.name)} {grows}, the {voice.outcome(effect.output)} {path}."
+    return " ".join([text, *(f"It {event}." for event in events)])
 
 
 def points_apart(voice: Voice, feature: Feature, effect: Effect) -> str:
     """Such as "At never contacted (82% of rows) it averages 9%."."""
     parts = [
-        f"at {voice.value(feature.name, value, unit=True)} ({voice.share(feature.mass[at])}) it averages "
-        f"{voice.level(effect.output, effect.pd[at])}"
+        f" At {voice.value(feature.name, value, unit=True)} ({voice.share(feature.mass[at])}) it averages "
+        f"{voice.level(effect.output, effect.pd[at])}."
         for at, value in enumerate(feature.grid)
         if value in feature.apart
     ]
-    return f" {capital(listing(parts))}." if parts else ""
+    return "".join(parts)
 
 
 def one_way(effect: Effect) -> bool:

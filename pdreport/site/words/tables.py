@@ -1,7 +1,5 @@
 """A feature's curves and outcomes as tables of text. The first row of each is its heading."""
 
-from itertools import chain
-
 from pdreport.numerals import capital, percent
 from pdreport.report.effects import Effect, Feature
 from pdreport.site.words.accuracy import band_name
@@ -11,19 +9,17 @@ from pdreport.site.words.voice import Voice
 _Cells = list[list[str]]
 
 
-def number_tables(voice: Voice, feature: Feature, effect: Effect) -> list[_Cells]:
-    groups = effect.subgroups if effect.has_groups else []
-    curves = [("Average", effect.pd), *((f"Group {group_letter(at)}", group.curve) for at, group in enumerate(groups))]
-    columns = [[name, *voice.column_of(effect.output, curve)] for name, curve in curves]
-    return [_along_grid(voice, feature, columns), *_observed(voice, feature, effect, "Predicted")]
-
-
-def average_tables(voice: Voice, feature: Feature, effects: list[Effect]) -> list[_Cells]:
-    """Several outputs side by side, without their groups."""
-    names = [voice.which(effect.output) for effect in effects]
-    columns = [[capital(name), *voice.column_of(one.output, one.pd)] for name, one in zip(names, effects, strict=True)]
-    observed = (_observed(voice, feature, one, f"Predicted: {name}") for name, one in zip(names, effects, strict=True))
-    return [_along_grid(voice, feature, columns), *chain.from_iterable(observed)]
+def number_tables(voice: Voice, feature: Feature) -> list[_Cells]:
+    """Every output side by side, with the groups and the outcomes of the lead effect."""
+    lead, columns = feature.lead, []
+    for effect in feature.effects:
+        name = capital(voice.which(effect.output)) if feature.effects[1:] else "Average"
+        curves = [(name, effect.pd), (f"{name}, with its family", effect.together)]
+        if effect is lead and effect.has_groups:
+            curves += [(f"Group {group_letter(at)}", group.curve) for at, group in enumerate(effect.subgroups)]
+        columns += [[heading, *voice.column_of(effect.output, curve)] for heading, curve in curves if curve]
+    predicted = f"Predicted: {voice.which(lead.output)}" if feature.effects[1:] else "Predicted"
+    return [_along_grid(voice, feature, columns), *_observed(voice, feature, lead, predicted)]
 
 
 def _along_grid(voice: Voice, feature: Feature, columns: list[list[str]]) -> _Cells:
@@ -34,7 +30,7 @@ def _along_grid(voice: Voice, feature: Feature, columns: list[list[str]]) -> _Ce
 def _observed(voice: Voice, feature: Feature, effect: Effect, predicted: str) -> list[_Cells]:
     bands = [
         [
-            band_name(voice, feature, band),
+            band_name(voice, feature, band.conditions),
             f"{band.rows:,}",
             voice.level_interval(band.output, band.observed),
             voice.level(band.output, band.predicted),

@@ -10,15 +10,7 @@ from pdreport.site.words.voice import Voice, Wording
 
 
 def trust_line(voice: Voice, feature: Feature, effect: Effect) -> str:
-    reading, parts = effect.reading, []
-    if reading.by_groups:
-        parts.append(f"These groups explain {percent(effect.explained)} of the disagreement between rows.")
-    elif reading.depends_on:
-        share = sum(one.share for one in effect.influences if one.feature in reading.depends_on)
-        parts.append(f"That accounts for at least {percent(min(share, 1))} of the disagreement between rows.")
-    if feature.guessed:
-        parts.append(f"Of the combinations tried, {percent(feature.extrapolated)} are unlike any real row.")
-    parts += [thin_rows(voice, feature, effect).short, in_other_fits(voice, feature, effect).short]
+    parts = [thin_rows(effect).short, in_other_fits(voice, feature, effect).short]
     return " ".join(filter(None, [*parts, borne_out(voice, effect).short]))
 
 
@@ -36,18 +28,13 @@ def borne_out(voice: Voice, effect: Effect) -> Wording:
         text = "Not checked against held-out outcomes."
         return Wording(text, f"{text} The model may have been trained on these labels, and would fit them anyway.")
     says = {"confirm": "bear it out", "contradict": "speak against it", "unclear": "do not settle it"}[effect.outcomes]
-    beyond = ", beyond what follows from where they start" if effect.reading.linked else ""
-    size, low, high = (signed(f"{number(round(100 * end, 3), 2)}%") for end in (rise.value, rise.low, rise.high))
-    text = f"Held-out outcomes {says}."
-    without = f"Without the differences between rows{beyond}, the model's squared error changes by {size}"
-    return Wording(text, f"{text} {without} (95% interval {low} to {high}).")
+    text, size = f"Held-out outcomes {says}.", signed(f"{number(round(100 * rise.value, 3), 2)}%")
+    return Wording(text, f"{text} Without these differences, the model's squared error changes by {size}.")
 
 
 def in_other_fits(voice: Voice, feature: Feature, effect: Effect) -> Wording:
     if not (fits := effect.fits):
-        return Wording(
-            "", "None was tried. Intervals allow for the choice of rows, and not for training the model again."
-        )
+        return Wording("", "")
     weaker = voice.report.other_fits is not None and voice.report.other_fits.refits
     meaning = {
         "shown": "",
@@ -59,9 +46,9 @@ def in_other_fits(voice: Voice, feature: Feature, effect: Effect) -> Wording:
     average = f" The average curve holds in {fits.average_holds}." if effect.verdict == "heterogeneous" else ""
     return Wording(
         text,
-        f"{text}{average} On average, {action(voice, feature, effect)} gives "
-        f"{voice.change(effect.output, effect.change.value)} in this fit, and "
-        f"{low if low == high else f'from {low} to {high}'} in the others.",
+        f"{text}{average} In this fit, {action(voice, feature, effect)} gives "
+        f"{voice.change(effect.output, effect.change.value)}. "
+        f"In the others it gives {low if low == high else f'from {low} to {high}'}.",
     )
 
 
@@ -74,13 +61,12 @@ def other_fits_text(report: Report) -> str:
     return f"Each effect was also tried in {listing(parts)}."
 
 
-def thin_rows(voice: Voice, feature: Feature, effect: Effect) -> Wording:
-    ends = [voice.value(feature.name, feature.grid[at], unit=True) for at in effect.contrast]
-    if not (thin := [f"{group_letter(group)} near {ends[end]}" for group, end in effect.reading.thin]):
+def thin_rows(effect: Effect) -> Wording:
+    if not (thin := [*dict.fromkeys(group_letter(group) for group, _ in effect.reading.thin)]):
         return Wording("", "")
     return Wording(
         "Some groups have few real rows at the values compared.",
-        f"Few real rows stand behind {listing(thin)}, so there the change is largely the model's guess.",
+        f"In {listing(thin)}, few real rows have the values compared, so the change is largely the model's guess.",
     )
 
 

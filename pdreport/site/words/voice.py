@@ -6,7 +6,7 @@ from functools import cached_property
 from math import floor, log10
 from typing import NamedTuple
 
-from pdreport.numerals import alike, digits_to_tell_apart, number, percent, plain_value, signed
+from pdreport.numerals import MISSING, alike, digits_to_tell_apart, number, percent, plain_value, signed
 from pdreport.report.effects import Feature
 from pdreport.report.schema import Report
 from pdreport.report.texts import Label
@@ -20,6 +20,7 @@ VERDICTS = {
 }
 """The label and meaning of each verdict."""
 _YES = {"1", "1.0", "true", "yes", "y"}
+_VERBS = {"buy", "cancel", "churn", "claim", "click", "convert", "default", "fail", "leave", "renew", "respond"}
 _BARE = re.compile(r"(?i)[^a-z\u0080-\u2000\u3000-\uffff]*|yes|no|true|false|(up to|over|after) .*|\(missing\)")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -87,6 +88,8 @@ class Voice:
             return printable(label.levels[key])
         if feature and value in feature.codes:
             return f"code {plain_value(value)}"
+        if feature and value in (0, 1) and _is_flag(feature):
+            return "yes" if value else "no"
         if feature and feature.kind not in NUMBER_LINE and value is not None:
             return printable(plain_value(key))
         whole = feature is not None and feature.kind == "integer"
@@ -97,7 +100,8 @@ class Voice:
     def on_line(self, feature: Feature) -> bool:
         """Whether a feature is drawn along a number line. Numbers that all have names in the config are levels."""
         values, named = [value for value in feature.grid if value is not None], self.label(feature.name).levels
-        return feature.kind in NUMBER_LINE and len(values) > 1 and not all(level_key(one) in named for one in values)
+        levels = _is_flag(feature) or all(level_key(one) in named for one in values)
+        return feature.kind in NUMBER_LINE and len(values) > 1 and not levels
 
     def grouping(self, column: str) -> str:
         """The name of a `--group-by` column, or of two that are crossed."""
@@ -106,12 +110,16 @@ class Voice:
     def group(self, column: str, level: str) -> str:
         """One of its levels. One that says nothing alone, such as "1" or "over 50", gets its column's name."""
         columns, levels = self._crossings.get(column, ([column], {}))
-        parts = [
-            printable(
-                self.label(name).levels.get(part) or (f"{self.name(name)} {part}" if _BARE.fullmatch(part) else part)
+        parts = []
+        for name, part in zip(columns, levels.get(level, [level]), strict=False):
+            flag = {own[columns.index(name)] for own in levels.values()} - {MISSING} in ({"0", "1"}, {"False", "True"})
+            word = ("no", "yes")[part in ("1", "True")] if flag and part != MISSING else part
+            parts.append(
+                printable(
+                    self.label(name).levels.get(part)
+                    or (f"{self.name(name)} {word}" if _BARE.fullmatch(word) else word)
+                )
             )
-            for name, part in zip(columns, levels.get(level, [level]), strict=False)
-        ]
         return " & ".join(parts[:1] if level == POOLED else parts)
 
     @cached_property
@@ -149,6 +157,11 @@ class Voice:
         if not re.search(r"[^\W\d]", name) or name.casefold() in {*_YES, "no", "false"}:
             return f"{self.name(target)} = {name}" if target else f"class {name}"
         return name
+
+    def decision(self, output: str) -> str:
+        """Such as "predicted to churn", or "predicted as approved"."""
+        event = self.event(output)
+        return f"predicted to {event.lower()}" if event.casefold() in _VERBS else f"predicted as {event}"
 
     def amount(self, output: str, change: float, *, unit: bool = True) -> str:
         """A difference between predictions: in percentage points, or in the target's unit."""
@@ -200,13 +213,23 @@ class Voice:
         return f"{value} ({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"
 
     def ratio(self, curve: list[float], contrast: list[int]) -> str:
-        """Such as " (×1.25)", for a model that multiplies."""
+        """Such as " That is ×1.25.", for a model that multiplies."""
         start, end = (curve[at] for at in contrast)
         multiplies = self.report.model.link == "log" and not self.probability and min(start, end) > 0
-        return f" (×{number(end / start)})" if multiplies else ""
+        return f" That is ×{number(end / start)}." if multiplies else ""
+
+
+def _is_flag(feature: Feature) -> bool:
+    return {*feature.grid} - {None} == {0, 1} and not (feature.withheld or feature.rare_levels)
 
 
 def _with_unit(text: str, unit: str | None) -> str:
     if unit == "percentile":
         return f"percentile {text}"
     return text if not unit else f"{text}%" if unit == "%" else f"{text} {printable(unit)}"
+
+
+def as_cell(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    risky = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(("\t", "\r")))
+    return f"'{cell}" if risky else cell

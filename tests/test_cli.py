@@ -62,9 +62,12 @@ def test_the_command_line_wins_over_the_config_and_expectations_gate(command, tm
 def test_compare_fails_only_on_a_new_hidden_effect(command, tmp_path):
     for name, hidden in (("old", False), ("new", True)):
         pdreport.build(*saved_inputs(tmp_path, hidden=hidden), tmp_path / name, target="y", jobs=1)
-    assert "(1 hidden)" in command("compare", "old", "new", "-o", "c", "--fail-on", "hidden", status=1).stdout
-    assert "New findings" in (tmp_path / "c/index.html").read_text(encoding="utf-8")
-    assert "gone" in command("compare", "new", "old", "-o", "c", "--fail-on", "hidden").stdout
+    assert (
+        "A hidden effect awaits review for x0"
+        in command("compare", "old", "new", "-o", "c", "--fail-on", "hidden", status=1).stdout
+    )
+    assert "Hidden and signed effects" in (tmp_path / "c/index.html").read_text(encoding="utf-8")
+    assert "The effect changed for x" in command("compare", "new", "old", "-o", "c", "--fail-on", "hidden").stdout
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,10 @@ def as_groups(cells: pd.Series, writing: Writing) -> pd.Series:
     if not is_text(cells):
         return plain_dtype(cells)
     counts = cells[cells.str.strip() != ""].value_counts()
-    values, written = infer(cells, writing).values, {*map(tidy, counts.index)} - NUMBER_BLANKS
+    reading, written = infer(cells, writing), {*map(tidy, counts.index)} - NUMBER_BLANKS
+    if reading.doubt and len(written) > _MOST_CODES:
+        raise InputError(reading.doubt)
+    values = (reading.other if reading.other and reading.other.values.dtype.kind == "M" else reading).values
     # Among a few values, "1.1" and "1.10" are two.
     if values.dtype.kind != "O" and (values.nunique() == len(written) or len(written) > _MOST_CODES):
         return values

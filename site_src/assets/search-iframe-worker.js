@@ -11,8 +11,26 @@ class MaterialSearch extends EventTarget {
   terminate() {}
 }
 
-// Zensical has a search of its own, which speaks another protocol.
+// Zensical's search speaks another protocol, so it keeps its own worker. From a file that runs in a hidden frame.
+class FramedWorker {
+  constructor(src) {
+    this.frame = document.body.appendChild(Object.assign(document.createElement("iframe"), { hidden: true }));
+    const inside = this.frame.contentWindow;
+    inside.postMessage = (data) => this.onmessage?.({ data: structuredClone(data) });
+    this.loaded = new Promise((onload) => inside.document.head.append(Object.assign(document.createElement("script"), { src, onload })));
+  }
+
+  postMessage(data) {
+    this.loaded.then(() => this.frame.contentWindow?.dispatchEvent(new MessageEvent("message", { data: structuredClone(data) })));
+  }
+
+  terminate() {
+    this.frame.remove();
+  }
+}
+
 if (!document.querySelector('meta[name="generator"][content*="zensical" i]')) window.Worker = MaterialSearch;
+else if (location.protocol === "file:") window.Worker = FramedWorker;
 
 function readPages(sections) {
   const plain = (html) => new DOMParser().parseFromString(html.replaceAll("<", " <"), "text/html").body.textContent;

@@ -46,7 +46,7 @@ def test_an_effect_holds_where_it_keeps_its_direction_and_half_its_size():
 def test_a_hidden_effect_that_other_fits_lack_still_leads_and_needs_its_review():
     report = pdreport.analyze(fit(), table(), other_fit=[fit(turn=0), fit(turn=0.1)])
     page = report_site(report).pages["index.md"]
-    assert "0 of 2 other fits, so it may be peculiar to this one" in page and "finding hidden" in page
+    assert "0 of 2 other fits, so it may be peculiar to this one" in page and "verdict hidden" in page
     assert len(report.unreviewed) == 2
 
 
@@ -99,7 +99,7 @@ def test_refits_leave_the_model_alone_repeat_exactly_and_say_which_rows_they_use
     assert pickle.dumps(model) == before and capfd.readouterr().out == ""
     assert report == pdreport.analyze(model, X, data.churn, refit=4, classes="no", jobs=1)
     assert effect_of(report, "age").fits.holds == 4 and max(effect_of(report, "age").fits.changes) < 0
-    assert "4 refits, each on 300 of this table's labelled rows" in report_site(report).pages["index.md"]
+    assert "4 refits, each on 300 of this table's labelled rows" in report_site(report).pages["about.md"]
     lacking = [effect for _, effect in report.effects() if 2 * effect.fits.holds < effect.fits.of]
     assert lacking and {effect.reading.fits for effect in lacking} == {"unsettled"}
 
@@ -160,7 +160,7 @@ def test_what_held_out_outcomes_bear_out_is_no_accident_though_other_fits_lack_i
     y = fit()(table()) + np.random.default_rng(0).normal(0, 0.3, 1000)
     report = pdreport.analyze(fit(), table(), y=y, held_out=True, other_fit=[fit(turn=0), fit(turn=0.1)])
     pages = report_site(report).pages
-    assert "finding hidden" in pages["index.md"] and "holds in 0 of 2 other fits" in pages["index.md"]
+    assert "verdict hidden" in pages["index.md"] and "holds in 0 of 2 other fits" in pages["index.md"]
     assert not any("peculiar" in page for page in pages.values())
 
 

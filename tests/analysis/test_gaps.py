@@ -62,7 +62,7 @@ def test_a_proxy_is_named_and_an_unrelated_column_gets_none(hiring):
     assert [proxy.feature for proxy in sex.proxies] == ["role", "hours"] and sex.recovery > 0.93
     assert (race.proxies, race.recovery, sex.direct, sex.carriers[0].feature) == ([], None, None, "role")
     card = card_readme(hiring[2])
-    assert "reveal sex better than chance" in card and "The false-positive rate is" in card
+    assert "inputs reveal sex." in card and "The share of others taken for a case is" in card
 
 
 def test_what_only_a_combination_gives_away_is_found():
@@ -134,7 +134,7 @@ def test_a_small_group_gets_enough_curves_and_changes_nothing_else():
         "over 70",
     ]
     page = report_site(report).pages["features/000-x0.md"]
-    assert "**By town.** Raising x0" in page and "**By age.**" not in page and "Any real difference is small." in page
+    assert "[By town](../groups-0.md).** Consider raising x0" in page and "By age" not in page
 
 
 def test_found_groups_are_described_by_a_column_that_is_no_input():
@@ -162,7 +162,7 @@ def test_many_levels_are_all_drawn_and_rare_ones_are_pooled_and_never_named(tmp_
     (gap,) = report.gaps
     assert (len(gap.levels), gap.pooled, sum(one.rows for one in gap.levels)) == (42, 2, 2400)
     assert "tiny" not in gap.between and "tiny (too few to judge)" in (tmp_path / "groups-0.html").read_text()
-    figure = (tmp_path / "figures/000-x0-0-by-0.svg").read_text()
+    figure = (tmp_path / "figures/groups-0.svg").read_text()
     assert all(f">ward {number}<" in figure for number in range(40))
     assert "Secretville" not in published_text(tmp_path)
 

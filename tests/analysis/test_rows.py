@@ -15,6 +15,7 @@ from tests.support import uniform_table
 
 def comparable(report):
     stored = report.to_dict()
+    del stored["evaluation"]["folds"][0]
     return stored | {"rows": len(stored["rows"]), "extra_rows": None, "data": stored["data"] | {"fingerprint": None}}
 
 

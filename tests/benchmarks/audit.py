@@ -65,7 +65,9 @@ def _claims(voice, feature, effect, every, slot, rows):
         yield "driver's direction", _leans(rows[one.feature], one.higher, changes)
     if turn := re.search(r"to a (peak|low) at ([−\d.,]*\d)", effect.sentence):
         at = [voice.value(feature.name, value) for value in feature.grid].index(turn[2])
-        curve = ice.mean(axis=0) * (1 if turn[1] == "peak" else -1)
+        # A family's own curve is held against the model in tests/analysis/test_families.py.
+        told = effect.together if " with it, " in effect.sentence else ice.mean(axis=0)
+        curve = np.array(told) * (1 if turn[1] == "peak" else -1)
         yield "turn", curve[:at].min() < curve[at] > curve[at + 1 :].min()
 
 

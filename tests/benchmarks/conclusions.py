@@ -50,6 +50,14 @@ def overfitted(seed):
     return pdreport.analyze(model, X[:2000], y[:2000], held_out=True, allow_mismatch=True, grid=24, jobs=1)
 
 
+def leaky(seed):
+    """One input is most of the count that is predicted."""
+    (model, X, y), rng = fitted("hour", "xgboost"), np.random.default_rng(seed)
+    X, rows = X.assign(members=rng.binomial(y, rng.beta(16, 4, len(y)))), rng.permutation(len(X))
+    model = clone(model).fit(X.iloc[rows[500:]], y.iloc[rows[500:]])
+    return pdreport.analyze(model, X.iloc[rows[:500]], y.iloc[rows[:500]], held_out=True, grid=24, jobs=1)
+
+
 def with_other_fits(seed, learn):
     """Three fits on other rows, which can or cannot learn what `yr` does."""
     (model, X, y), rng = fitted("hour", "xgboost"), np.random.default_rng(seed)
@@ -74,6 +82,7 @@ CASES = {
     "housing 1000": lambda s: analysed("housing", 1000, s),
     "titanic 400": lambda s: analysed("titanic", 400, s, learner="forest"),
     "overfitted": overfitted,
+    "leaky": leaky,
     "sure": lambda s: analysed("telco", 2000, s, truth=lambda p, _: expit(0.6 * logit(p)), features="tenure"),
     "far too sure": lambda s: analysed("telco", 2000, s, model=lambda p, _: expit(5 * logit(p)), features="tenure"),
     "low": lambda s: analysed("telco", 2000, s, truth=lambda p, _: expit(logit(p) + 0.5), features="tenure"),
@@ -124,6 +133,7 @@ def small_segments(report):
 KINDS = {  # how to see it in a report, where it is true, and where it is false
     "any alarm": (lambda report: bool(report.alarms), "overfitted", SOUND),
     "noise": (alarm("noise"), "overfitted", SOUND),
+    "leak": (alarm("leak"), "leaky", SOUND),
     "too sure": (alarm("too-sure"), "sure", SOUND),
     "log loss": (alarm("log-loss"), "far too sure", SOUND),
     "level": (alarm("level"), "low", SOUND),
@@ -143,7 +153,7 @@ KINDS = {  # how to see it in a report, where it is true, and where it is false
     "error rates differ": (gap("false_positive_rate", "shown"), "contract", SOUND),
     "proxy": (lambda report: report.gaps[0].recovery is not None, "contract", SOUND),
     "effect differs between groups": (any_segments, "workingday 500", SOUND),
-    "effect hardly differs": (small_segments, "hour 8000", ["workingday 120", "workingday 500"]),
+    "effect hardly differs": (small_segments, "wide", ["workingday 120", "workingday 500"]),
     "holds in other fits": (reading("yr", "fits", "shown"), "fits learn", ["fits cannot"]),
     "peculiar to this fit": (reading("yr", "fits", "small"), "fits cannot", ["fits learn"]),
 }

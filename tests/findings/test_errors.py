@@ -52,8 +52,8 @@ def test_a_bands_interval_is_students_and_the_sentence_names_where_the_model_is_
     assert (bands[0].error.low, bands[0].error.high) == pytest.approx(tuple(expected), abs=0.005)
     assert [band.off for band in bands] == [False, True, False]
     assert (
-        "too low by more than chance in 1 of 3 bands. Where plan is b"
-        in report_site(report).pages["features/001-plan.md"]
+        "too low by more than chance in 1 of 3 bands. One is where plan is b"
+        in report_site(report).pages["features/small.md"]
     )
     assert [student(freedom) for freedom in (2, 4, 30)] == pytest.approx(stats.t.ppf(0.975, [2, 4, 30]), rel=0.011)
 

@@ -152,7 +152,7 @@ def test_an_interval_that_rests_on_few_rows_is_not_shown():
         (lambda: pytest.importorskip("xgboost").XGBRegressor(objective="reg:gamma", n_estimators=10), 2),
     ],
 )
-def test_a_model_of_counts_or_amounts_gets_deviance_lift_and_ratios(model, power):
+def test_a_model_of_counts_or_amounts_gets_deviance_and_ratios(model, power):
     rng = np.random.default_rng(0)
     X = uniform_table(1000, 2).assign(x1=lambda t: (t.x1 > 0) * 1)
     years = pd.Series(rng.uniform(0.2, 1, 1000))
@@ -166,4 +166,4 @@ def test_a_model_of_counts_or_amounts_gets_deviance_lift_and_ratios(model, power
         metrics.d2_tweedie_score(y / years, rates, **given), 1e-4
     )
     ratio = model.predict(X.assign(x1=1)).mean() / model.predict(X.assign(x1=0)).mean()
-    assert f"(×{ratio:.3g})" in report.by_name["x1"].lead.sentence and "Lift chart" in card_readme(report)
+    assert f"average by {ratio:.3g}." in report.by_name["x1"].lead.sentence and "calibration.png" in card_readme(report)

@@ -33,8 +33,8 @@ def test_opposite_slopes_are_hidden_with_two_groups_cut_at_zero():
 
 def test_the_sentence_is_in_the_datas_units(churn_report):
     assert effect_of(churn_report, "discount").sentence == (
-        "On average discount does nothing, but that hides two groups. Where tenure ≤ 12 (47% of rows), raising "
-        "discount from 0 to 30 lowers the predicted spend by 15. Elsewhere it raises it by 15."
+        "On average discount does nothing, but that hides two groups. Consider raising discount from 0 to 30. "
+        "Where tenure ≤ 12 (47% of rows), that lowers the predicted spend by 15. Elsewhere it raises it by 15."
     )
     assert verdicts(churn_report) == {
         "tenure": "heterogeneous",
@@ -202,9 +202,11 @@ def test_a_sum_of_other_features_is_far_from_data_when_moved_alone():
 
 
 @pytest.mark.parametrize(("off_data", "disagrees"), [(0, False), (5, True)])
-def test_ale_stands_beside_pd_for_dependent_features(off_data, disagrees):
+def test_ale_stands_beside_pd_for_dependent_features_in_no_family(off_data, disagrees, save):
     X = uniform_table(2000, 2).assign(x1=lambda t: t.x0 + 0.1 * t.x1)
-    feature = pdreport.analyze(lambda t: (t.x0 + off_data * (t.x0 - t.x1) ** 2).to_numpy(), X).by_name["x0"]
+    apart = save('[families]\nx0 = ["x0"]', "c.toml")
+    report = pdreport.analyze(lambda t: (t.x0 + off_data * (t.x0 - t.x1) ** 2).to_numpy(), X, config=apart)
+    feature = report.by_name["x0"]
     effect = feature.effects[0]
     assert feature.dependent[0].feature == "x1" and effect.ale_disagrees == disagrees
     np.testing.assert_allclose(np.diff(effect.ale).sum(), np.ptp(feature.grid), rtol=0.15)

@@ -11,7 +11,8 @@ import pytest
 
 import pdreport
 from pdreport.report.stored import report_json
-from pdreport.site.figures.files import report_figures
+from pdreport.site.figures.files import figures_of_card, other_figures, page_figures
+from pdreport.site.names import feature_figures
 from pdreport.site.pages import card_readme, report_site
 from pdreport.site.words.texts import apply_texts
 
@@ -127,7 +128,7 @@ def test_any_edit_is_refused_or_can_be_shown(tmp_path):
         report = apply_texts(report, replace(report.texts, reviewed={}), Mock(), {})
         assert report_site(report).pages and card_readme(report) and repr(pdreport.compare(report, report))
         if rng.random() < 0.02:
-            assert all(report_figures(batch, report) for batch in ("features", "overview", "small", "card"))
+            assert page_figures(report, feature_figures(report)) and other_figures(report) and figures_of_card(report)
     assert len(refused) > 500
 
 

@@ -194,7 +194,7 @@ def test_search_works_under_zensical(browser, sensors, tmp_path):
         page.goto((tmp_path / "s/site/guide.html").as_uri())
         page.locator(".md-search__button").click()
         page.keyboard.type("Female", delay=40)
-        page.locator("a[href*='female'][href*='h=']").first.wait_for(timeout=10_000)
+        page.locator("a[href^='file:'][href*='female']").first.wait_for(timeout=10_000)
 
 
 def test_the_document_prints_to_a_readable_length_with_many_features(browser, tmp_path):

@@ -1,3 +1,4 @@
+import html
 import re
 
 import markdown
@@ -56,7 +57,7 @@ def test_the_cards_licence_is_one_that_the_hub_accepts(save, given, metadata):
 
 
 def test_lists_keep_their_nesting_and_wrapped_lines_are_joined():
-    text = "Two uses,\nboth internal:\n- Calls to customers who\n  may leave\n  - by day\n  - by night\n- Letters\n\nNo other."
-    page = re.sub(r"\n", "", markdown.markdown(paragraphs(text)))
-    nested = "<li>Calls to customers who may leave<ul><li>by day</li><li>by night</li></ul></li><li>Letters</li>"
-    assert page == f"<p>Two uses, both internal:</p><ul>{nested}</ul><p>No other.</p>"
+    text = "Two uses,\nboth ours:\n- Calls to those who\n  may leave\n  - by day\n  - by night\n- Letters\n\nNo other."
+    page = html.unescape(markdown.markdown(paragraphs(text))).replace("\n", "")
+    nested = "<li>Calls to those who may leave<ul><li>by day</li><li>by night</li></ul></li><li>Letters</li>"
+    assert page == f"<p>Two uses, both ours:</p><ul>{nested}</ul><p>No other.</p>"

@@ -132,7 +132,7 @@ def test_slopes_keep_the_steepest_step(values):
 
 
 def test_a_far_value_makes_only_its_own_half_of_a_step_faint():
-    X = uniform_table(1000, 1).assign(flag=lambda t: (t.x0 > 0) * 1)
+    X = uniform_table(1000, 1).assign(flag=lambda t: (t.x0 > 0) + 1)
     report = pdreport.analyze(lambda t: (t.x0 + t.flag).to_numpy(), X)
     (ax,) = pdreport.plot(report, "flag", "individual").axes
     near = "".join(report.by_name["flag"].lead.sample.far).count("0")

@@ -121,7 +121,7 @@ def test_an_interaction_is_told_in_words_and_every_empty_cell_is_marked():
     X = uniform_table(1500, 2).assign(flag=lambda t: (t.x1 > 0) * 1, gappy=lambda t: t.x0.mask(t.x0 > 0.9))
     report = pdreport.analyze(lambda t: (t.x0 * (2 * t.flag - 1)).to_numpy(), X, pairs=["x0:flag", "gappy:x0"])
     assert re.search(
-        r"flag is no, that gives −1\.\d\. Where flag is yes, that gives \+1",
+        r"flag is no, that gives −2\. Where flag is yes, that gives \+2",
         report_site(report).pages["interactions.md"],
     )
     (pair,) = (one for one in report.pairs if "gappy" in one.features)

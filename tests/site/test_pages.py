@@ -40,7 +40,7 @@ def test_any_text_stays_text(text):
 
 def test_the_overview_leads_with_the_finding(churn_site):
     text = text_of(churn_site / "index.html")
-    order = ["predicts spend", "1 of 5 features has a hidden effect: discount.", "On average discount", "All features"]
+    order = ["predicts spend", "1 of 5 features has a hidden effect: discount.", "but that hides two", "Typical move"]
     assert [text.index(part) for part in order] == sorted(text.index(part) for part in order)
 
 

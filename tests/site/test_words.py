@@ -20,7 +20,10 @@ from tests.support import effect_of, uniform_table
         (lambda x: -np.maximum(x, 50), "is nearly flat up to 50, then falls. Raising"),
         (lambda x: x + 90 * (x > 62), "rises. It jumps by 95 between 60 and 65. Raising"),
         (lambda x: x + 300 * (x == 50), "rises. It spikes at 50. Raising"),
-        (lambda x: 1.0 * (abs(x - 50) < 22), "is nearly flat up to 25, rises, stays level from 30 to 70, falls"),
+        (
+            lambda x: 1.0 * (abs(x - 50) < 22),
+            "is nearly flat up to 25, then rises. It then stays level from 30 to 70, then falls",
+        ),
         (lambda x: np.sin(x / 5), "goes up and down: it is highest at"),
     ],
 )
@@ -124,7 +127,9 @@ def test_two_peaks_are_both_named():
 
 @pytest.mark.parametrize(("sign", "heading"), [(1, "Rises most at"), (-1, "Falls most at")])
 def test_the_drivers_table_names_first_where_rows_react_most(sign, heading):
-    report = pdreport.analyze(lambda t: (sign * t.x0 * (2 + t.x1 + t.x2)).to_numpy(), uniform_table(1000, 3))
+    report = pdreport.analyze(
+        lambda t: (sign * t.x0 * (4 + t.iloc[:, 1:].sum(axis=1))).to_numpy(), uniform_table(1000, 6)
+    )
     page = report_site(report).pages["features/000-x0.md"]
     assert f"| {heading} | And least at |" in page and re.search(r"\| x1 \| high \| low \|", page)
 

@@ -136,8 +136,9 @@ def pairs_with(report: Report, feature: Feature) -> list[tuple[int, Pair]]:
 def pair_text(voice: Voice, pair: Pair) -> str:
     first, second = map(voice.name, pair.features)
     if not pair.interacts:
-        amount = voice.amount(pair.output, pair.h)
-        return f"On average, the separate effects of these two add up to within about {amount}."
+        h = voice.rounded(pair.output, pair.h)
+        within = f" to within about {voice.amount(pair.output, h)}" * bool(h)
+        return f"On average, the separate effects of these two add up{within}."
     text = f"The effect of {first} depends on {second}."
     if pair.corners:
         (start, end, *others), rows = pair.corners, pair.pd

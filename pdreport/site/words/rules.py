@@ -79,18 +79,18 @@ def where_text(voice: Voice, conditions: list[Condition]) -> str:
 
 
 def traits_text(voice: Voice, traits: list[Trait]) -> str:
-    return "; ".join(_trait_text(voice, trait) for trait in traits) + "."
+    return " ".join(f"{_trait_text(voice, trait)}." for trait in traits)
 
 
 def _trait_text(voice: Voice, trait: Trait) -> str:
     name = voice.name(trait.feature)
     if trait.statistic == "median":
         inside, outside = (voice.value(trait.feature, value, unit=True) for value in (trait.inside, trait.outside))
-        return f"typical {name} is {inside} against {outside}"
+        return f"Typical {name} is {inside}, against {outside}"
     inside, outside = (percent(float(share or 0)) for share in (trait.inside, trait.outside))
     if isinstance(trait.level, str) and any(gap.column == trait.feature for gap in voice.report.gaps):
         return f"{inside} are {voice.group(trait.feature, trait.level)}, against {outside}"
-    return f"{name} is {voice.value(trait.feature, trait.level)} for {inside} against {outside}"
+    return f"{name} is {voice.value(trait.feature, trait.level)} for {inside}, against {outside}"
 
 
 def _about(voice: Voice, feature: str, conditions: list[Condition], most: int | None) -> str:

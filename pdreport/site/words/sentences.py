@@ -68,7 +68,7 @@ def _differing(voice: Voice, feature: Feature, effect: Effect) -> str:
     path = course(voice, feature, effect)
     if path and not one_way(effect):
         return f"{path}{points_apart(voice, feature, effect)} But {who} differ. {_who(voice, feature, effect)}"
-    step = f"On average, {_step(voice, feature, effect)}, but {who} differ."
+    step = f"On average, {_step(voice, feature, effect)}, but {who} differ.{voice.ratio(effect.pd, effect.contrast)}"
     return f"{_shape_first(voice, feature, effect)} {step} {_who(voice, feature, effect, again=True)}"
 
 

@@ -213,10 +213,10 @@ class Voice:
         return f"{value} ({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"
 
     def ratio(self, curve: list[float], contrast: list[int]) -> str:
-        """Such as " That is ×1.25.", for a model that multiplies."""
+        """Such as " That multiplies the average by 1.25.", for a model that multiplies."""
         start, end = (curve[at] for at in contrast)
         multiplies = self.report.model.link == "log" and not self.probability and min(start, end) > 0
-        return f" That is ×{number(end / start)}." if multiplies else ""
+        return f" That multiplies the average by {number(end / start)}." if multiplies else ""
 
 
 def _is_flag(feature: Feature) -> bool:

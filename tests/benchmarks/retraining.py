@@ -1,7 +1,8 @@
-"""How many sign-offs last through another seed of one recipe: `python -m tests.benchmarks.sign_offs`."""
+"""What another seed of one recipe does to sign-offs and to a comparison: `python -m tests.benchmarks.retraining`."""
 
 import argparse
 import warnings
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 
 import pdreport
+from pdreport.site.words.comparing import behaviour_text
 from tests.benchmarks import tables
 
 RANDOM = {
@@ -39,7 +41,10 @@ def trial(table, learner, seed):
         for _, effect in first.findings:
             pdreport.review(first, effect.id, by="A", note="Fine.", config=config)
         later = pdreport.analyze(fits[1], X, allow_mismatch=True, jobs=1, config=config)
-    return [(table, learner, one.lapsed or "holds") for one in later.texts.sign_offs.values()]
+    comparison = pdreport.compare(first, replace(later, texts=first.texts))
+    lapses = [one.lapsed for one in later.texts.sign_offs.values()]
+    quiet = behaviour_text(comparison).startswith("Nothing material")
+    return table, learner, len(lapses), lapses.count(None), 1, quiet
 
 
 def main():
@@ -47,8 +52,9 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[401, 402])
     cases = product(tables.TABLES, RANDOM, parser.parse_args().seeds)
     found = Parallel(-1)(delayed(trial)(*case) for case in cases)
-    table = pd.DataFrame([row for rows in found for row in rows], columns=["table", "learner", "standing"])
-    print(pd.crosstab([table.table, table.learner], table.standing, margins=True).to_string())
+    table = pd.DataFrame(found, columns=["table", "learner", "signed", "kept", "pairs", "nothing material"])
+    sums = table.groupby(["table", "learner"]).sum()
+    print(sums.to_string(), sums.sum().to_string(), sep="\n")
 
 
 if __name__ == "__main__":

@@ -3,10 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pdreport.api import analyze, build, compare, ice, load, plot, render, review
+from pdreport.api import analyze, build, compare, explain, ice, load, plot, render, review
 from pdreport.errors import InputError
 from pdreport.progress import Progress
 from pdreport.report.effects import Effect, Feature, Subgroup
+from pdreport.report.explanation import Explanation
 from pdreport.report.measures import Check
 from pdreport.report.schema import Report
 from pdreport.report.values import Condition
@@ -22,6 +23,7 @@ __all__ = [
     "Condition",
     "Curves",
     "Effect",
+    "Explanation",
     "Feature",
     "InputError",
     "Progress",
@@ -31,6 +33,7 @@ __all__ = [
     "analyze",
     "build",
     "compare",
+    "explain",
     "ice",
     "load",
     "plot",

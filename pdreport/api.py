@@ -9,12 +9,22 @@ from dataclasses import replace
 from functools import wraps
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar
 
 from pdreport.config import CONFIG_NAME, Config, config_mark, read_config
 from pdreport.errors import InputError, did_you_mean
 from pdreport.numerals import listing
-from pdreport.options import PUBLISHED_OPTIONS, Codes, Options, Scale, help_for, option_name, read_options, split_names
+from pdreport.options import (
+    OPTIONS_OF,
+    PUBLISHED_OPTIONS,
+    Codes,
+    Options,
+    help_for,
+    option_name,
+    read_options,
+    signature_with_options,
+    split_names,
+)
 from pdreport.progress import Progress, logged
 from pdreport.report.review import merged_texts
 from pdreport.report.schema import Report
@@ -26,6 +36,7 @@ if TYPE_CHECKING:
     from pdreport.analysis.examination import Helpers
     from pdreport.analysis.ice import Curves
     from pdreport.report.comparison import Comparison
+    from pdreport.report.explanation import Explanation
 
 AnyPath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | int | Iterable[str | int]
@@ -38,8 +49,9 @@ _Result = TypeVar("_Result")
 
 
 def _with_options(function: Callable[_Keywords, _Result]) -> Callable[_Keywords, _Result]:
-    """Add each option's help to the docstring, and answer a keyword that it lacks with the nearest that it has."""
-    known = inspect.signature(function).parameters
+    """Add its options to its signature and docstring, and answer a keyword that it lacks with the nearest."""
+    whole = signature_with_options(function, lambda _: inspect.Parameter.empty)
+    known = whole.parameters
 
     @wraps(function)
     def checked(*arguments: _Keywords.args, **keywords: _Keywords.kwargs) -> _Result:
@@ -57,53 +69,21 @@ def _with_options(function: Callable[_Keywords, _Result]) -> Callable[_Keywords,
     lines = [
         textwrap.fill(f"{name}: {help_for(name)}", 100, initial_indent=" " * 4, subsequent_indent=" " * 8)
         for name in known
-        if name in Options.model_fields
+        if name in OPTIONS_OF[function.__name__]
     ]
+    vars(checked)["__signature__"] = whole
     checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Options, where None means the default:", *lines])
     return checked
 
 
 @_with_options
-def ice(
-    model: Any,
-    X: Any,
-    *,
-    target: Names | None = None,
-    classes: Names | None = None,
-    features: Names | None = None,
-    rows: int | Literal["all"] | None = None,
-    grid: int | None = None,
-    seed: int | None = None,
-    weights: str | None = None,
-    id: str | None = None,
-    drop: Names | None = None,
-    prepare: AnyPath | Callable[[Any], Any] | None = None,
-    before: Any = None,
-    codes: Literal["sorted"] | Mapping[str, Mapping[Any, float]] | None = None,
-    missing: float | str | Iterable[float | str] | None = None,
-    fill: str | Iterable[str] | Mapping[str, Any] | None = None,
-    probabilities: bool | None = None,
-    target_scale: Scale | None = None,
-    exposure: str | None = None,
-    allow_mismatch: bool | None = None,
-    imports: AnyPath | Iterable[AnyPath] | None = None,
-    trust: Names | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    percent: Literal["fraction", "points"] | None = None,
-    dash: Literal["zero", "missing"] | None = None,
-    sheet: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    verbose: bool | None = None,
-) -> dict[str, Curves]:
+def ice(model: Any, X: Any, **given: Any) -> dict[str, Curves]:
     """The curves of every feature, for all rows of X in their order, or for a sample of `rows`.
 
     `model` and `X` are objects or paths. `id` and `drop` only set columns aside. The table is taken as it is:
     only a report checks it against the one that trained the model.
     """
-    options, _ = settle(None, {**locals(), "rows": "all" if rows is None else rows})
+    options, _ = settle(None, given | {"rows": "all" if given.get("rows") is None else given["rows"]})
     from pdreport.analysis.ice import all_curves
     from pdreport.models.loading.files import code_files
     from pdreport.models.loading.own_code import importable
@@ -113,61 +93,13 @@ def ice(
 
 
 @_with_options
-def analyze(
-    model: Any,
-    X: Any,
-    y: Any = None,
-    *,
-    config: AnyPath | None = None,
-    target: Names | None = None,
-    held_out: bool | None = None,
-    classes: Names | None = None,
-    features: Names | None = None,
-    pairs: str | Iterable[str | tuple[str, str]] | None = None,
-    rows: int | Literal["all"] | None = None,
-    grid: int | None = None,
-    seed: int | None = None,
-    weights: str | None = None,
-    group_by: Names | None = None,
-    threshold: float | None = None,
-    other_fit: Any = None,
-    refit: int | None = None,
-    withhold: Names | None = None,
-    publish: Names | None = None,
-    id: str | None = None,
-    drop: Names | None = None,
-    export_rows: AnyPath | None = None,
-    fail_on: Names | None = None,
-    title: str | None = None,
-    summary: AnyPath | None = None,
-    prepare: AnyPath | Callable[[Any], Any] | None = None,
-    before: Any = None,
-    codes: Literal["sorted"] | Mapping[str, Mapping[Any, float]] | None = None,
-    missing: float | str | Iterable[float | str] | None = None,
-    fill: str | Iterable[str] | Mapping[str, Any] | None = None,
-    probabilities: bool | None = None,
-    target_scale: Scale | None = None,
-    exposure: str | None = None,
-    query: str | None = None,
-    allow_mismatch: bool | None = None,
-    imports: AnyPath | Iterable[AnyPath] | None = None,
-    trust: Names | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    percent: Literal["fraction", "points"] | None = None,
-    dash: Literal["zero", "missing"] | None = None,
-    sheet: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    verbose: bool | None = None,
-) -> Report:
+def analyze(model: Any, X: Any, y: Any = None, *, config: AnyPath | None = None, **given: Any) -> Report:
     """Curves, verdicts and groups, with no site.
 
     `model` and `X` are objects or paths, and `y` holds the labels. `config` names a pdreport.toml, over which
     the keywords win.
     """
-    options, written = settle(config, locals())
+    options, written = settle(config, given)
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import write_summary
 
@@ -189,56 +121,14 @@ def build(
     y: Any = None,
     config: AnyPath | None = None,
     progress: Progress | None = None,
-    target: Names | None = None,
-    held_out: bool | None = None,
-    classes: Names | None = None,
-    features: Names | None = None,
-    pairs: str | Iterable[str | tuple[str, str]] | None = None,
-    rows: int | Literal["all"] | None = None,
-    grid: int | None = None,
-    seed: int | None = None,
-    weights: str | None = None,
-    group_by: Names | None = None,
-    threshold: float | None = None,
-    other_fit: Any = None,
-    refit: int | None = None,
-    withhold: Names | None = None,
-    publish: Names | None = None,
-    id: str | None = None,
-    drop: Names | None = None,
-    export_rows: AnyPath | None = None,
-    fail_on: Names | None = None,
-    title: str | None = None,
-    source: AnyPath | None = None,
-    summary: AnyPath | None = None,
-    prepare: AnyPath | Callable[[Any], Any] | None = None,
-    before: Any = None,
-    codes: Literal["sorted"] | Mapping[str, Mapping[Any, float]] | None = None,
-    missing: float | str | Iterable[float | str] | None = None,
-    fill: str | Iterable[str] | Mapping[str, Any] | None = None,
-    probabilities: bool | None = None,
-    target_scale: Scale | None = None,
-    exposure: str | None = None,
-    query: str | None = None,
-    allow_mismatch: bool | None = None,
-    imports: AnyPath | Iterable[AnyPath] | None = None,
-    trust: Names | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    percent: Literal["fraction", "points"] | None = None,
-    dash: Literal["zero", "missing"] | None = None,
-    sheet: str | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    verbose: bool | None = None,
+    **given: Any,
 ) -> Report:
     """`analyze`, then `render` into `out`.
 
     `model` and `data` are objects or paths, and `y` holds the labels. `config` names a pdreport.toml, over which
     the keywords win. `progress` is told of each stage and warning.
     """
-    options, written = settle(config, locals())
+    options, written = settle(config, given | {"out": out})
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import publish_report, site_executor
 
@@ -259,12 +149,7 @@ def render(
     *,
     config: AnyPath | None = None,
     progress: Progress | None = None,
-    fail_on: Names | None = None,
-    title: str | None = None,
-    source: AnyPath | None = None,
-    summary: AnyPath | None = None,
-    jobs: int | None = None,
-    verbose: bool | None = None,
+    **given: Any,
 ) -> Path:
     """Write the site for a report, or for a stored one, and return the path of its first page.
 
@@ -274,7 +159,7 @@ def render(
     """
     if not isinstance(report, Report):
         out, report = out or report_folder(Path(report)), load(report)
-    options, written = settle(config, locals())
+    options, written = settle(config, given | {"out": out})
     from pdreport.analysis.alarms import with_alarms
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import publish_report, site_executor
@@ -301,6 +186,40 @@ def render(
         publish_report(report, options, executor, progress)
     _tell_gates(report, options, progress)
     return options.out / "index.html"
+
+
+@_with_options
+def explain(
+    model: Any,
+    X: Any,
+    *,
+    row: int | None = None,
+    where: str | Iterable[str] | Mapping[str, Any] | None = None,
+    case: Any = None,
+    out: AnyPath | None = None,
+    config: AnyPath | None = None,
+    **given: Any,
+) -> Explanation:
+    """Why one row gets its prediction, and what would change it. With `out`, also write that as one HTML file.
+
+    `model` and `X` are objects or paths. Name the row in one way: `row` counts from 0, `where` is COL=VALUE or a
+    dict, and `case` is a row that is not in the table, as a file, a dict or a frame. `config` names a pdreport.toml.
+    """
+    options, written = settle(config, given)
+    from pdreport.analysis.explanation import explain_row
+    from pdreport.site.folder import check_private_page, write_whole
+    from pdreport.tables.chosen import ChosenRow
+
+    chosen = ChosenRow(row, where, case, options)
+    if out is not None:
+        check_private_page(Path(out), options.out)
+    with logged(options.verbose):
+        explanation = explain_row(model, X, chosen, options, written)
+    if out is not None:
+        from pdreport.site.explanation import explanation_page
+
+        write_whole(Path(out), [explanation_page(explanation)])
+    return explanation
 
 
 def plot(

@@ -4,18 +4,19 @@ import gc
 import io
 import shlex
 import signal
+import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from pdreport import api, terminal
 from pdreport.config import CONFIG_NAME, config_mark
 from pdreport.errors import InputError
-from pdreport.options import DEFAULT_OUT, help_for
+from pdreport.options import DEFAULT_OUT, Options, help_for, signature_with_options
 from pdreport.report.stored import report_folder
 from pdreport.site.names import BUNDLE
 from pdreport.version import __version__
@@ -23,26 +24,46 @@ from pdreport.version import __version__
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
-def _option(name: str, metavar: str | None, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=help_for(name), show_default=False)
+_FLAGS = {
+    "out": ["-o", "--out"],
+    "held_out": ["--held-out/--not-held-out"],
+    "classes": ["--class"],
+    "imports": ["--import"],
+    "verbose": ["-v", "--verbose"],
+}
+_PAGE = Path("explanation.html")
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+
+def _flags(name: str) -> list[str]:
+    return _FLAGS.get(name, [f"--{name.replace('_', '-')}"])
 
 
 def _other(metavar: str, text: str, *flags: str) -> Any:
-    return typer.Option(*flags, metavar=metavar, help=text, show_default=False)
+    return typer.Option(*flags, metavar=metavar or None, help=text, show_default=False)
+
+
+def _option(name: str) -> Any:
+    """Its value stays text, since `Options` checks it."""
+    field = Options.model_fields[name]
+    kind: Any = bool if field.default is False else list[str] if field.default in ((), {}) else str
+    return Annotated[kind | None, _other(str(field.title), help_for(name), *_flags(name))]
+
+
+def _with_options(command: _Command) -> _Command:
+    vars(command)["__signature__"] = whole = signature_with_options(command, _option)
+    command.__annotations__ = {name: one.annotation for name, one in whole.parameters.items()}
+    return command
 
 
 _Text = str | None
 _Texts = list[str] | None
-_Whole = int | None
 _File = Path | None
-_Out = Annotated[_File, _option("out", "DIR", "-o", "--out")]
+_Model = Annotated[
+    Path, typer.Argument(help="A saved model, an MLflow folder, or FILE.py:NAME. Loading a pickle runs its code.")
+]
+_Data = Annotated[Path, typer.Argument(help="A table of rows: CSV, Parquet, Excel, Feather, JSON lines or .npy.")]
 _Config = Annotated[_File, _other("FILE", f"The config file. Default: {CONFIG_NAME}, if it is here.")]
-_Title = Annotated[_Text, _option("title", "TEXT")]
-_FailOn = Annotated[_Texts, _option("fail_on", "GATE")]
-_Source = Annotated[_File, _option("source", "DIR")]
-_Summary = Annotated[_File, _option("summary", "FILE")]
-_Jobs = Annotated[_Whole, _option("jobs", "N")]
-_Verbose = Annotated[bool | None, _option("verbose", None, "-v", "--verbose")]
 
 
 def _version(asked: bool) -> None:
@@ -61,72 +82,38 @@ def _root(
 
 
 @app.command()
-def build(
-    model: Annotated[
-        Path, typer.Argument(help="A saved model, an MLflow folder, or FILE.py:NAME. Loading a pickle runs its code.")
-    ],
-    data: Annotated[Path, typer.Argument(help="A table of rows: CSV, Parquet, Excel, Feather, JSON lines or .npy.")],
-    out: _Out = None,
-    target: Annotated[_Texts, _option("target", "COL")] = None,
-    held_out: Annotated[bool | None, _option("held_out", None, "--held-out/--not-held-out")] = None,
-    classes: Annotated[_Texts, _option("classes", "LABEL", "--class")] = None,
-    features: Annotated[_Texts, _option("features", "A,B")] = None,
-    pairs: Annotated[_Texts, _option("pairs", "A:B")] = None,
-    rows: Annotated[_Text, _option("rows", "N|all")] = None,
-    grid: Annotated[_Whole, _option("grid", "N")] = None,
-    seed: Annotated[_Whole, _option("seed", "N")] = None,
-    weights: Annotated[_Text, _option("weights", "COL")] = None,
-    group_by: Annotated[_Texts, _option("group_by", "COL")] = None,
-    threshold: Annotated[float | None, _option("threshold", "P")] = None,
-    other_fit: Annotated[list[Path] | None, _option("other_fit", "FILE")] = None,
-    refit: Annotated[_Whole, _option("refit", "N")] = None,
-    id: Annotated[_Text, _option("id", "COL")] = None,
-    withhold: Annotated[_Texts, _option("withhold", "COL")] = None,
-    publish: Annotated[_Texts, _option("publish", "COL")] = None,
-    drop: Annotated[_Texts, _option("drop", "A,B")] = None,
-    export_rows: Annotated[_File, _option("export_rows", "FILE")] = None,
-    fail_on: _FailOn = None,
-    config: _Config = None,
-    title: _Title = None,
-    source: _Source = None,
-    summary: _Summary = None,
-    prepare: Annotated[_Text, _option("prepare", "FILE.py:NAME")] = None,
-    before: Annotated[list[Path] | None, _option("before", "FILE")] = None,
-    codes: Annotated[_Text, _option("codes", "sorted")] = None,
-    missing: Annotated[_Texts, _option("missing", "VALUE")] = None,
-    fill: Annotated[_Texts, _option("fill", "COL=VALUE")] = None,
-    probabilities: Annotated[bool | None, _option("probabilities", None, "--probabilities")] = None,
-    target_scale: Annotated[_Text, _option("target_scale", "SCALE")] = None,
-    exposure: Annotated[_Text, _option("exposure", "COL")] = None,
-    query: Annotated[_Text, _option("query", "COL")] = None,
-    allow_mismatch: Annotated[bool | None, _option("allow_mismatch", None, "--allow-mismatch")] = None,
-    imports: Annotated[list[Path] | None, _option("imports", "FILE.py", "--import")] = None,
-    trust: Annotated[_Texts, _option("trust", "TYPE")] = None,
-    encoding: Annotated[_Text, _option("encoding", "NAME")] = None,
-    decimal: Annotated[_Text, _option("decimal", ".|,")] = None,
-    date_order: Annotated[_Text, _option("date_order", "ORDER")] = None,
-    percent: Annotated[_Text, _option("percent", "fraction|points")] = None,
-    dash: Annotated[_Text, _option("dash", "zero|missing")] = None,
-    sheet: Annotated[_Text, _option("sheet", "NAME")] = None,
-    jobs: _Jobs = None,
-    scheduler: Annotated[_Text, _option("scheduler", "ADDRESS")] = None,
-    verbose: _Verbose = None,
-) -> None:
+@_with_options
+def build(model: _Model, data: _Data, config: _Config = None, **given: Any) -> None:
     """Analyse a model on a table, and write the report."""
-    given = {**locals(), "config": _config_file(config)}
     with terminal.watching() as progress:
-        report = api.build(**given, progress=progress)
-    terminal.show_report(report, api.settle(given["config"], given)[0].out)
+        report = api.build(model, data, config=_config_file(config), progress=progress, **given)
+    terminal.show_report(report, api.settle(_config_file(config), given)[0].out)
     _exit_if(progress.tripped)
 
 
 @app.command()
-def demo(out: _Out = None) -> None:
+@_with_options
+def explain(
+    model: _Model,
+    data: _Data,
+    row: Annotated[int | None, _other("N", "The row to explain, counted from 0.")] = None,
+    where: Annotated[_Texts, _other("COL=VALUE", "Or the one row with this value. Repeat it for more.")] = None,
+    case: Annotated[_File, _other("FILE", "Or a table of one row, with the same columns.")] = None,
+    out: Annotated[Path, _other("FILE", f"The page. Default: {_PAGE}.", "-o", "--out")] = _PAGE,
+    config: _Config = None,
+    **given: Any,
+) -> None:
+    """Say why one row gets its prediction, and what would change it."""
+    found = api.explain(model, data, row=row, where=where, case=case, out=out, config=_config_file(config), **given)
+    terminal.show_explanation(found, out)
+
+
+@app.command()
+def demo(out: Annotated[Path, _other("DIR", help_for("out"), "-o", "--out")] = DEFAULT_OUT) -> None:
     """Build the report of a made-up model, and leave its files beside it."""
     from pdreport.demo import GROUP, TARGET, write_demo
     from pdreport.site.folder import check_replaceable, replacing
 
-    out = out or DEFAULT_OUT
     check_replaceable(out, "report")
     inputs = (out if out.name not in ("", "..") else out.resolve()).with_name(f"{out.resolve().name}-inputs")
     with terminal.watching() as progress:
@@ -137,27 +124,22 @@ def demo(out: _Out = None) -> None:
         report = api.build(model, data, out, target=TARGET, held_out=True, group_by=GROUP, refit=5, progress=progress)
     again = ["pdreport", "build", str(model), str(data), "--target", TARGET, "--held-out"]
     again += ["--group-by", GROUP, "--refit", "5", "-o", str(out)]
-    print(f"To build it again: {shlex.join(again)}\n")
+    print(f"To build it again: {_as_typed(again)}\n")
     terminal.show_report(report, out)
 
 
 @app.command()
+@_with_options
 def render(
     report: Annotated[_File, typer.Argument(help="A report's folder. Default: the config's out, or report.")] = None,
     out: Annotated[_File, _other("DIR", "Write here, and not over the report.", "-o", "--out")] = None,
     config: _Config = None,
-    title: _Title = None,
-    fail_on: _FailOn = None,
-    source: _Source = None,
-    summary: _Summary = None,
-    jobs: _Jobs = None,
-    verbose: _Verbose = None,
+    **given: Any,
 ) -> None:
     """Rebuild the site and card from a stored report and the config, without the model."""
-    given = {**locals(), "config": _config_file(config)}
-    given["report"] = report or _usual_report(given["config"])
+    config = _config_file(config)
     with terminal.watching() as progress:
-        folder = api.render(**given, progress=progress).parent
+        folder = api.render(report or _usual_report(config), out, config=config, progress=progress, **given).parent
     terminal.show_report(api.load(folder), folder)
     _exit_if(progress.tripped)
 
@@ -174,7 +156,7 @@ def compare(
         _other("GATE", "Exit 1 if the new model is 'worse', or has a new or changed 'hidden' effect with no sign-off."),
     ] = None,
     names: Annotated[_Text, _other("A,B", "What to call the two, such as champion,challenger.")] = None,
-    summary: _Summary = None,
+    summary: Annotated[_File, _other("FILE", help_for("summary"))] = None,
 ) -> None:
     """Say which model is more accurate, what changed, and whether the data moved. It needs no model."""
     gates = [*(fail_on or ()), *{"worse"}.intersection(api.settle(_config_file(None), {})[0].fail_on)]
@@ -197,7 +179,7 @@ def review(
     """Sign a finding off. That covers later models for as long as the same rows move the same way."""
     sentence, *_ = api.review(report, id, by=by, note=note, config=config)
     terminal.say(f"Approved: {sentence}")
-    again = shlex.join(["pdreport", "render", str(report), "--config", str(config)])
+    again = _as_typed(["pdreport", "render", str(report), "--config", str(config)])
     print(f"Wrote {config}. To show it in the report, run: {again}")
     if api.load(report).texts.source not in (None, config_mark(config, report_folder(report))):
         print("The report was built with another config file. For later builds to count this, sign with --config FILE.")
@@ -241,6 +223,11 @@ def _exit_if(tripped: str | None) -> None:
         raise typer.Exit(1)
 
 
+def _as_typed(words: list[str]) -> str:
+    """cmd.exe reads only double quotes."""
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
 def _mended(fix: Mapping[str, Sequence[str]]) -> str:
     """The command as it was typed, with those options. "model" takes the place of the first argument."""
     words = ["pdreport", *sys.argv[1:]]
@@ -248,9 +235,8 @@ def _mended(fix: Mapping[str, Sequence[str]]) -> str:
         if name == "model":
             words[next((at for at, word in enumerate(words) if Path(word) == Path(values[0])), 2)] = values[1]
         else:
-            flag = {"imports": "import"}.get(name, name.replace("_", "-"))
-            words += [word for value in values for word in (f"--{flag}", value)]
-    return shlex.join(words)
+            words += [word for value in values for word in (_flags(name)[-1], value)]
+    return _as_typed(words)
 
 
 def main() -> None:
@@ -264,7 +250,7 @@ def main() -> None:
         app(prog_name="pdreport")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
-        if error.fix and "build" in sys.argv:
+        if error.fix and {"build", "explain"} & {*sys.argv}:
             print(f"\nCheck that these are the right answers, then run:\n{_mended(error.fix)}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:

@@ -1,8 +1,8 @@
 """The options of a build, checked once, whether they come from the command, the config file or Python."""
 
-import os
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -146,8 +146,9 @@ def _fills(value: Any) -> Any:
 _Fills = Annotated[dict[str, str], BeforeValidator(_fills), expecting("COL=VALUE, such as age=median")]
 
 
-def _option(default: Any, text: str) -> Any:
-    return Field(default, description=text)
+def _option(default: Any, value: str, text: str) -> Any:
+    """`value` stands for what follows its flag. An option whose default is empty may be repeated."""
+    return Field(default, title=value, description=text)
 
 
 class Options(BaseModel):
@@ -155,66 +156,98 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    out: _Path = _option(DEFAULT_OUT, "The report's folder. Default: report.")
-    target: _Texts = _option((), "The column of true outcomes, for metrics and evidence.")
-    held_out: _Flag = _option(False, "State that the model was not trained on these rows.")
-    classes: _Texts = _option((), "The classes to report on. Default: all, or the second of two.")
-    features: _Texts = _option((), "The features to report on. Default: all.")
-    pairs: _Pairs = _option((), "Pairs to show together, beside the strongest, each as A:B.")
-    rows: _Rows = _option(2000, "How many rows to sample, or 'all'. Default for a report: 2000.")
-    grid: _Grid = _option(40, "The most values to try for a numeric feature. Default: 40.")
-    seed: _Seed = _option(0, "The seed of the sample. Default: 0.")
-    weights: _Text | None = _option(None, "The column of row weights.")
-    group_by: _Texts = _option((), "Compare the groups of this column, input or not. A:B crosses two columns.")
+    out: _Path = _option(DEFAULT_OUT, "DIR", "The report's folder. Default: report.")
+    target: _Texts = _option((), "COL", "The column of true outcomes, for metrics and evidence.")
+    held_out: _Flag = _option(False, "", "State that the model was not trained on these rows.")
+    classes: _Texts = _option((), "LABEL", "The classes to report on. Default: all, or the second of two.")
+    features: _Texts = _option((), "A,B", "The features to report on. Default: all.")
+    pairs: _Pairs = _option((), "A:B", "Pairs to show together, beside the strongest, each as A:B.")
+    rows: _Rows = _option(2000, "N|all", "How many rows to sample, or 'all'. Default for a report: 2000.")
+    grid: _Grid = _option(40, "N", "The most values to try for a numeric feature. Default: 40.")
+    seed: _Seed = _option(0, "N", "The seed of the sample. Default: 0.")
+    weights: _Text | None = _option(None, "COL", "The column of row weights.")
+    group_by: _Texts = _option((), "COL", "Compare the groups of this column, input or not. A:B crosses two columns.")
     threshold: _Threshold | None = _option(
-        None, "The chance from which a row counts as selected. Default: the model's own."
+        None, "P", "The chance from which a row counts as selected. Default: the model's own."
     )
-    other_fit: _Parts = _option((), "Another fold or seed of the model, or a file of several, to test each effect in.")
-    refit: _Refits | None = _option(None, "Refit the model this many times on halves of the labelled rows, likewise.")
-    id: _Text | None = _option(None, "The column that names rows. It is never published.")
-    withhold: _Texts = _option((), "A column to analyse without publishing its values.")
-    publish: _Texts = _option((), "A column whose values may be published, though they look private or are many.")
-    drop: _Texts = _option((), "Columns that a model without feature names does not take.")
-    export_rows: _Path | None = _option(None, "Write each row's group and slope to this private CSV.")
+    other_fit: _Parts = _option(
+        (), "FILE", "Another fold or seed of the model, or a file of several, to test each effect in."
+    )
+    refit: _Refits | None = _option(
+        None, "N", "Refit the model this many times on halves of the labelled rows, likewise."
+    )
+    id: _Text | None = _option(None, "COL", "The column that names rows. It is never published.")
+    withhold: _Texts = _option((), "COL", "A column to analyse without publishing its values.")
+    publish: _Texts = _option(
+        (), "COL", "A column whose values may be published, though they look private or are many."
+    )
+    drop: _Texts = _option((), "A,B", "Columns that a model without feature names does not take.")
+    export_rows: _Path | None = _option(None, "FILE", "Write each row's group and slope to this private CSV.")
     fail_on: _Gates = _option(
         (),
+        "GATE",
         "Trip on unreviewed 'hidden' effects, or 'expectations' not shown to hold. The command exits 1; Python warns.",
     )
-    title: _Text | None = _option(None, "The report's title.")
-    source: _Path | None = _option(None, "Also write the Markdown, figures and mkdocs.yml here.")
-    summary: _Path | None = _option(None, "Also write a short Markdown summary, for a pull request.")
-    prepare: Any = _option(None, "A function from the raw table to the model's table, as FILE.py:NAME. It runs first.")
-    before: _Parts = _option((), "A fitted step or a column list that was saved apart. Give them in the order applied.")
-    codes: _Codes | None = _option(None, "'sorted', if text was numbered in sorted order before training.")
-    missing: _Texts = _option((), "A value that stands for 'missing' in the table, such as -999. Repeat it for more.")
-    fill: _Fills = _option({}, "What training put in a column's blanks: COL=VALUE, median, mean, mode or blank.")
-    probabilities: _Flag = _option(False, "State that the model, such as a function, gives probabilities.")
+    title: _Text | None = _option(None, "TEXT", "The report's title.")
+    source: _Path | None = _option(None, "DIR", "Also write the Markdown, figures and mkdocs.yml here.")
+    summary: _Path | None = _option(None, "FILE", "Also write a short Markdown summary, for a pull request.")
+    prepare: Any = _option(
+        None, "FILE.py:NAME", "A function from the raw table to the model's table, as FILE.py:NAME. It runs first."
+    )
+    before: _Parts = _option(
+        (), "FILE", "A fitted step or a column list that was saved apart. Give them in the order applied."
+    )
+    codes: _Codes | None = _option(None, "sorted", "'sorted', if text was numbered in sorted order before training.")
+    missing: _Texts = _option(
+        (), "VALUE", "A value that stands for 'missing' in the table, such as -999. Repeat it for more."
+    )
+    fill: _Fills = _option(
+        {}, "COL=VALUE", "What training put in a column's blanks: COL=VALUE, median, mean, mode or blank."
+    )
+    probabilities: _Flag = _option(False, "", "State that the model, such as a function, gives probabilities.")
     target_scale: _Scale | None = _option(
-        None, "The model predicts this of the target: log, log1p, log10, sqrt or none. The report undoes it."
+        None, "SCALE", "The model predicts this of the target: log, log1p, log10, sqrt or none. The report undoes it."
     )
-    exposure: _Text | None = _option(None, "The column of exposures. The model's prediction is a rate per unit of it.")
-    query: _Text | None = _option(None, "For a ranking model's metrics, the column of the lists that it orders.")
-    allow_mismatch: _Flag = _option(False, "Go on although the table is not like the one that trained the model.")
+    exposure: _Text | None = _option(
+        None, "COL", "The column of exposures. The model's prediction is a rate per unit of it."
+    )
+    query: _Text | None = _option(None, "COL", "For a ranking model's metrics, the column of the lists that it orders.")
+    allow_mismatch: _Flag = _option(False, "", "Go on although the table is not like the one that trained the model.")
     imports: Annotated[tuple[_Path, ...], BeforeValidator(_many)] = _option(
-        (), "A file that defines the model's own classes."
+        (), "FILE.py", "A file that defines the model's own classes."
     )
-    trust: _Texts = _option((), "A type that a skops file may load.")
-    encoding: _Text | None = _option(None, "The table's text encoding.")
-    decimal: _Mark | None = _option(None, "The table's decimal mark: '.' or ','.")
-    date_order: _Order | None = _option(None, "The order in the table's dates: day-first or month-first.")
-    percent: _Percent | None = _option(None, "How the model takes 34%: as a fraction (0.34), or as points (34).")
-    dash: _Dash | None = _option(None, "What a dash among numbers stands for: zero or missing.")
-    sheet: _Text | None = _option(None, "The Excel sheet to read.")
-    jobs: _Jobs = _option(None, "How many cores to use. Default: all.")
-    scheduler: _Text | None = _option(None, "Run the model on the Dask cluster at this address.")
-    verbose: _Flag = _option(False, "Say what is tried, and why a shortcut is not taken.")
+    trust: _Texts = _option((), "TYPE", "A type that a skops file may load.")
+    encoding: _Text | None = _option(None, "NAME", "The table's text encoding.")
+    decimal: _Mark | None = _option(None, ".|,", "The table's decimal mark: '.' or ','.")
+    date_order: _Order | None = _option(None, "ORDER", "The order in the table's dates: day-first or month-first.")
+    percent: _Percent | None = _option(
+        None, "fraction|points", "How the model takes 34%: as a fraction (0.34), or as points (34)."
+    )
+    dash: _Dash | None = _option(None, "zero|missing", "What a dash among numbers stands for: zero or missing.")
+    sheet: _Text | None = _option(None, "NAME", "The Excel sheet to read.")
+    jobs: _Jobs = _option(None, "N", "How many cores to use. Default: all.")
+    scheduler: _Text | None = _option(None, "ADDRESS", "Run the model on the Dask cluster at this address.")
+    verbose: _Flag = _option(False, "", "Say what is tried, and why a shortcut is not taken.")
 
     @property
     def cores(self) -> int:
         """How many cores to use."""
-        if self.jobs:
-            return self.jobs
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        from joblib import cpu_count
+
+        return self.jobs or int(cpu_count())
+
+
+_OF_A_REPORT = {"out", "held_out", "features", "pairs", "rows", "group_by", "threshold", "other_fit", "refit", "query"}
+_OF_A_REPORT |= {"withhold", "publish", "export_rows", "fail_on", "title", "source", "summary"}
+_READING = [name for name in Options.model_fields if name not in _OF_A_REPORT]
+OPTIONS_OF: dict[str, Collection[str]] = {
+    "build": Options.model_fields.keys(),
+    "analyze": Options.model_fields.keys() - {"out", "source"},
+    "ice": {*_READING, "features", "rows"},
+    "explain": {*_READING, "query", "threshold", "withhold", "publish", "title"},
+    "render": {"fail_on", "title", "source", "summary", "jobs", "verbose"},
+}
+"""What each command, and the function of its name, takes."""
 
 
 def read_options(*layers: Mapping[str, Any]) -> Options:
@@ -237,6 +270,14 @@ def option_name(key: str) -> str:
 
 def help_for(name: str) -> str:
     return str(Options.model_fields[name].description)
+
+
+def signature_with_options(function: Callable[..., Any], annotation: Callable[[str], Any]) -> Signature:
+    """The function's own, with its options by name in the place of its `**` parameter."""
+    *own, _ = signature(function).parameters.values()
+    names = [name for name in Options.model_fields if name in OPTIONS_OF[function.__name__]]
+    more = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation(name)) for name in names]
+    return signature(function).replace(parameters=own + [one for one in more if one.name not in {p.name for p in own}])
 
 
 def _problem(error: Mapping[str, Any]) -> str:

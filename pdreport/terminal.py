@@ -15,9 +15,11 @@ from typing import TYPE_CHECKING
 
 from pdreport.numerals import listing
 from pdreport.progress import Progress
+from pdreport.report.explanation import Explanation
 from pdreport.report.schema import Report
 from pdreport.site.words.alarms import notices
 from pdreport.site.words.comparing import comparison_lead, expectation_row, shift_text, source_text
+from pdreport.site.words.explanation import prediction_text, reasons, unusual_text
 from pdreport.site.words.families import question_text
 from pdreport.site.words.gaps import gap_text, main_gaps
 from pdreport.site.words.leads import opening
@@ -137,6 +139,16 @@ def show_comparison(comparison: Comparison, out: Path) -> None:
             say(f"{text}. {comparison.names[0]}: {was}. {comparison.names[1]}: {now}.")
     say(source_text(comparison))
     print(f"Open {out / 'index.html'}")
+
+
+def show_explanation(found: Explanation, out: Path) -> None:
+    voice = Voice(found.about)
+    say(prediction_text(voice, found))
+    for line in reasons(voice, found):
+        say(line, item=True)
+    for line in filter(None, [unusual_text(voice, found), *found.about.data.cautions]):
+        say(line)
+    print(f"Open {out}, which holds this row's values")
 
 
 def say(text: str, *, item: bool = False) -> None:

@@ -41,11 +41,14 @@ _CALLS = {
 """The body of a function for each model that is known to need one, by a name in its file."""
 
 
-def bind(model: Any, data: Any, y: Any, options: Options, config: Config) -> Problem:
-    """The likeliest answer to a question is tried only to learn what else would be asked."""
+def bind(model: Any, data: Any, y: Any, options: Options, config: Config, **more: Any) -> Problem:
+    """The likeliest answer to a question is tried only to learn what else would be asked.
+
+    `more` is for `bind_problem`.
+    """
 
     def attempt(options: Options) -> Problem:
-        problem = bind_problem(model, data, y, options, leave_out=True, special=config.special)
+        problem = bind_problem(model, data, y, options, leave_out=True, special=config.special, **more)
         return check_fit(shuffled(problem, options.seed), options)
 
     try:

@@ -40,9 +40,8 @@ def name_families(study: Study, report: Report) -> list[Family]:
         if sizes := {one: _strength(report, report.by_name[one]) for one in members if one in report.by_name}:
             # Members move about alike, so the table's order picks among the strong ones, and not the luck of a fit.
             lead = next(one for one, size in sizes.items() if size >= MOST * max(sizes.values()))
-            named = name in study.config.families
-            lead = name if named and name in sizes else lead
-            family = Family(name if named else lead, [lead, *(one for one in members if one != lead)])
+            lead = name if name in study.config.families and name in sizes else lead
+            family = Family(name, [lead, *(one for one in members if one != lead)])
             found.append((round(sizes[lead], 9), family))
     return [family for _, family in sorted(found, key=lambda pair: -pair[0])]
 

@@ -27,8 +27,10 @@ def drawing_order(problem: Problem, seed: int) -> Ints:
 
 def shuffled(problem: Problem, seed: int) -> Problem:
     """With its rows in that order, so that nothing that follows can depend on the order in the file."""
-    order = drawing_order(problem, seed)
+    return reordered(problem, drawing_order(problem, seed))
 
+
+def reordered(problem: Problem, order: Ints) -> Problem:
     def taken(rows: Any) -> Any:
         if isinstance(rows, pd.DataFrame | pd.Series):
             return rows.take(order).reset_index(drop=True)

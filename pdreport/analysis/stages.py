@@ -16,6 +16,7 @@ from pdreport.analysis.bounds import check_bounds
 from pdreport.analysis.calendar import with_calendar
 from pdreport.analysis.claims import try_claims
 from pdreport.analysis.conclusions import conclude
+from pdreport.analysis.decisions import Decider
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
 from pdreport.analysis.examination import Examination, Helpers, examine
@@ -134,23 +135,39 @@ def run_analysis(
 
 def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) -> Report:
     problem = study.problem
-    described, predictor, chain = problem.model, problem.predictor, problem.chain
     decider = study.decider if problem.truth is not None or problem.group_by or study.options.threshold else None
-    unshown = [name for name in sweeps.spreads if name not in study.shown]
+    report, unshown = (
+        described(study, found.features, decider),
+        [one for one in sweeps.spreads if one not in study.shown],
+    )
+    digests = {axis.name: _digest(axis.encode(problem.X)) for axis in study.plan.axes if not axis.secret}
+    skipped = [Skipped(name, "--features leaves it out.", may_matter=True) for name in unshown]
+    return replace(
+        report,
+        data=replace(report.data, fingerprint=_fingerprint(study), digests=digests),
+        skipped=[*with_constants(study, engine), *sweeps.failed, *skipped],
+        engine=sweeps.engine,
+    )
+
+
+def described(study: Study, features: list[Feature], decider: Decider | None) -> Report:
+    """The model, the table and those features, with nothing else found yet."""
+    problem = study.problem
+    model, predictor, chain = problem.model, problem.predictor, problem.chain
     options = {name: getattr(study.options, name) for name in PUBLISHED_OPTIONS}
-    libraries = {"numpy": np.__version__, "pandas": pd.__version__, **described.versions}
+    libraries = {"numpy": np.__version__, "pandas": pd.__version__, **model.versions}
     return Report(
         model=Model(
-            name=described.name,
-            wrappers=[*described.wrappers],
-            library=described.library,
-            parameters=described.parameters,
+            name=model.name,
+            wrappers=[*model.wrappers],
+            library=model.library,
+            parameters=model.parameters,
             task=predictor.task,
             link=predictor.link.name,
             method=predictor.method,
             file=problem.model_origin.file,
             sha256=problem.model_origin.sha256,
-            chain=[*chain.lines, f"{described.name} predicts", *chain.after] if chain.lines or chain.after else [],
+            chain=[*chain.lines, f"{model.name} predicts", *chain.after] if chain.lines or chain.after else [],
             quantiles=[problem.quantiles[index] for index in problem.reported if problem.quantiles],
             power=study.power,
             decides=decider.by if decider else "usual",
@@ -159,7 +176,7 @@ def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) 
         data=Data(
             file=problem.data_origin.file,
             sha256=problem.data_origin.sha256,
-            fingerprint=_fingerprint(study),
+            fingerprint="",
             rows=len(problem.X),
             target=problem.target,
             weights=next(iter(problem.roles.weights), None),
@@ -168,19 +185,14 @@ def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) 
             cautions=[*problem.cautions],
             mismatch=problem.mismatch,
             exposure=next(iter(problem.roles.exposure), None),
-            digests={axis.name: _digest(axis.encode(problem.X)) for axis in study.plan.axes if not axis.secret},
         ),
         outputs=[study.outputs[index] for index in problem.reported],
-        features=found.features,
-        skipped=[
-            *with_constants(study, engine),
-            *sweeps.failed,
-            *(Skipped(name, "--features leaves it out.", may_matter=True) for name in unshown),
-        ],
+        features=features,
+        skipped=[],
         pairs=[],
         checks=[],
         evaluation=None,
-        engine=sweeps.engine,
+        engine="",
         options={name: [*value] if isinstance(value, tuple) else value for name, value in options.items()},
         versions={"pdreport": __version__, "python": platform.python_version(), **libraries},
         texts=Texts(),

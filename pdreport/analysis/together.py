@@ -33,15 +33,15 @@ def with_together(study: Study, engine: Engine, found: Examination, progress: Pr
     points = sum(len(study.columns[name].axis.grid) for names in families for name in names)
     rows = study.subset(int(np.clip(_PREDICTIONS // max(points, 1), _FEWEST_ROWS, _MOST_ROWS)))
     weights = study.weights[rows]
-    tables = chain.from_iterable(_tables(study, names, features, len(rows)) for names in families)
-    for name, ice in _answers(engine, tables):
+    tables = chain.from_iterable(tables_along(study, names, features, len(rows)) for names in families)
+    for name, ice in answers_to(engine, tables):
         if isinstance(ice, Failure):
             progress.warn(ice.warning(f"{name} with its family"))
             continue
         effects, ice = [], ice.reshape(len(ice), len(rows), -1)
         for index, effect in zip(study.problem.reported, features[name].effects, strict=True):
             effect = replace(
-                effect, together=_mean_of_all(ice[index], study.predicted[:, index], study.weights).tolist()
+                effect, together=mean_of_all(ice[index], study.predicted[:, index], study.weights).tolist()
             )
             if effect.is_finding:
                 alone = found.disagreements[name, effect.output].changes
@@ -52,7 +52,7 @@ def with_together(study: Study, engine: Engine, found: Examination, progress: Pr
     return [*features.values()]
 
 
-def _mean_of_all(curves: Floats, predicted: Floats, weights: Floats) -> Floats:
+def mean_of_all(curves: Floats, predicted: Floats, weights: Floats) -> Floats:
     """From the curves of the first rows, allowing for how far those rows' predictions happen to lie from all rows'."""
     few, own = weights[: len(curves)], predicted[: len(curves)]
     own = own - (mean := np.average(own, weights=few))
@@ -61,7 +61,9 @@ def _mean_of_all(curves: Floats, predicted: Floats, weights: Floats) -> Floats:
     return curve.clip(curves.min(), curves.max())
 
 
-def _tables(study: Study, family: list[str], wanted: Collection[str], rows: int) -> Iterator[tuple[str, pd.DataFrame]]:
+def tables_along(
+    study: Study, family: list[str], wanted: Collection[str], rows: int
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """For each wanted member, every row at every point. The analysed rows are the first of the pool."""
     axes = {name: study.columns[name].axis for name in family}
     pool = study.problem.X[[column for axis in axes.values() for column in axis.columns]]
@@ -76,7 +78,7 @@ def _tables(study: Study, family: list[str], wanted: Collection[str], rows: int)
         yield name, frame_from([*arrays.values()], [*arrays])
 
 
-def _answers(engine: Engine, tables: Iterator[tuple[str, pd.DataFrame]]) -> Iterator[tuple[str, Floats | Failure]]:
+def answers_to(engine: Engine, tables: Iterator[tuple[str, pd.DataFrame]]) -> Iterator[tuple[str, Floats | Failure]]:
     """Several tables share a call, unless the model fails on one of them."""
     for first in tables:
         batch = dict([first])

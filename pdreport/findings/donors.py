@@ -20,6 +20,8 @@ _NEAREST, _FEWEST, _MOST = 0.02, 16, 300
 
 def find_donors(member: Column, relatives: Sequence[Column], rows: int) -> Ints:
     """(rows, points), for the first so many of the columns' rows, which are in random order."""
+    if not relatives:
+        return np.arange(rows).repeat(len(member.axis.points)).reshape(rows, -1)
     values, bands = member.values, _bands(member)
     levels = [_levels(other) for other in relatives]
     ranks = [_rank_within(other.values, values, bands) for other in relatives if _is_amount(other)]

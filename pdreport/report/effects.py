@@ -296,6 +296,7 @@ class Family:
     """Features that move together in real rows. Most often it is one alone."""
 
     name: str
+    """That in the config, or else that of its first member in the table."""
     features: Annotated[list[str], Field(min_length=1)]
     """The first stands for all."""
     accuracy_share: Share | None = None
@@ -304,6 +305,10 @@ class Family:
     """So much rests on it that someone should say whether it is known at the time of prediction."""
     suffices: bool = False
     """It also predicts almost perfectly by itself."""
+
+    @property
+    def title(self) -> str:
+        return self.features[0] if self.name in self.features else self.name
 
 
 @dataclass(frozen=True)

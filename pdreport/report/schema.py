@@ -136,7 +136,7 @@ class Report:
     def question(self) -> Family | None:
         """The family of which nobody has said yet whether it is known at the time of prediction."""
         known = {name for name, label in self.texts.labels.items() if label.known}
-        return next((one for one in self.families if one.asked and one.features[0] not in known), None)
+        return next((one for one in self.families if one.asked and known.isdisjoint([one.name, one.features[0]])), None)
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:

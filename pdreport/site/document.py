@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from pathlib import Path
+from collections.abc import Callable
 
 from pdreport.site.names import BUNDLE, DARK_FIGURES
 
@@ -20,11 +20,11 @@ def document_html(title: str, markdown: str) -> str:
     return f'<!doctype html>\n<html lang="en"><head>{head}</head><body><main>\n{body}\n</main></body></html>\n'
 
 
-def embed_figures(document: Path) -> None:
-    """Put the files beside it that it shows into it, in their light colours."""
+def with_figures(document: str, read: Callable[[str], bytes]) -> str:
+    """With the files that it shows inside it, in their light colours."""
 
-    def embedded(match: re.Match[bytes]) -> bytes:
-        figure = (document.parent / match[2].decode()).read_bytes().replace(DARK_FIGURES.encode(), b"")
-        return match[1] + b"data:image/svg+xml;base64," + b64encode(figure)
+    def embedded(match: re.Match[str]) -> str:
+        figure = read(match[2]).replace(DARK_FIGURES.encode(), b"")
+        return f"{match[1]}data:image/svg+xml;base64,{b64encode(figure).decode()}"
 
-    document.write_bytes(re.sub(rb'(<img [^>]*\bsrc=")(figures/[\w-]+\.svg)', embedded, document.read_bytes()))
+    return re.sub(r'(<img [^>]*\bsrc=")(figures/[\w-]+\.svg)', embedded, document)

@@ -37,6 +37,8 @@ _ADDED = "added.json"
 """In the work folder during a swap, and only then: the files that were not there before."""
 
 EXPORTED = ["row", "id", "finding", "feature", "output", "group", "rule", "from", "to", "change", "slope"]
+EXPLANATION = "<!-- pdreport explanation -->\n"
+"""The last line of such a page."""
 _SUMMARY = "<!-- pdreport"
 _WAIT_SECONDS = 60
 
@@ -256,6 +258,18 @@ def check_extra_file(option: str, path: Path, read: Collection[Path] = ()) -> No
             f"{option} {path} is an input of this build, or holds something that {option} did not write. "
             "It was left alone. Choose a new file."
         )
+
+
+def check_private_page(path: Path, report: Path) -> None:
+    """Refuse a place that gets published, and any file that is not an earlier such page."""
+    with _writing(path):
+        if any(folder == report.resolve() or _earlier(folder) for folder in path.resolve().parents):
+            raise InputError(
+                f"{path} is in a report's folder, which gets published, and it holds one row's values. "
+                "Choose a place outside with -o."
+            )
+        if path.exists() and not (path.is_file() and path.read_bytes().strip().endswith(EXPLANATION.strip().encode())):
+            raise InputError(f"{path} is not an earlier explanation, so it was left alone. Name a new file with -o.")
 
 
 def sealed(summary: str) -> str:

@@ -22,7 +22,7 @@ from pdreport.report.effects import Feature
 from pdreport.report.schema import Report
 from pdreport.report.stored import REPORT_NAME, report_json
 from pdreport.site import names
-from pdreport.site.document import embed_figures
+from pdreport.site.document import with_figures
 from pdreport.site.folder import check_extra_file, replacing, sealed, write_whole
 
 if TYPE_CHECKING:
@@ -74,7 +74,10 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
             advance(1)
         for folder in made.iterdir():
             folder.rename(out / folder.name)
-        embed_figures(out / names.DOCUMENT)
+        document = with_figures(
+            (out / names.DOCUMENT).read_text(encoding="utf-8"), lambda name: (out / name).read_bytes()
+        )
+        (out / names.DOCUMENT).write_text(document, encoding="utf-8")
         (out / REPORT_NAME).write_text(report_json(report), encoding="utf-8", errors="backslashreplace")
         if options.source:
             with replacing(options.source, "site source") as (kept, _):

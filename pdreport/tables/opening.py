@@ -132,7 +132,9 @@ def _read_records(path: Path, *, lines: bool) -> pd.DataFrame:
     with open_unpacked(path) as stream:
         content = stream.read(MAX_TABLE_BYTES + 1)
     check_table_size(len(content))
-    records = [json.loads(line) for line in content.splitlines() if line.strip()] if lines else json.loads(content)
+    # One object may be spread over several lines.
+    parts = content.splitlines() if content.lstrip().partition(b"\n")[0].rstrip().endswith(b"}") else [content]
+    records = [json.loads(part) for part in parts if part.strip()] if lines else json.loads(content)
     if len(records) == 1 and any(isinstance(value, dict | list) for value in records[0].values()):
         raise InputError(
             f'The data file {path} holds one JSON object; expected one for each row. Save it with orient="records".'

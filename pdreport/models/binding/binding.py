@@ -13,6 +13,7 @@ from pdreport.arrays import Floats, Ints
 from pdreport.errors import InputError, Problems, cause
 from pdreport.models.binding.ambiguous_values import settle_markers, settle_rivals
 from pdreport.models.binding.calling import try_model
+from pdreport.models.binding.columns import with_model_names
 from pdreport.models.binding.dry_run import check_repeatable, usable_rows, why_refused
 from pdreport.models.binding.inputs import Inputs
 from pdreport.models.binding.other_fits import other_fits
@@ -21,7 +22,7 @@ from pdreport.models.binding.probes import Trial, frame_of
 from pdreport.models.binding.scales import as_rates, undo_scale, unmet_offset
 from pdreport.models.binding.targets import Labelled, given_targets, match_classes, truth_of
 from pdreport.models.chain.codes import Coding
-from pdreport.models.chain.joining import Chain, join_parts
+from pdreport.models.chain.joining import Chain, first_names, join_parts
 from pdreport.models.libraries import is_library_file, library_of
 from pdreport.models.libraries.base import Answer, Signature
 from pdreport.models.libraries.wrappers import layers, parts
@@ -50,6 +51,7 @@ def bind_problem(
     leave_out: bool = False,
     special: Mapping[str, list[float]] | None = None,
     vet: Callable[[Trial], None] = check_repeatable,
+    edit: Callable[[Table], Table] = lambda table: table,
 ) -> Problem:
     """Load both inputs, and give the table the names, order and types that the model was trained on.
 
@@ -72,6 +74,7 @@ def bind_problem(
         table = problems.attempt(open_table, data, wanted, options, is_library_file)
         if saved is None or table is None:
             raise problems.error()
+        table = edit(with_model_names(table, first_names(saved)) if options.prepare is None else table)
         # A few rows do not repay the model's own threads, which crawl on a busy machine.
         with thread_limit(1):
             chain, inputs, trial, answer = _connect(saved, table, given, options)

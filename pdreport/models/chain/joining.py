@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pdreport.errors import InputError, Problems, counted
-from pdreport.models.binding.columns import check_roles, match_inputs, with_model_names
+from pdreport.models.binding.columns import check_roles, match_inputs
 from pdreport.models.binding.inputs import Inputs, Slot, find_slots, read_inputs
 from pdreport.models.binding.probes import frame_of
 from pdreport.models.chain.assembly import Assembly, Coded, Source, ZeroIsBlank
@@ -58,7 +58,7 @@ def join_parts(saved: Saved, table: Table, given: list[pd.Series], options: Opti
     except Unnumbered as words:
         if not (options.codes and options.codes.rest_sorted):
             # Columns that were only taken in order may not be the model's at all.
-            first = _first_names(saved)
+            first = first_names(saved)
             raise words.joined(InputError(fix={} if first.names else {"list": [str(first.count)]})) from None
         chain, inputs = attempt(saved, table, given, options, words.codings)
     if marker_numbers(options) == [0] and library_of(saved.model).absent_is_missing:
@@ -71,7 +71,7 @@ def _direct(
     saved: Saved, table: Table, given: list[pd.Series], options: Options, codings: Mapping[str, Coding]
 ) -> tuple[Chain, Inputs]:
     problems = Problems()
-    table = with_fills(with_model_names(table, _first_names(saved)), options)
+    table = with_fills(table, options)
     roles = find_roles(table.names, options, given, problems)
     chain = problems.attempt(_assemble, saved, table, roles, options, codings, False)
     if chain is None:
@@ -89,7 +89,7 @@ def _prepared(
     slots = [Slot(name, name, ANY, read=True) for name in table.names]
     inputs = read_inputs(slots, with_fills(table, options), roles, given, options, problems, None)
     function = load_part(options.prepare, options)[0].model
-    preparation, columns, prepared = first_run(function, inputs.columns, _first_names(saved).names or ())
+    preparation, columns, prepared = first_run(function, inputs.columns, first_names(saved).names or ())
     whole = frame_of(columns)
     if len(prepared) < 2:
         raise InputError(f"--prepare leaves {len(prepared)} of the table's {len(whole):,} rows; expected at least 2.")
@@ -125,7 +125,7 @@ def _classes(raw: pd.Series, prepared: pd.Series) -> pd.Series:
     return prepared.reset_index(drop=True) if prepared.nunique() < raw.nunique() else raw
 
 
-def _first_names(saved: Saved) -> Signature:
+def first_names(saved: Saved) -> Signature:
     """Those of the columns that come first."""
     steps = saved.of_kind("step")
     return signature_in(steps[0].thing) if steps else saved.signature

@@ -35,6 +35,7 @@ _STRIP = 0.1
 """The share of the height that shows where the data lies."""
 _NEAR, _FAR = 0.5, 0.17
 _LABEL_COLUMNS, _LINE_POINTS = 19, 13
+_RING: dict[str, Any] = {"marker": "o", "mfc": "none", "mec": GROUPS[1], "mew": 2.2, "ms": 15, "clip_on": False}
 
 
 def draw_view(ax: Axes, view: View, key: Sequence[tuple[str, str]] = ()) -> None:
@@ -96,6 +97,8 @@ def _draw_lines(ax: Axes, view: View, ruler: Ruler, footer: float) -> None:
         for at, place in beside:
             spots[at] = place
             ax.plot(place, curve.values[at], "o", color=curve.colour, mec=PAPER, ms=8, alpha=0.25 if far[at] else 1)
+        if view.marked is not None and curve is view.bold[-1]:
+            ax.plot(spots[view.marked], curve.values[view.marked], **_RING)
         if view.steps is None:
             record(ax, curve.name, (spots, curve.values), grid_words(view.voice, view.feature), curve.values, view.show)
     if view.bold:
@@ -156,6 +159,8 @@ def _draw_levels(ax: Axes, view: View, footer: float) -> None:
         y, lettered = ranks + offsets[curve.colour], len(curve.name) == 1
         looks: dict[str, Any] = {"color": curve.colour, "mec": PAPER, "ms": 12 if lettered else 8.5}
         ax.plot(curve.values, y, _marker(curve)[0], label=curve.name, gid=f"bold-{index}", **looks)
+        if view.marked is not None and curve is view.bold[-1]:
+            ax.plot(curve.values[view.marked], y[view.marked], **_RING)
         for spot in zip(curve.values, y, strict=True) if lettered else ():
             ax.text(*spot, curve.name, color=PAPER, size=8, weight="bold", ha="center", va="center_baseline")
         record(ax, curve.name, (curve.values, y), grid_words(voice, feature), curve.values, view.show)

@@ -48,6 +48,8 @@ class View:
     """The shortest axis, in standard deviations of the prediction, so that a small effect looks small."""
     bare: bool = False
     """The values are no predictions, and have no unit."""
+    marked: int | None = None
+    """A point of the last bold curve to ring."""
 
     @cached_property
     def limits(self) -> tuple[float, float]:

@@ -23,7 +23,7 @@ def relatives_text(voice: Voice, name: str) -> str:
 def family_name(voice: Voice, family: Family) -> str:
     """Such as "temp, with atemp"."""
     lead = family.features[0]
-    if family.name != lead:
+    if family.name not in family.features:
         return printable(family.name)
     return voice.name(lead) + f", with {relatives_text(voice, lead)}" * bool(family.features[1:])
 

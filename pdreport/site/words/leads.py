@@ -15,7 +15,7 @@ def opening(voice: Voice) -> str:
     report = voice.report
     if report.hidden or not report.overview.main:
         return headline(report)
-    names = [voice.name(report.family_of[one.feature].name) for one in report.overview.main]
+    names = [voice.name(report.family_of[one.feature].title) for one in report.overview.main]
     return f"Predictions depend most on {listing(names)}."
 
 

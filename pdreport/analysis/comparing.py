@@ -107,7 +107,7 @@ def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Ch
     regrouped = max(spreads) > RESIZED * min(spreads) and abs(spreads[1] - spreads[0]) > _NOTABLE * sd / 2
     claims = claim_of(old, *before), claim_of(new, *after)
     how = (
-        departure(claims[0], new, *after)
+        departure(claims[0], was.explained, new, *after)
         if was.disagrees and now.disagrees and (was.is_finding or now.is_finding)
         else None
     )

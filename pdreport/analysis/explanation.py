@@ -156,7 +156,8 @@ class _Explainer:
         if np.isnan(place) or (place >= 0 and not axis.on_line):
             return None if np.isnan(place) else axis.grid[int(place)]
         if axis.on_line:
-            return axis.decode(place if axis.kind != "numeric" else float(f"{place:.7g}"))
+            digits = 7 if case[axis.name].dtype == np.float32 else 9
+            return axis.decode(place if axis.kind != "numeric" else float(f"{place:.{digits}g}"))
         return "a rare level" if axis.one_hot else str(case.iloc[0][axis.name])
 
     def _feature(self, column: Column) -> Feature:

@@ -27,12 +27,14 @@ _SAME_SHAPE = 0.8
 """The same along whole curves. It falls to this if a step in the middle moves past 10% of the rows."""
 _MAIN = 1 / 3
 """A group, or a driver, with this share of the largest one's size must itself be found again."""
+_WHOLE = 0.9
+"""A rule that explains more leaves no room for another cut. Groups with this share in common are the same rows."""
 _DRAWS = 4000
 _ELSE = object()
 
 
-def departure(then: Claim, report: Report, feature: Feature, effect: Effect) -> Difference | None:
-    """How an effect differs from what was claimed of it, or None if it is that claim."""
+def departure(then: Claim, explained: float, report: Report, feature: Feature, effect: Effect) -> Difference | None:
+    """How an effect differs from what was claimed of it, or None if it is that claim. Its rule `explained` so much."""
     now = claim_of(report, feature, effect)
     changes = np.diff(heights(feature, [group.curve for group in effect.subgroups], then.ends))[:, 0]
     if not np.isfinite(changes).all():
@@ -48,7 +50,8 @@ def departure(then: Claim, report: Report, feature: Feature, effect: Effect) -> 
     if then.by_rule and now.by_rule:
         if alike <= _ALIKE:
             return "other rows"
-        return _by_groups(before, changes, cells) or _by_shape(then, feature, effect, cells)
+        whole = min(explained, effect.explained) > _WHOLE
+        return _by_groups(before, changes, cells, whole) or _by_shape(then, feature, effect, cells)
     # The two may compare different values, between which rows go the other way.
     turned = bool(changes @ [group.share * group.change for group in now.groups] < 0)
     same_features = _features(then.groups) == _features(now.groups) != set()
@@ -63,16 +66,22 @@ def _resized(now: float, then: float) -> Difference | None:
     return "larger" if now > RESIZED * then else "smaller" if then > RESIZED * now else None
 
 
-def _by_groups(before: Floats, after: Floats, cells: Floats) -> Difference | None:
-    """Each main group that was read must still do what it did, and no main group may now go against it."""
+def _by_groups(before: Floats, after: Floats, cells: Floats, whole: bool) -> Difference | None:
+    """Each main group that was read must still do what it did, and no main group may now go against it.
+
+    Unless the rules are `whole`, the size of a group that was cut differently says nothing.
+    """
+    same = (cells > _WHOLE * np.maximum(cells.sum(axis=0), cells.sum(axis=1, keepdims=True))) | whole
     there = cells @ after / (cells.sum(axis=1) + 1e-300)
-    for was, now in zip(before, there, strict=True):
-        changed: Difference | None = "other rows" if was * now < 0 else _resized(abs(now), abs(was))
+    for was, now, matched in zip(before, there, same.any(axis=1), strict=True):
+        changed: Difference | None = (
+            "other rows" if was * now < 0 else _resized(abs(now), abs(was)) if matched else None
+        )
         if changed and max(abs(was), abs(now)) > _MAIN * np.abs(before).max():
             return changed
     earlier = before @ cells / (cells.sum(axis=0) + 1e-300)
     new = (np.abs(after) > _MAIN * np.abs(after).max()) & (earlier * after < after**2 / RESIZED**3)
-    return "other rows" if new.any() else None
+    return "other rows" if (new & same.any(axis=0)).any() else None
 
 
 def _by_shape(then: Claim, feature: Feature, effect: Effect, cells: Floats | None) -> Difference | None:

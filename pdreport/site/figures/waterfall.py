@@ -11,7 +11,6 @@ from pdreport.site.figures.style import GREY, GROUPS, frame, level_axis, outcome
 from pdreport.site.figures.views import Curve, View, outcome_title
 from pdreport.site.names import INK
 from pdreport.site.words.explanation import own_value
-from pdreport.site.words.families import family_name
 from pdreport.site.words.voice import Voice
 
 _MOST_BARS = 8
@@ -20,7 +19,10 @@ _MOST_BARS = 8
 def draw_waterfall(ax: Axes, voice: Voice, found: Explanation) -> None:
     families, output = voice.report.families, found.output
     kept = families[: _MOST_BARS - (len(families) > _MOST_BARS)]
-    rows = [(family_name(voice, one), own_value(voice, found, one.features[0])) for one in kept]
+    rows = [
+        (f"{voice.name(lead)} = {own_value(voice, found, lead)}", f"with {len(others)} related" * bool(others))
+        for lead, *others in (one.features for one in kept)
+    ]
     parts = [found.contributions[one.name] for one in kept]
     if others := len(families) - len(kept):
         rows, parts = [*rows, (f"{others} others", "")], [*parts, found.prediction - found.baseline - sum(parts)]

@@ -55,9 +55,9 @@ def crossing_text(voice: Voice, found: Explanation) -> str:
         return ""
     now = f"This row is {'not ' * (not found.selected)}{voice.decision(found.output)}."
     if (one := found.crossing) is None:
-        return f"{now} No change of one family alters that, among those tried that the table's rows have."
+        return f"{now} No change of one family was found to alter that, among values that real rows have."
     step = _changing(
         voice, one.feature, own_value(voice, found, one.feature), voice.value(one.feature, one.value, unit=True)
     )
     level = f"the {voice.outcome(found.output)} would be {voice.level(found.output, one.prediction)}"
-    return f"{now} The smallest change found that alters that is {step}. {capital(level)}."
+    return f"{now} The nearest way to the other side is by {step}. {capital(level)}."

@@ -1,7 +1,6 @@
+import gc
 import itertools
 import os
-import subprocess
-import sys
 
 import joblib
 import numpy as np
@@ -13,10 +12,17 @@ import pdreport
 from pdreport.models.binding.binding import bind_problem
 from pdreport.models.loading.own_code import importable
 from pdreport.options import read_options
-from tests.support import churn_model, churn_table
+from tests.support import churn_model, churn_table, run_command
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)
+
+
+def pytest_configure():
+    """xdist's workers inherit this. Each has a core, so more threads would only wait for one another."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
@@ -31,12 +37,12 @@ def churn_site(churn_report, tmp_path_factory):
 
 
 @pytest.fixture
-def command(tmp_path):
-    """Runs the real command in the test's own folder."""
+def command(tmp_path, monkeypatch):
+    """Runs the command in the test's own folder."""
+    monkeypatch.chdir(tmp_path)
 
     def run(*words, status=0):
-        line = [sys.executable, "-m", "pdreport", *map(str, words)]
-        done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, encoding="utf-8")
+        done = run_command(*words)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done

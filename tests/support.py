@@ -4,9 +4,10 @@ import os
 import re
 import shlex
 import sys
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
+from subprocess import CompletedProcess
 from unittest.mock import patch
 
 import numpy as np
@@ -133,22 +134,29 @@ def assert_curves(curves, predict, X, names=None):
         np.testing.assert_allclose(found.ice.transpose(1, 2, 0), expected, rtol=3e-5, atol=1e-7, err_msg=name)
 
 
+def run_command(*words):
+    """The command, in this process, since a new one takes longer to start than most builds take."""
+    out, err = StringIO(), StringIO()
+    with (
+        patch.object(sys, "argv", ["pdreport", *map(str, words)]),
+        patch("signal.signal"),
+        patch("gc.freeze"),
+        redirect_stdout(out),
+        redirect_stderr(err),
+        pytest.raises(SystemExit) as ended,
+    ):
+        cli.main()
+    return CompletedProcess(words, ended.value.code or 0, out.getvalue(), err.getvalue())
+
+
 def second_try(line):
     """Run a command here, then the one that its refusal ends with. Returns how many tries it took."""
     for tries in (1, 2):
-        words, said = ["pdreport", *shlex.split(line)], StringIO()
-        with (
-            patch.object(sys, "argv", words),
-            patch("signal.signal"),
-            patch("gc.freeze"),
-            redirect_stderr(said),
-            pytest.raises(SystemExit) as ended,
-        ):
-            cli.main()
-        if not ended.value.code:
+        done = run_command(*shlex.split(line))
+        if not done.returncode:
             return tries
-        message, _, line = said.getvalue().rpartition("then run:\npdreport ")
-        assert message, said.getvalue()
+        message, _, line = done.stderr.rpartition("then run:\npdreport ")
+        assert message, done.stderr
         if code := re.search(r"to suit:\n\n(.*?)\n\nCheck", message, re.DOTALL):
             Path("model_function.py").write_text(code[1], encoding="utf-8")
     raise AssertionError(message)

@@ -13,7 +13,7 @@ from pdreport.site.names import BUNDLE
 
 ROOT = Path(pdreport.__file__).parent
 LAYERS = """
-    version arrays errors shared_state progress quiet threads links report numerals options config
+    version arrays errors shared_state progress quiet threads memory links report numerals options config
     tables models features curves findings analysis site signing demo api terminal cli __main__ __init__
 """.split()  # noqa: SIM905
 MODULES = {file.relative_to(ROOT): ast.parse(file.read_text(encoding="utf-8")) for file in ROOT.rglob("*.py")}

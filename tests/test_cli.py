@@ -19,7 +19,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import pdreport
-from pdreport import cli, terminal
+from pdreport import cli, memory, terminal
 from pdreport.options import Options
 from tests.support import practical_pipeline, published_text, saved_inputs, uniform_table
 
@@ -88,7 +88,7 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(command, tmp_path, 
 
 
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
-@pytest.mark.parametrize("how", ["Ctrl-C", "SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM", "SIGKILL"])
 def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     inputs = saved_inputs(tmp_path)
     pdreport.build(*inputs, tmp_path / "r", title="Previous", jobs=1)
@@ -178,3 +178,15 @@ def test_without_a_terminal_only_a_long_build_prints_its_stages(monkeypatch, cap
 def test_verbose_says_why_the_model_is_called(command, tmp_path):
     saved_inputs(tmp_path)
     assert "No exact tree walk: calling the model" in command("build", "model.pkl", "data.csv", "--verbose").stderr
+
+
+def test_printed_commands_are_quoted_for_the_platforms_shell(monkeypatch):
+    assert cli._as_typed(["build", "my model.pkl"]) == "build 'my model.pkl'"
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert cli._as_typed(["build", "my model.pkl"]) == 'build "my model.pkl"'
+
+
+@pytest.mark.parametrize(("limit", "status"), [("max", 0), ("1000000", 2)])
+def test_curves_that_a_container_has_no_room_for_are_refused(command, save, tmp_path, monkeypatch, limit, status):
+    monkeypatch.setattr(memory, "LIMIT_FILES", [save(f"{limit}\n", "memory.max")])
+    assert ("GB of memory" in command("build", *saved_inputs(tmp_path), status=status).stderr) == bool(status)

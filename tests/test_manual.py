@@ -2,8 +2,6 @@
 
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
 import yaml
@@ -27,7 +25,7 @@ def blocks(name):
 def follow(name, command, folder):
     for language, code in blocks(name):
         if language == "python":
-            subprocess.run([sys.executable, "-c", code], cwd=folder, check=True)
+            exec(code, {})
         elif language == "toml":
             (folder / "pdreport.toml").write_text(code, encoding="utf-8")
         else:

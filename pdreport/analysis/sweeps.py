@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
-import psutil
 
 from pdreport.analysis.reliance import rise_in_loss
 from pdreport.analysis.study import Study
@@ -21,6 +20,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.extent import Extent, extent_of
 from pdreport.findings.spread import Spread, measure, without_interaction
 from pdreport.findings.thresholds import small_move
+from pdreport.memory import free_memory
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
 from pdreport.report.effects import Skipped
@@ -60,7 +60,7 @@ class CurveStore:
 def curve_store(rows: int, outputs: int, points: list[int]) -> Iterator[CurveStore]:
     """Refuses at once if the curves cannot fit."""
     largest, total = (8 * rows * outputs * count for count in (max(points), sum(points)))
-    needs = [("memory", largest * _WORKING_COPIES, psutil.virtual_memory().available)]
+    needs = [("memory", largest * _WORKING_COPIES, free_memory())]
     if total > _IN_MEMORY:
         needs.append(("temporary disk space", total, shutil.disk_usage(tempfile.gettempdir()).free))
     for what, needed, free in needs:

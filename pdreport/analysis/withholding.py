@@ -52,6 +52,9 @@ def privacy_for(problem: Problem, options: Options) -> Privacy:
 def _takes_as_categories(problem: Problem, axis: Axis) -> bool:
     """Whether rounding a column changes predictions nearly as much as shuffling it does."""
     X = problem.X.head(_ROWS)
+    # A column of groups may be no input at all, or dates that the model takes as text.
+    if axis.name not in X or X[axis.name].dtype.kind == "O":
+        return axis.name in X
     tables = X, X.assign(**axis.sweep_at(axis.encode(X)).arrays), with_shuffled(X, axis.name)
     with quietly():
         own, rounded, shuffled = (attempt(problem.predictor, table) for table in tables)

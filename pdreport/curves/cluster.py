@@ -24,7 +24,7 @@ NO_WORKER_SECONDS = 60.0
 
 _log = logging.getLogger(__name__)
 _MOST_THREADS = 128
-_SAME_SETUP = "Give every worker pdreport, the model's own code, and the library versions installed here."
+_SAME_SETUP = "Give the scheduler and every worker pdreport, the model's own code, and the library versions used here."
 _ONE_AT_A_TIME = threading.Lock()
 
 

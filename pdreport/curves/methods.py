@@ -16,7 +16,6 @@ from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.walk import TreeWalk
 from pdreport.links import every_class
 from pdreport.models.chain.trace import Strands, follow, input_strands, mixed
-from pdreport.models.libraries import read_form
 from pdreport.models.libraries.base import require
 from pdreport.models.libraries.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
 from pdreport.models.libraries.threads import is_thread_safe
@@ -120,7 +119,7 @@ def by_reading(predictor: Predictor, width: int) -> Method:
             return lambda works: combine([member(works) for member in members])
         if (strands := follow(steps, inputs)) is None:
             raise Unreadable("one of its steps may mix the columns")
-        form, position = read_form(model, method), len(scorers)
+        form, position = predictor.forms.of(model, method), len(scorers)
         scorers.append(scorer := _SCORERS[type(form)](form))
         branches.append(_branch(predictor, steps, scorer.prepared(strands), scorer.prepare))
         return lambda works: scorer(works[position])

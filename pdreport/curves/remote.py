@@ -11,13 +11,13 @@ from typing import TypeAlias
 
 import cloudpickle
 import numpy as np
-import psutil
 
 from pdreport.arrays import Floats
 from pdreport.curves.executor import Crew, processes
 from pdreport.curves.patches import Work
 from pdreport.curves.tasks import Task
 from pdreport.errors import cause
+from pdreport.memory import free_memory
 from pdreport.models.predictor import Failure
 from pdreport.quiet import quietly
 
@@ -77,5 +77,5 @@ def local_crews(do: Doer, works: Sequence[Work], wanted: int) -> list[Crew]:
     except Exception as error:
         _log.info("The model stays in this process, since it cannot be pickled (%s).", cause(error))
         return []
-    size = min(wanted, psutil.virtual_memory().available // 2 // (3 * len(packed) + _INTERPRETER_BYTES))
+    size = min(wanted, free_memory() // 2 // (3 * len(packed) + _INTERPRETER_BYTES))
     return processes(partial(unpack, packed), size) if size else []

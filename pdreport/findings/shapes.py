@@ -19,7 +19,8 @@ def without_spikes(curves: Floats) -> Floats:
     if (points := curves.shape[-1]) <= FEW_VALUES:
         return curves
     # The running median of five, in comparisons, which are far quicker than sorting.
-    a, b, own, c, d = (curves[..., (np.arange(points) + step).clip(0, points - 1)] for step in range(-2, 3))
+    padded = curves[..., np.arange(-2, points + 2).clip(0, points - 1)]
+    a, b, own, c, d = (padded[..., start : start + points] for start in range(5))
     one, two = np.maximum(np.minimum(a, b), np.minimum(c, d)), np.minimum(np.maximum(a, b), np.maximum(c, d))
     return own.clip(np.minimum(one, two), np.maximum(one, two))
 

@@ -6,6 +6,7 @@ What is left after taking them away is the disagreement that needs another expla
 
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Spread:
         """The share of the disagreement that the link accounts for."""
         return 1 - (self.unexplained / self.disagreement) ** 2 if self.disagreement > ROUNDING else 0.0
 
-    @property
+    @cached_property
     def movement(self) -> float:
         return float(np.hypot(self.average, self.disagreement))
 

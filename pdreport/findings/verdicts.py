@@ -64,6 +64,11 @@ class Case:
         return mean_row(self.curves, self.column.weights)
 
     @cached_property
+    def strongest(self) -> float:
+        """The largest movement of another feature."""
+        return max((other.movement for _, other in self.others), default=0)
+
+    @cached_property
     def coarse(self) -> Floats:
         return self.curves @ self.column.coarsen
 
@@ -81,8 +86,8 @@ class Case:
         That keeps out bystanders, which merely go with the real cause.
         """
         enough = max(measure(self.spread) / DWARFS, ROUNDING)
-        offered = [(-round(measure(spread), 6), other.name, other) for other, spread in self.others]
-        return [other for size, _, other in sorted(offered) if -size >= enough][:MOST_SCREENED]
+        offered = [(-round(measure(one), 6), other.name, other) for other, one in self.others if measure(one) >= enough]
+        return [other for _, _, other in sorted(offered)[:MOST_SCREENED]]
 
 
 def judge(case: Case) -> Judgement:
@@ -104,9 +109,9 @@ def _verdict(case: Case, extent: Extent) -> tuple[Verdict, bool]:
     """And whether the curves differ only as the link makes them."""
     if _hides(case, case.beyond_link):
         return "hidden", False
-    spread, strongest = extent.spread, max((other.movement for _, other in case.others), default=0)
+    spread = extent.spread
     # Among hundreds of equal features each is small, yet none is idle.
-    small = extent.move < 1 and spread.movement <= max(MINOR * strongest, ROUNDING)
+    small = extent.move < 1 and spread.movement <= max(MINOR * case.strongest, ROUNDING)
     linked = spread.start_share >= MOST and spread.disagreement > FEW * spread.average and spread.unexplained < PLAIN
     if linked and not small and case.same_odds():
         return "uniform", True

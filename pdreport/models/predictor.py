@@ -1,7 +1,7 @@
 """The one checked way in which the rest of pdreport calls a model."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from pdreport.arrays import Floats
 from pdreport.links import Link, Transform, chain
+from pdreport.models.libraries import Forms
 from pdreport.report.values import ModelTask
 from pdreport.tables.frames import Matrix, bare_array
 
@@ -48,6 +49,7 @@ class Predictor:
     """If the one output is one of two classes, its position among them."""
     front: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     """From the columns of X to the model's, if X has more."""
+    forms: Forms = field(default_factory=Forms, compare=False, repr=False)
 
     def to_model(self, frame: pd.DataFrame) -> Any:
         """Rows with the columns and dtypes of `Problem.X`, as the first step takes them. They share no memory."""

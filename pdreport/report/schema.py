@@ -221,7 +221,7 @@ class Report:
 def _plain(item: Any, real: bool = False) -> Any:
     """A `real` number is written as one, also where the arithmetic happened to give a whole number."""
     if isinstance(item, list | tuple):
-        return [part if isinstance(part, float) else _plain(part, real) for part in item]
+        return [*item] if {*map(type, item)} <= {float, str} else [_plain(part, real) for part in item]
     if isinstance(item, dict):
         return {key: _plain(part) for key, part in item.items()}
     if is_dataclass(item):

@@ -4,6 +4,7 @@ import json
 import logging
 import reprlib
 from collections.abc import Iterator, Mapping, Sized
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -47,7 +48,7 @@ def read_report(path: Path) -> tuple[Report, int]:
             f"{file} has format version {version}, and this pdreport reads up to {FORMAT_VERSION}. Upgrade pdreport."
         )
     try:
-        report = TypeAdapter(Report).validate_python(stored)
+        report = _checker().validate_python(stored)
         faults = list(_faults(report))
     except ValidationError as error:
         faults = list(dict.fromkeys(map(_wrong_type, error.errors())))
@@ -57,6 +58,11 @@ def read_report(path: Path) -> tuple[Report, int]:
             f"{file} is damaged: {'; '.join(faults[:_MOST_FAULTS])}{more}. Restore the file, or build the report again."
         )
     return report, version
+
+
+@cache
+def _checker() -> TypeAdapter[Report]:
+    return TypeAdapter(Report)
 
 
 def _wrong_type(error: Mapping[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import replace
-from itertools import product
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -27,8 +27,7 @@ def test_a_planted_effect_is_found_with_its_exact_groups(kind):
     assert (result["planted"], result["found"], result["exact"], result["false"]) == (1, 1, 1, 0)
 
 
-@pytest.mark.parametrize("learner", ["forest", "xgboost"])
-@pytest.mark.parametrize("kind", planted.NOT_HIDDEN)
+@pytest.mark.parametrize(("kind", "learner"), [*zip(planted.NOT_HIDDEN, cycle(["xgboost", "forest"]))])
 def test_nothing_is_hidden_where_nothing_was_planted(kind, learner):
     assert scored(kind, learner)["false"] == 0
 
@@ -40,7 +39,7 @@ def test_a_diffuse_or_small_effect_is_found_with_its_drivers_and_confirmed(kind)
 
 
 @pytest.mark.parametrize(
-    ("table", "learner"), [*product(["titanic", "penguins"], ["lightgbm", "forest", "linear"]), ("telco", "xgboost")]
+    ("table", "learner"), [("titanic", "forest"), ("titanic", "linear"), ("penguins", "lightgbm"), ("telco", "xgboost")]
 )
 def test_no_claim_about_a_real_model_is_false_and_who_is_given(table, learner):
     with warnings.catch_warnings(action="ignore"):

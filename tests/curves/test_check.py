@@ -13,9 +13,8 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.tree import DecisionTreeRegressor
 
 import pdreport
-from pdreport.curves import methods
 from pdreport.errors import InputError
-from pdreport.models.libraries import read_form
+from pdreport.models.libraries import Forms
 from tests.curves.oracle import STACKED, assert_matches, fitted, numeric_table, predictor_for, sweep, sweeps_for
 
 pytestmark = pytest.mark.usefixtures("every_job_is_large")
@@ -92,8 +91,9 @@ def test_a_shortcut_that_misreads_a_leaf_of_one_row_is_dropped(monkeypatch, inte
     model = DecisionTreeRegressor().fit(X, np.where(X.index == 777, 5.0, np.sign(X.b)))
 
     def misread(*given):
-        forest = read_form(*given)
+        forest = read(*given)
         return replace(forest, nodes=forest.nodes._replace(value=forest.nodes.value.clip(max=4)))
 
-    monkeypatch.setattr(methods, "read_form", misread)
+    read = Forms.of
+    monkeypatch.setattr(Forms, "of", misread)
     assert_matches(predictor_for(model, X), X, sweeps_for(X, 2)[:1], STACKED, interactive=interactive)

@@ -4,13 +4,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 
 import pdreport
 from pdreport.curves.engine import Engine
+from pdreport.models.libraries.sklearn import ScikitLearn
 from tests.curves.oracle import STACKED, TREE_WALK, numeric_table, predictor_for, sweep
 
 WALK = """
@@ -67,3 +69,11 @@ def test_importing_the_engine_imports_no_optional_library():
     script = "import json, sys, pdreport.curves.engine; print(json.dumps(list(sys.modules)))"
     modules = json.loads(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)
     assert not {"numba", "llvmlite", "sklearn", "lightgbm", "xgboost", "catboost", "dask"} & set(modules)
+
+
+def test_a_run_reads_its_model_once():
+    X, y = numeric_table(2000)
+    model, read = RandomForestRegressor(30, random_state=0).fit(X, y), ScikitLearn.read
+    with patch.object(ScikitLearn, "read", autospec=True, side_effect=read) as spy:
+        assert pdreport.analyze(model, X, y, rows="all", allow_mismatch=True).engine == TREE_WALK
+    assert spy.call_count == 1

@@ -23,7 +23,7 @@ from pdreport.curves import methods
 from pdreport.curves.engine import Engine
 from pdreport.curves.tasks import Pace
 from pdreport.features.grids import Sweep
-from pdreport.models.libraries import read_form
+from pdreport.models.libraries import Forms
 from pdreport.models.libraries.threads import is_thread_safe
 from pdreport.models.predictor import Failure
 from tests.curves.oracle import (
@@ -146,7 +146,8 @@ def shifted(forest):
 )
 def test_a_forest_that_is_read_wrongly_is_not_used(monkeypatch, spoil):
     X, y = numeric_table()
-    monkeypatch.setattr(methods, "read_form", lambda *given: spoil(read_form(*given)))
+    read = Forms.of
+    monkeypatch.setattr(Forms, "of", lambda *given: spoil(read(*given)))
     predictor, steps = predictor_for(RandomForestRegressor(5, random_state=0).fit(X, y), X), []
     assert_matches(predictor, X, sweeps_for(X), STACKED)
     curves(predictor, X, sweeps_for(X), advance=steps.append)

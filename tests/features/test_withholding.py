@@ -82,6 +82,13 @@ def test_long_numbers_and_exact_dates_are_rounded_or_else_withheld(kind, taken):
     assert report.by_name["c7"].withheld or taken == "as a line"
 
 
+def test_exact_dates_that_are_no_input_can_be_groups():
+    days = pd.Timestamp("1950-01-03") + pd.to_timedelta(np.random.default_rng(0).integers(18_000, size=40), "D")
+    X = uniform_table(1200, 1).assign(c7=np.resize(days, 1200))
+    report = pdreport.analyze(lambda t: t.x0.to_numpy(), X, drop="c7", group_by="c7")
+    assert len(report.gaps[0].levels) > 1 and not any(f"{day:%F}" in json.dumps(report.to_dict()) for day in days)
+
+
 def test_an_ordinary_table_has_nothing_withheld():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(

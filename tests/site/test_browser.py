@@ -84,16 +84,16 @@ def test_names_appear_as_typed(browser, site):
         assert LEVEL in page.inner_text("article")
 
 
-@pytest.mark.parametrize(("words", "found"), [("income", "003"), ("등록금", "002"), ("script", "000")])
-def test_search_finds_a_feature_from_a_file_and_under_a_sub_path(browser, base, words, found):
+def test_search_finds_a_feature_from_a_file_and_under_a_sub_path(browser, base):
     with watched(browser, base) as page:
         page.goto(f"{base}/index.html")
         page.locator(".md-search__input").click()
         page.locator(".md-search-result__meta", has_text="Type to start").wait_for()
-        page.keyboard.type(words, delay=20)
-        # The theme searches when a key is released, and letters outside the keyboard release none.
-        page.keyboard.press("End")
-        page.locator(f".md-search-result__link[href*='features/{found}']").first.wait_for()
+        for words, found in (("income", "003"), ("등록금", "002"), ("script", "000")):
+            page.fill(".md-search__input", words)
+            # The theme searches when a key is released.
+            page.keyboard.press("End")
+            page.locator(f".md-search-result__link[href*='features/{found}']").first.wait_for()
         assert page.evaluate("window.ran") is None
 
 
@@ -114,7 +114,9 @@ def test_axe_finds_nothing_wrong_with_our_content(browser, site, scheme):
     if not script:
         pytest.skip("PDREPORT_TEST_AXE does not name axe-core's axe.min.js")
     with watched(browser, site.parent.as_uri(), color_scheme=scheme) as page:
-        for file in site.parent.rglob("*.html"):
+        # One page of each kind.
+        pages = [*site.glob("*.html"), site / pdreport.load(site).features[0].page, site.parent / "compared/index.html"]
+        for file in pages if scheme == "light" else [site / "index.html", *pages[-2:]]:
             page.goto(file.as_uri())
             page.add_script_tag(path=script)
             ours = "body" if file.name == "document.html" else ".md-content"

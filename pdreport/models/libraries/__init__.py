@@ -26,9 +26,22 @@ def is_library_file(head: bytes) -> bool:
     return any(library.opens(head) for library in LIBRARIES)
 
 
-def read_form(model: Any, method: str) -> Form:
-    """What an estimator's method computes. Raises `Unreadable`."""
-    for library in LIBRARIES:
-        if stock_class(model, library.name):
-            return library.read(model, method)
-    raise Unreadable(f"{type(model).__name__} is not a class of a known library, or overrides one")
+class Forms:
+    """The forms of one run's estimators, each read once."""
+
+    def __init__(self) -> None:
+        # Holding the estimator keeps its id from being used again.
+        self._read: dict[tuple[int, str], tuple[Any, Form]] = {}
+
+    def of(self, model: Any, method: str) -> Form:
+        """What an estimator's method computes. Raises `Unreadable`."""
+        if (key := (id(model), method)) not in self._read:
+            library = next((library for library in LIBRARIES if stock_class(model, library.name)), None)
+            if library is None:
+                raise Unreadable(f"{type(model).__name__} is not a class of a known library, or overrides one")
+            self._read[key] = model, library.read(model, method)
+        return self._read[key][1]
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """Another process has other ids, so it gets none."""
+        return Forms, ()

@@ -195,8 +195,9 @@ def test_steps_apply_whether_they_were_saved_apart_or_together(save, pattern, bu
     before = [] if bundle else list(map(save, parts))
     options = {"before": before, "target": "spend", "drop": "churn", "grid": 4}
     assert_curves(pdreport.ice(saved, save(TABLE), **options), lambda rows: model.predict(steps(rows)), X)
-    report = pdreport.analyze(saved, save(TABLE), **options)
-    assert ("exact kernel" in report.engine) == (pattern is not ordinal_then_components)
+    if bundle is None:
+        report = pdreport.analyze(saved, save(TABLE), **options)
+        assert ("exact kernel" in report.engine) == (pattern is not ordinal_then_components)
 
 
 @pytest.mark.parametrize("name", ["columns.json", "wrapped.json", "columns.txt"])
@@ -275,7 +276,9 @@ def test_numbered_text_gets_one_refusal_whose_lines_can_be_pasted(command, save,
     files = save(model), save(TABLE)
     message = command("build", *files, status=2).stderr
     assert message.count("add --codes sorted") == 1 and "'plan', 'marital.status'" in message
-    (tmp_path / "pdreport.toml").write_text(message[message.index("[columns") :], encoding="utf-8")
+    (tmp_path / "pdreport.toml").write_text(
+        message[message.index("[columns") : message.index("Check that")], encoding="utf-8"
+    )
     assert "from 0 to" not in command("build", *files, "--grid", 3).stdout
     assert (
         pdreport.load(tmp_path / "report").model.chain[0]

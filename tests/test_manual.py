@@ -78,7 +78,7 @@ def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(
 def test_each_config_example_is_read(code, tmp_path):
     (tmp_path / "c.toml").write_text(code, encoding="utf-8")
     config = read_config(tmp_path / "c.toml")
-    assert config.options or config.expectations or config.texts.card or config.texts.labels
+    assert config.options or config.expectations or config.texts.card or config.texts.labels or config.families
 
 
 def test_the_workflows_commands_make_what_they_upload(command, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import pdreport
+from pdreport.curves import engine
 from pdreport.models.binding.binding import bind_problem
 from pdreport.models.loading.own_code import importable
 from pdreport.options import read_options
@@ -23,6 +24,12 @@ def pytest_configure():
     """xdist's workers inherit this. Each has a core, so more threads would only wait for one another."""
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def compiled_already(monkeypatch):
+    """All tests share one compiled walk, so it repays smaller jobs than it does in a single run."""
+    monkeypatch.setattr(engine, "COMPILE_SECONDS", engine.LOAD_SECONDS)
 
 
 @pytest.fixture(scope="session")

@@ -91,7 +91,7 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(command, tmp_path, 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM", "SIGKILL"])
 def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     inputs = saved_inputs(tmp_path)
-    pdreport.build(*inputs, tmp_path / "r", title="Previous", jobs=1)
+    pdreport.build(*inputs, tmp_path / "r", title="Previous", grid=4, jobs=1)
     line = [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]
     listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "start_new_session": True}
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, **listening) as build:
@@ -106,7 +106,7 @@ def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     alive = psutil.wait_procs(workers, timeout=10)[1]
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
     assert pdreport.load(tmp_path / "r").texts.title == "Previous"
-    pdreport.build(*inputs, tmp_path / "r", jobs=1)
+    pdreport.render(tmp_path / "r", jobs=1)
     assert not (tmp_path / "r/.pdreport-work").exists()
 
 
@@ -157,7 +157,7 @@ def test_a_worker_that_shares_the_search_of_many_classes_changes_nothing(tmp_pat
     X.to_csv(tmp_path / "data.csv", index=False)
     for jobs in "12":
         line = [sys.executable, "-m", "pdreport", "build", "model.pkl", "data.csv", "-o", jobs, "--jobs", jobs]
-        line += ["--group-by", "kind", "--verbose"]
+        line += ["--group-by", "kind", "--grid", "8", "--verbose"]
         said = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
         assert ("share the search" in said) == (jobs == "2") and "dismissed" not in said
     assert published_text(tmp_path / "1") == published_text(tmp_path / "2")

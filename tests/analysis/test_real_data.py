@@ -1,6 +1,5 @@
 """The public files, unedited, with models that a practitioner would fit."""
 
-import json
 import re
 
 import joblib
@@ -71,9 +70,10 @@ def test_no_customer_id_is_published_though_the_model_takes_it(tmp_path):
 def test_the_saved_files_give_the_report_of_the_objects(tmp_path, name, target, reading):
     table = pd.read_csv(real_file(name), float_precision="round_trip", **reading)
     model = practical_pipeline(HistGradientBoostingRegressor(max_iter=30, random_state=0))
-    built(tmp_path, name, table, target, model)
-    stored = json.loads((tmp_path / "report/report.json").read_text(encoding="utf-8"))
-    assert stored["features"] == pdreport.analyze(model, table, target=target).to_dict()["features"]
+    joblib.dump(model.fit(table.drop(columns=target), table[target]), tmp_path / "model.pkl")
+    sources = (tmp_path / "model.pkl", real_file(name)), (model, table)
+    stored, live = (pdreport.analyze(*source, target=target, rows=300, grid=10) for source in sources)
+    assert stored.to_dict()["features"] == live.to_dict()["features"]
 
 
 def test_the_repid_authors_curves_split_as_they_found():

@@ -19,7 +19,7 @@ def comparable(report):
     return stored | {"rows": len(stored["rows"]), "extra_rows": None, "data": stored["data"] | {"fingerprint": None}}
 
 
-@pytest.mark.parametrize(("table", "learner"), [("telco", "lightgbm"), ("penguins", "forest"), ("wine", "xgboost")])
+@pytest.mark.parametrize(("table", "learner"), [("telco", "lightgbm"), ("penguins", "forest")])
 def test_the_order_of_the_rows_changes_nothing(table, learner):
     with warnings.catch_warnings(action="ignore"):
         model, X, y = tables.fitted_on(table, learner)

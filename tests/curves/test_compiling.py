@@ -57,7 +57,8 @@ def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_pa
     ("rows", "interactive", "name"),
     [(100, True, STACKED), (2000, True, TREE_WALK), (2000, False, STACKED), (20_000, False, TREE_WALK)],
 )
-def test_a_build_walks_only_if_that_repays_compiling(rows, interactive, name):
+def test_a_build_walks_only_if_that_repays_compiling(monkeypatch, rows, interactive, name):
+    monkeypatch.undo()
     X, y = numeric_table(rows)
     predictor = predictor_for(GradientBoostingRegressor(random_state=0).fit(X[:100], y[:100]), X)
     with Engine(predictor, cores=1, interactive=interactive) as engine:

@@ -160,7 +160,7 @@ def test_a_refitted_model_gives_new_curves():
     predictor = predictor_for(model, X)
     assert_matches(predictor, X, sweeps_for(X), TREE_WALK)
     model.fit(X, -y)
-    assert_matches(predictor, X, sweeps_for(X), TREE_WALK)
+    assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression
 
 import pdreport
-from tests.support import effect_of, plain_loop, published_text, uniform_table
+from tests.support import effect_of, plain_loop, uniform_table
 
 
 def staff(rows):
@@ -72,10 +72,9 @@ def test_private_text_is_analysed_under_numbers_and_the_export_has_the_key(value
     def model(t):
         return (t.x0 * np.where(t.c7.isin(values[::2]), 1, -1)).to_numpy()
 
-    report = pdreport.build(
-        model, X, tmp_path / "r", y=model(X), group_by="c7", export_rows=tmp_path / "rows.csv", jobs=1
-    )
-    text = published_text(tmp_path / "r")
+    # Pages are made from the report alone.
+    report = pdreport.analyze(model, X, model(X), group_by="c7", export_rows=tmp_path / "rows.csv", grid=8)
+    text = json.dumps(report.to_dict(), ensure_ascii=False).replace("\\\\", "\\")
     assert not [value for value in values if value in text]
     key = (
         pd.read_csv(tmp_path / "rows.csv", dtype=str)

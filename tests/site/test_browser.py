@@ -133,25 +133,17 @@ def sensors(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("words", "name"),
-    [
-        ("sensor_1", "sensor_1"),
-        ("monthly charges", "The bill"),
-        ("ALE", "Reading a report"),
-        ("age<18", "age<18"),
-        ("등록", "평균등록금(원)"),
-    ],
-)
-def test_search_puts_first_the_feature_of_which_any_part_was_typed(browser, sensors, words, name):
+def test_search_puts_first_the_feature_of_which_any_part_was_typed(browser, sensors):
+    found = {"sensor_1": "sensor_1", "monthly charges": "The bill", "ALE": "Reading a report", "등록": "평균등록금(원)"}
     with watched(browser, sensors.as_uri()) as page:
         page.goto((sensors / "index.html").as_uri())
         page.locator(".md-search__input").click()
         page.locator(".md-search-result__meta", has_text="Type to start").wait_for()
-        page.keyboard.insert_text(words)
-        page.keyboard.press("End")
         first = page.locator(".md-search-result__link").first
-        assert first.locator("h1").inner_text() == name
+        for words, name in (found | {"age<18": "age<18"}).items():
+            page.fill(".md-search__input", words)
+            page.keyboard.press("End")
+            first.get_by_role("heading", name=name, exact=True).wait_for(timeout=10_000)
         first.click()
         assert page.inner_text("article h1") == name
 

@@ -158,3 +158,7 @@ def test_the_source_builds_strictly_with_mkdocs_and_its_successor(churn_report, 
 
 def test_a_notebook_shows_the_summary(churn_report):
     assert "1 of 5 features hidden" in churn_report._repr_html_() and "tenure ≤ 12" in repr(churn_report)
+
+
+def test_a_site_has_no_file_that_would_need_its_address(churn_site):
+    assert not [*churn_site.glob("sitemap*"), *churn_site.glob("404*")]

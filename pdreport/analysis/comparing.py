@@ -100,7 +100,7 @@ def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Ch
     was, now, sd = before[1], after[1], new.output(after[1].output).sd
     curves, mass, _ = _on_new_grid(before, after)
     if mass is None:
-        return Change("changed", before, after, "other shape"), Shift(before, after, 0, None, False)
+        return Change("changed", before, after, "other shape"), Shift(before, after, 0, None)
     first, second = curves[0][0], curves[1][0]
     apart, shape = size(centred(second - first, mass), mass), float(np.ptp(second - first))
     spreads = was.disagreement * old.output(was.output).sd, now.disagreement * sd
@@ -129,9 +129,7 @@ def _compared(old: Report, new: Report, before: Found, after: Found) -> tuple[Ch
     how = how or (_of_average(centred(first, mass), centred(second, mass), mass) if apart > _NOTABLE * sd else None)
     level = float((second - first) @ mass)
     level, shape = (each if abs(each) > 1e-9 * sd else 0.0 for each in (level, shape))
-    shift = Shift(
-        before, after, level, shape, bool(how or regrouped or apart > _NOTABLE * sd), abs(level) > _NOTABLE * sd
-    )
+    shift = Shift(before, after, level, shape)
     if was.is_finding != now.is_finding and (how or regrouped):
         return Change("new" if now.is_finding else "gone", before, after, how), shift
     if how or (regrouped and now.is_finding):
@@ -167,14 +165,18 @@ def _weighed(old: Report, new: Report, change: Change | None, shift: Shift) -> S
         groups = claim_of(old, *shift.old).groups, claim_of(new, *shift.new).groups
         cells, gaps = overlap(new, *groups), centred(second[1:] - first[1:, None], mass) ** 2 @ mass
         apart = float(np.sqrt((cells * gaps).sum())) / sd
-        resized = abs(now.disagreement * new.output(now.output).sd - was.disagreement * old.output(was.output).sd) / sd
+        growth = now.disagreement * new.output(now.output).sd - was.disagreement * old.output(was.output).sd
+        resized = abs(growth) / sd
         # Two rules may cut one effect differently, so groups count only where they have turned or changed size.
         sure = signed or change.how == "reversed" or (hidden and apart > _MATERIAL) or resized > _MATERIAL
         if sure and (signed or max(apart, resized) > max(RESIZED * weight, _NOTABLE)):
             one, other = np.unravel_index((cells * gaps).argmax(), gaps.shape)
             weight, group = max(apart, resized, ROUNDING), groups[1][other].conditions or groups[0][one].conditions
-            curves = np.array([first[1 + one], second[1 + other]])
-            curves -= curves[:, :1]
+            if group:
+                curves = np.array([first[1 + one], second[1 + other]])
+                curves -= curves[:, :1]
+            elif resized > apart:
+                shift = replace(shift, rows_differ="more" if growth > 0 else "less")
     whole = np.full((2, len(feature.grid)), np.nan)
     whole[:, shared] = curves
     gap = np.where((mass >= TRACE) | (np.count_nonzero(mass >= TRACE) < 2), curves[1] - curves[0], np.nan)

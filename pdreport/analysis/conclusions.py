@@ -32,10 +32,6 @@ def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[
     leads = [report.by_name[family.features[0]] for family in report.families]
     overview = Overview(
         main=_mentions(_main([(one, max(one.effects, key=lambda effect: effect.jointly.average)) for one in leads])),
-        by_output={
-            output.name: [feature.name for feature, _ in _main([(one, one.effects[slot]) for one in leads])]
-            for slot, output in enumerate(report.outputs)
-        },
         differences=_mentions([lead for lead in differences if all({*pair} in drawn for pair in _rests_on(*lead))]),
         gaps=_widest_gaps(report),
         few_rows=len(report.rows) < 2 * ENOUGH_ROWS,

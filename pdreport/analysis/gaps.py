@@ -17,7 +17,7 @@ from pdreport.findings.columns import Column
 from pdreport.findings.observed import Errors
 from pdreport.findings.proxies import find_proxies
 from pdreport.findings.statistics import estimate, proportion, ratio, widest_gap
-from pdreport.findings.thresholds import ENOUGH_ROWS, MOST_GROUPS, ROUNDING
+from pdreport.findings.thresholds import ENOUGH_ROWS, MOST_GROUPS, ROUNDING, SLIGHT
 from pdreport.models.predictor import Failure, attempt
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.progress import Progress
@@ -102,7 +102,7 @@ class _Comparer:
             direct=direct,
         )
 
-    def _trait(self, name: str, *groups: int) -> Trait:
+    def _trait(self, name: str, *groups: int) -> Trait | None:
         """The grid value nearest each group's median, or the level whose shares differ most."""
         column, shares = self.study.columns[name], []
         for rows in (self._rows[group][:_PROXY_ROWS] for group in groups):
@@ -115,6 +115,8 @@ class _Comparer:
         if column.axis.on_line and column.present > 2 and middles[0] != middles[1]:
             return Trait(name, "median", None, *(column.axis.grid[at] for at in middles))
         at = int(np.argmax(shares[0] - shares[1]))
+        if column.axis.on_line and column.present > 2 and shares[0][at] - shares[1][at] < SLIGHT:
+            return None
         return Trait(name, "share", column.axis.grid[at], *(round(float(each[at]), 2) for each in shares))
 
     @cached_property

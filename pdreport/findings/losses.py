@@ -9,10 +9,6 @@ _SUREST = 1e-4
 """A forest's chance of exactly 0 must not make one row outweigh all others."""
 
 
-def loss_name(task: ModelTask, quantiles: tuple[float, ...]) -> str:
-    return "pinball loss" if quantiles else "squared error" if task == "regression" else "log loss"
-
-
 def row_losses(task: ModelTask, quantiles: tuple[float, ...], predicted: Floats, truth: Floats) -> Floats:
     """From (outputs, rows, points) predictions and (outputs, rows) labels to (rows, points)."""
     spread = truth.var(axis=1)[:, None, None] + 1e-300 if len(truth) > 1 and not quantiles else 1

@@ -37,9 +37,6 @@ class Shift:
     """The rise of PD as a whole."""
     shape: float | None
     """The most by which the change between two values differs, for PD or a group. None if the grids do not meet."""
-    notable: bool
-    lifted: bool = False
-    """Its level moved enough to mention."""
     weight: float = 0
     """The size by which it leads the comparison, or 0 if it does not."""
     curves: Sequence[Sequence[float]] = ()
@@ -48,6 +45,8 @@ class Shift:
     """The two positions on that grid between which they differ most."""
     group: list[Condition] | None = None
     """The rows that the curves are of, if not all. Each then starts from 0."""
+    rows_differ: Literal["more", "less"] | None = None
+    """Set if the change is in how much rows differ, and no group shows it."""
 
     @property
     def size(self) -> float | None:
@@ -138,11 +137,6 @@ class Comparison:
         ]
 
     @property
-    def moved(self) -> list[Shift]:
-        """The shifts in shape that are large enough to mention."""
-        return [shift for shift in self.shifts if shift.notable]
-
-    @property
     def metrics(self) -> list[tuple[Metric | None, Metric | None]]:
         old, new = (
             {(m.key, m.output): m for m in r.evaluation.metrics} if r.evaluation else {} for r in (self.old, self.new)
@@ -171,6 +165,3 @@ class Comparison:
     def __repr__(self) -> str:
         lines = [f"{change.status}: {change.latest[1].sentence}" for change in self.changes]
         return "\n".join(lines) or "Neither report has a finding."
-
-    def with_status(self, status: str) -> list[Change]:
-        return [change for change in self.changes if change.status == status]

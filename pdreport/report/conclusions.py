@@ -141,8 +141,6 @@ class Overview:
 
     main: list[Mention] = field(default_factory=list)
     """The families that move the average most, each by its first member."""
-    by_output: dict[str, list[str]] = field(default_factory=dict)
-    """The features that move each output most."""
     differences: list[Mention] = field(default_factory=list)
     """The clearest effects that differ by group."""
     gaps: list[Count] = field(default_factory=list)

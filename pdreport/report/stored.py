@@ -142,7 +142,6 @@ def _concludes_on_its_own(report: Report) -> bool:
         sizes |= {("level", band.output): len(evaluation.overall) for band in evaluation.overall}
         sizes |= {("weak-spot", band.output): len(evaluation.weak_spots) for band in evaluation.weak_spots}
     told = {(one.feature, one.output) for one in overview.main + overview.differences}
-    told |= {(name, output) for output, names in overview.by_output.items() for name in names}
     return (
         all(alarm.at < sizes.get((alarm.kind, alarm.output), 0) for alarm in report.alarms)
         and told <= {(feature.name, effect.output) for feature, effect in report.effects()}

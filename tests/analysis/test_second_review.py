@@ -128,3 +128,10 @@ def test_an_approval_is_for_one_model_file(save, tmp_path):
     assert not later.approvals and "not approved" in card_readme(later)
     with pytest.raises(pdreport.InputError, match="model file"):
         pdreport.review(report(), "model", by="Board", note="Yes.", config=config)
+
+
+def test_one_model_on_two_tables_is_not_told_as_two_models(save):
+    model, noise = save(LinearRegression().fit(X, Y)), np.random.default_rng(2).normal(0, 0.7, 500)
+    old = pdreport.analyze(model, X[:500], Y[:500], held_out=True, grid=4)
+    new = pdreport.analyze(model, X[500:], Y[500:] + noise, held_out=True, grid=4)
+    assert comparison_lead(pdreport.compare(old, new))[0].startswith("The same model is less accurate on the new table")

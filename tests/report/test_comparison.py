@@ -3,7 +3,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
-from pdreport.site.words.comparing import behaviour_text
+from pdreport.site.words.comparing import behaviour_text, shift_text
+from pdreport.site.words.voice import Voice
 from tests.support import churn_model, churn_table, uniform_table
 
 
@@ -18,7 +19,7 @@ def statuses(comparison):
 def test_a_finding_keeps_its_id_on_other_rows_and_another_grid(churn_report):
     comparison = pdreport.compare(churn_report, analyzed(table=churn_table(seed=5), grid=12))
     assert statuses(comparison)["discount"] == "same" and not comparison.new_hidden and not comparison.same_data
-    assert not comparison.moved
+    assert not comparison.material
 
 
 def test_new_and_gone_findings_and_features(churn_report):
@@ -101,10 +102,10 @@ def test_values_that_one_report_withholds_are_no_change_in_the_model(churn_repor
 
 def test_a_new_level_and_a_doubled_effect_are_changes():
     raised = pdreport.compare(by_region(level=100), by_region(level=150))
-    assert "went from 100 to 150" in behaviour_text(raised) and not raised.moved
+    assert "went from 100 to 150" in behaviour_text(raised) and not raised.material
     assert [shift.size for shift in raised.shifts] == pytest.approx([50] * 3)
     doubled = pdreport.compare(by_region(), by_region(bill=2))
-    assert [(one.latest[0].name, one.how) for one in doubled.with_status("changed")] == [("x1", "larger")]
+    assert [(one.latest[0].name, one.how) for one in doubled.changes if one.status == "changed"] == [("x1", "larger")]
 
 
 def test_a_renamed_positive_class_is_no_reversal_but_a_reversed_model_is():
@@ -134,3 +135,12 @@ def test_the_site_names_the_two_the_expectations_and_how_gaps_moved(tmp_path):
         for part in ("<th>champion</th>", "Changing opens has no effect", "Broken", "Mean prediction: pro less")
     )
     assert "challenger" in (tmp_path / "c/figures/change-0.svg").read_text(encoding="utf-8")
+
+
+def test_rows_that_come_apart_with_no_rule_are_told_as_that_and_the_average_is_drawn_as_it_is():
+    X = uniform_table(800, 2)
+    old, new = (pdreport.analyze(lambda t, k=k: 9 + t.x0 * (1 + k * np.sin(9e3 * t.x1)), X) for k in (0, 0.9))
+    for comparison, way in ((pdreport.compare(old, new), "more"), (pdreport.compare(new, old), "less")):
+        (shift,) = (one for one in comparison.material if one.new[0].name == "x0")
+        assert f"differ {way}" in shift_text(Voice(comparison.new), shift)
+        assert shift.curves[1] == pytest.approx(shift.new[1].pd)

@@ -1,6 +1,7 @@
 """Every figure file of a site, in batches that can be drawn side by side."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -100,7 +101,12 @@ def _of_features(voice: Voice, kinds: Mapping[str, list[str]]) -> dict[str, Draw
 def _others(voice: Voice, report: Report) -> Iterator[tuple[str, Drawing]]:
     strongest = [(family_name(voice, one), report.by_name[one.features[0]]) for one in names.drawn_families(report)]
     yield names.OVERVIEW, partial(draw_panels, voice=voice, panels=strongest)
-    if small := [(voice.name(feature.name), feature) for feature in names.drawn_small(report)]:
+    # What is small is the feature's own effect, whatever its family does.
+    alone = (
+        replace(feature, effects=[replace(effect, together=None) for effect in feature.effects])
+        for feature in names.drawn_small(report)
+    )
+    if small := [(voice.name(feature.name), feature) for feature in alone]:
         yield names.SMALL_CURVES, partial(draw_panels, voice=voice, panels=small)
     if report.evaluation and report.evaluation.calibration:
         yield names.CALIBRATION, partial(draw_calibration, voice=voice, curves=report.evaluation.calibration)

@@ -52,18 +52,21 @@ def contest_text(comparison: Comparison) -> str:
         return _UNTESTED[contest.result]
     was, now = _apart([metric.estimate.value for metric in contest.metrics])
     name = contest.metrics[1].name.replace("Log", "log").replace("Pin", "pin").replace("Con", "con")
-    figures = (
-        f"its {name} is {was}, against {now}" if contest.result == "old" else f"its {name} is {now}, against {was}"
-    )
-    text = f"{capital(_model(comparison, contest.result))} is more accurate: {figures}."
     if contest.result == "unsettled":
-        text = f"The rows cannot tell which model is more accurate: the {name} went from {was} to {now}."
-    elif contest.result == "old" and comparison.removed:
-        text += (
-            f" That is the cost of removing {listing([*map(Voice(comparison.old).name, comparison.removed)], most=4)}."
-        )
-    how = "That is by a paired test on the same held-out rows."
-    return f"{text} {how if contest.paired else 'That is by the two intervals, since the rows could not be paired.'}"
+        which = "on which table the model" if comparison.same_model else "which model"
+        text = f"The rows cannot tell {which} is more accurate: the {name} went from {was} to {now}."
+    elif comparison.same_model:
+        way = "less" if contest.result == "old" else "more"
+        text = f"The same model is {way} accurate on the new table: its {name} went from {was} to {now}."
+    else:
+        own, other = (was, now) if contest.result == "old" else (now, was)
+        text = f"{capital(_model(comparison, contest.result))} is more accurate: its {name} is {own}, against {other}."
+    if contest.result == "old" and comparison.removed:
+        removed = listing([*map(Voice(comparison.old).name, comparison.removed)], most=4)
+        text += f" That is the cost of removing {removed}."
+    if contest.paired:
+        return f"{text} The test is paired, on the same held-out rows."
+    return f"{text} The rows could not be paired, so their intervals were compared."
 
 
 def _apart(values: list[float]) -> list[str]:
@@ -96,6 +99,8 @@ def behaviour_text(comparison: Comparison) -> str:
 
 def shift_text(voice: Voice, shift: Shift) -> str:
     (feature, effect), (start, end) = shift.new, shift.ends
+    if shift.rows_differ:
+        return f"Rows now differ {shift.rows_differ} in how they react to it. The average changed less than that."
     was, now = (voice.change(effect.output, curve[end] - curve[start]) for curve in shift.curves)
     where = f"{capital(where_text(voice, shift.group))}, that" if shift.group else "That"
     which = f" for {voice.which(effect.output)}" if voice.report.outputs[1:] else ""

@@ -167,9 +167,3 @@ def _range(voice: Voice, feature: str, ends: dict[str, Condition]) -> str:
         return f"{name} {'≥' if from_edge else '>'} {show(low)}"
     below = f"{name} {'<' if to_edge else '≤'} {show(high)}"
     return below if low is None else f"{show(low, False)} {'≤' if from_edge else '<'} {below}"
-
-
-def tells_all(effect: Effect) -> bool:
-    """Whether the groups tell who reacts how, and are those of the one driver."""
-    named = {condition.feature for group in effect.subgroups for condition in group.conditions}
-    return len(named) == 1 and [*named] == effect.drivers and effect.reading.by_groups

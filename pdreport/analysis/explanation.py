@@ -36,6 +36,8 @@ from pdreport.tables.frames import columns_of, frame_from
 from pdreport.tables.spelling import match_levels, spelled_as
 
 _BACKGROUND_ROWS, _AVERAGED_ROWS, _CELLS = 25_000, 100, 4_000_000
+_MARGIN = 5
+"""In bins. Many a real row is alone in its own, at the edge of the others."""
 
 
 def explain_row(model: Any, data: Any, chosen: ChosenRow, options: Options, config: Config) -> Explanation:
@@ -205,12 +207,12 @@ class _Explainer:
                     size = abs(ranks[at] - ranks[near]) if on_line else HALF
                     yield (size, -column.share[at]), Crossing(name, column.axis.grid[at], float(own[self._index, at]))
 
-    def _far(self, column: Column, following: list[str]) -> Bools:
+    def _far(self, column: Column, following: list[str], margin: int = 0) -> Bools:
         """(points,): where no other row is like this one."""
         relatives, others = self._study.relatives[column.name], np.r_[column.values[1], column.values[1:]]
         related = [self._study.columns[name] for name in relatives.strengths if name not in following]
         far: Bools = far_from_data(
-            replace(column, values=others), related, None if following[1:] else relatives.expected
+            replace(column, values=others), related, None if following[1:] else relatives.expected, margin
         )[0]
         return far
 
@@ -224,4 +226,4 @@ class _Explainer:
         else:
             rare = np.isnan(others).sum() < LEAST_ROWS if np.isnan(own) else own < 0 and not column.axis.more_levels
         near = column.nearest(column.values[:1])[0]
-        return bool(rare or (near >= 0 and self._far(column, [])[near]))
+        return bool(rare or (near >= 0 and self._far(column, [], _MARGIN)[near]))

@@ -25,10 +25,11 @@ from pdreport.findings.thresholds import (
 _CHUNK = 200
 
 
-def far_from_data(column: Column, related: list[Column], expected: Floats | None = None) -> Bools:
+def far_from_data(column: Column, related: list[Column], expected: Floats | None = None, margin: int = 0) -> Bools:
     """(rows, points): whether that row, with the feature set to that point, falls in a hole.
 
     Holes are sought against each related feature, the first two together, and what all of them predict.
+    A point must lie `margin` bins inside one.
     """
     contexts = [(other.codes, other.axis.on_line) for other in related[:CORNER_SPLITTERS]]
     if len(related) > 1:
@@ -40,7 +41,7 @@ def far_from_data(column: Column, related: list[Column], expected: Floats | None
     on_grid = column.bins(column.axis.points)
     far = np.zeros((len(column.values), len(on_grid)), dtype=bool)
     for codes, ordered in contexts:
-        holes = _holes(codes, int(codes.max()) + 1, ordered, column)
+        holes = _holes(codes, int(codes.max()) + 1, ordered, column, margin)
         if holes.any():
             far |= holes[:, on_grid][codes]
     return far
@@ -50,7 +51,7 @@ def _coarse(column: Column) -> Ints:
     return ((column.ranks + 0.5) * 4).astype(int) if column.axis.on_line and column.blank_bin > 4 else column.codes
 
 
-def _holes(codes: Ints, bins: int, ordered: bool, column: Column) -> Bools:
+def _holes(codes: Ints, bins: int, ordered: bool, column: Column, margin: int) -> Bools:
     """(bins, the column's bins)."""
     own = column.blank_bin + 1
     table = np.bincount(codes * own + column.codes, minlength=bins * own).reshape(bins, own).astype(float)
@@ -58,8 +59,15 @@ def _holes(codes: Ints, bins: int, ordered: bool, column: Column) -> Bools:
     expected = np.outer(down @ table.sum(axis=1), across @ table.sum(axis=0)) / len(codes)
     enough = max(EXPECTED_ROWS, TRACE / 2 * len(codes))
     empty = (expected >= enough) & (down @ table @ across.T <= TRACE * expected)
-    holes: Bools = (down.T @ empty @ across > 0) & (table == 0)
+    near = _within(bins, margin if ordered else 0) @ table @ _within(own, margin if column.axis.on_line else 0)
+    holes: Bools = (down.T @ empty @ across > 0) & (near == 0)
     return holes
+
+
+@cache
+def _within(bins: int, margin: int) -> Floats:
+    """(bins, bins) of 0 and 1."""
+    return np.tri(bins, k=margin) - np.tri(bins, k=-margin - 1)
 
 
 @cache

@@ -116,6 +116,16 @@ def test_a_case_unlike_the_table_is_told(case, unusual):
     )
 
 
+def test_real_rows_are_seldom_called_unlike_their_table_but_a_mixed_one_is():
+    X = pd.read_csv(real_file("housing.csv")).iloc[::30, [3, 5, 6]].reset_index(drop=True)
+
+    def unusual(**which):
+        return pdreport.explain(lambda t: t.sum(axis=1), X, grid=10, **which).unusual
+
+    assert sum(bool(unusual(row=row)) for row in range(20)) <= 1
+    assert unusual(case=dict(X.quantile(0.1)) | {"households": X.households.quantile(0.9)})
+
+
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     import joblib

@@ -100,7 +100,7 @@ def behaviour_text(comparison: Comparison) -> str:
 def shift_text(voice: Voice, shift: Shift) -> str:
     (feature, effect), (start, end) = shift.new, shift.ends
     if shift.rows_differ:
-        return f"Rows now differ {shift.rows_differ} in how they react to it. The average changed less than that."
+        return f"Rows now differ {shift.rows_differ} from one another in how they react to {voice.name(feature.name)}."
     was, now = (voice.change(effect.output, curve[end] - curve[start]) for curve in shift.curves)
     where = f"{capital(where_text(voice, shift.group))}, that" if shift.group else "That"
     which = f" for {voice.which(effect.output)}" if voice.report.outputs[1:] else ""

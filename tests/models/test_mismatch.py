@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -78,7 +79,7 @@ def test_a_confident_model_and_a_rare_class_are_not_refused(check):
 
 
 def test_a_linear_regression_shows_it_by_its_labels(check):
-    with pytest.raises(InputError, match="fits them once 'income', 'age' are scaled"):
+    with pytest.raises(InputError, match="far better once 'income', 'age' are scaled"):
         check(LinearRegression().fit(SCALED, TABLE.spend), X, TABLE.spend)
 
 
@@ -97,3 +98,14 @@ def test_an_assumed_order_is_stated_on_the_overview_and_in_the_summary(tmp_path)
     pdreport.build(model, table, tmp_path / "r", summary=tmp_path / "s.md", grid=3, jobs=1)
     for page in ("r/index.html", "s.md"):
         assert "assumed to be in order" in (tmp_path / page).read_text(encoding="utf-8")
+
+
+def test_a_forgotten_scaler_is_refused_though_the_model_still_beats_a_constant():
+    X, y = load_digits(return_X_y=True, as_frame=True)
+    scaled = StandardScaler().fit_transform(X)
+    forgetful, raw = (LogisticRegression(max_iter=200).fit(table[:1200], y[:1200]) for table in (scaled, X / 2))
+    options = {"features": "pixel_4_3", "classes": 8, "grid": 2, "rows": 50}
+    assert forgetful.score(X[1200:].to_numpy(), y[1200:]) > 0.6
+    with pytest.raises(pdreport.InputError, match="are scaled"):
+        pdreport.analyze(forgetful, X[1200:], y[1200:], **options)
+    assert pdreport.analyze(raw, X[1200:] / 2, y[1200:], **options).data.mismatch is None

@@ -29,6 +29,8 @@ _ROWS = 1000
 _TRIED_ROWS, _MOST_SWAPPED, _OTHER_UNIT = 100, 10, 1.7
 _MANY = 0.4
 """The share of its columns that must be odd for a table to be no slice."""
+_MENDED = 0.4
+"""The rise in R² that shows a scaler to be missing."""
 _SATURATED = 15.0
 """Log-odds of the median row. A rare class gives under 10, and a confident model is confident of every class."""
 _SURE = 1e-3
@@ -67,7 +69,7 @@ class Evidence:
     predicted: Floats | None
     truth: Floats | None
     rescaled: Sequence[Floats]
-    """Where the predictions miss the labels: those for the table after each of the usual scalers."""
+    """Where the predictions could be far better: those for the table after each of the usual scalers."""
     large: Sequence[str]
     """The columns whose numbers no scaler would give, the largest first."""
     order_assumed: bool
@@ -106,7 +108,7 @@ def evidence_of(problem: Problem) -> Evidence:
     task = "score" if predictor.labels or problem.quantiles else predictor.task
     predicted, truth = predict(X), None if problem.truth is None or task == "score" else problem.truth[rows]
     rescaled: list[Floats | None] = []
-    if predicted is not None and truth is not None and _skill(predicted, truth) < 0:
+    if predicted is not None and truth is not None and _skill(predicted, truth) < 1 - _MENDED:
         amounts = X[[name for name in numeric if X[name].nunique() > 2]]
         scaled = (amounts - amounts.mean()) / amounts.std(), (amounts - amounts.min()) / (amounts.max() - amounts.min())
         rescaled = [predict(X.assign(**table)) for table in scaled]
@@ -213,12 +215,15 @@ def _sure_and_wrong(predicted: Floats, truth: Floats) -> float:
 def _off_the_labels(evidence: Evidence, predicted: Floats, odd: list[str | None]) -> Mismatch | None:
     """A poor model misses its labels too, so that alone is never enough."""
     truth = evidence.truth
-    if truth is None or not (skill := _skill(predicted, truth)) < 0:
+    if truth is None:
         return None
+    skill = _skill(predicted, truth)
     # Scaling can also mend a level that is off, as after class weights, but it puts rows in better order only here.
-    better = [other for other in evidence.rescaled if _skill(other, truth) > max(0.1, skill + 0.4)]
+    better = [other for other in evidence.rescaled if _skill(other, truth) > max(0.1, skill + _MENDED)]
     if any(not _agreement(other, truth) < _agreement(predicted, truth) + 0.01 or skill < -10 for other in better):
-        return Mismatch(f"The model misses the labels, but fits them once {_names(evidence.large)} are scaled.")
+        return Mismatch(f"The model fits the labels far better once {_names(evidence.large)} are scaled.")
+    if not skill < 0:
+        return None
     if evidence.sorted_levels and _agreement(predicted, truth) < -3 / np.sqrt(np.isfinite(truth).all(axis=1).sum()):
         return Mismatch(
             f"With {_names(evidence.sorted_levels)} in sorted order, the model does worse than chance.", _CODES

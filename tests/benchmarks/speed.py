@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
@@ -138,34 +138,49 @@ def scaling(settings: argparse.Namespace) -> None:
     print_table("Ten times the size", ["What grows", "`ice` time", "`build` time", "`build` memory"], rows())
 
 
-def labels(settings: argparse.Namespace) -> None:
-    """Each addition to a build, through the command and through the API."""
-    folder, folds = settings.folder / "labels", settings.folder / "folds.pkl"
-    additions = {
-        "No labels": {"drop": "label"},
-        "Labels": {"target": "label"},
-        "Labels and `--group-by`": {"target": "label", "group_by": "x1"},
-        "Labels and five other fits": {"target": "label", "other_fit": folds},
-        "Labels and `--refit 5`": {"target": "label", "refit": 5},
+def additions(settings: argparse.Namespace) -> None:
+    """Each addition to a build, and each other command, as a process and through the API."""
+    folder = settings.folder / "additions"
+    folds, config, stored, out = (folder / name for name in ("folds.pkl", "expect.toml", "stored", "out"))
+    labelled_with = {
+        "Labels": {},
+        "`--group-by`": {"group_by": "x1"},
+        "An expectation": {"config": config},
+        "Five other fits": {"other_fit": folds},
+        "`--refit 5`": {"refit": 5},
     }
 
-    def measure(rows: int) -> Iterator[list[str]]:
-        fitted = labelled(rows, features=20)
-        X, y = fitted.X.head(2000).drop(columns="label"), fitted.X.label.head(2000)
-        joblib.dump(cross_validate(fitted.model, X, y, return_estimator=True)["estimator"], folds)
-        files, first = fitted.save(folder), None
-        pdreport.analyze(fitted.model, fitted.X, drop="label")
-        for options in additions.values():
+    def calls(fitted: Fitted, files: tuple[Path, Path]) -> Iterator[tuple[str, Callable, Callable]]:
+        yield "No labels", partial(build, files), partial(pdreport.analyze, fitted.model, fitted.X, drop="label")
+        for name, options in labelled_with.items():
             flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
-            calls = partial(build, files, *flags), partial(pdreport.analyze, fitted.model, fitted.X, **options)
-            seconds = np.array([timed(call, 3)[0] for call in calls])
-            first = seconds if first is None else first
-            yield [f"{each:.1f} s ({ratio(times)})" for each, times in zip(seconds, seconds / first, strict=True)]
+            analyze = partial(pdreport.analyze, fitted.model, fitted.X, target="label", **options)
+            yield name, partial(build, files, "--target=label", *flags), analyze
+        for name, words, call in (
+            ("render", [stored, "-o", out / "r"], partial(pdreport.render, stored, out / "r")),
+            ("compare", [stored, stored, "-o", out / "c"], partial(pdreport.compare, stored, stored, out / "c")),
+            ("explain", [*files, "--row=0", "-o", out / "e.html"], partial(pdreport.explain, *files, row=0)),
+        ):
+            yield f"`{name}`", partial(run, [*PDREPORT, name, *words]), call
+
+    def measure(rows: int) -> dict[str, list[str]]:
+        fitted = labelled(rows, features=20)
+        files, X, y = fitted.save(folder), fitted.X.head(2000).drop(columns="label"), fitted.X.label.head(2000)
+        joblib.dump(cross_validate(fitted.model, X, y, return_estimator=True)["estimator"], folds)
+        config.write_text('[[expect]]\nfeature = "x3"\nrule = "never-falls"\n', encoding="utf-8")
+        pdreport.build(*files, stored, target="label")
+        seconds = {name: np.array([timed(call, 3)[0] for call in both]) for name, *both in calls(fitted, files)}
+        return {
+            name: [
+                f"{each:.1f} s ({ratio(times)})" for each, times in zip(own, own / seconds["No labels"], strict=True)
+            ]
+            for name, own in seconds.items()
+        }
 
     sizes = settings.rows, 100 * settings.rows
-    header = ["With", *(f"`{way}`, {rows:,} rows" for rows in sizes for way in ("build", "analyze"))]
-    table = zip(additions, *([*measure(rows)] for rows in sizes), strict=True)
-    print_table("Labels, groups and other fits", header, ([name, *small, *large] for name, small, large in table))
+    header = ["With", *(f"{way}, {rows:,} rows" for rows in sizes for way in ("Command", "API"))]
+    small, large = map(measure, sizes)
+    print_table("Additions and other commands", header, ([name, *small[name], *large[name]] for name in small))
 
 
 def memory(settings: argparse.Namespace) -> None:
@@ -188,7 +203,7 @@ def size(settings: argparse.Namespace) -> None:
     print_table("A wide report", ["Features", "Time", "Site", "For each feature"], [row])
 
 
-PARTS = {part.__name__: part for part in (ice, command, startup, scaling, labels, memory, size)}
+PARTS = {part.__name__: part for part in (ice, command, startup, scaling, additions, memory, size)}
 
 
 def describe(rows: int) -> str:

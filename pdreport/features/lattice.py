@@ -15,6 +15,7 @@ _COMMON = 0.05
 """A fraction that this share of the rows hold is a setting, such as a scaled flag, and no one's own."""
 _STEPS = 30
 """At least so many lie within the middle half of a column's values."""
+_LEAST_POWER = -290
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,12 @@ class Lattice:
         return found
 
     def _numbers(self, numbers: Floats) -> Floats:
-        size = np.abs(numbers).clip(1e-290)
-        step = np.minimum(10.0 ** (np.floor(np.log10(size)) - 2), self.widest)
-        step = step.clip(np.where(size < 10**_SHORT, 1, 10)) if self.unit == "whole" else step
+        powers = np.arange(_LEAST_POWER, 309)
+        step = np.minimum(10.0 ** (powers - 2), self.widest)
+        step = step.clip(np.where(powers < _SHORT, 1, 10)) if self.unit == "whole" else step
+        own = np.floor(np.log10(np.abs(numbers).clip(10.0**_LEAST_POWER))).astype(int) - _LEAST_POWER
         # Dividing by a whole power of ten gives the float that a person would type.
-        up, down = step.clip(1), np.rint(1 / step).clip(1)
+        up, down = step.clip(1)[own], np.rint(1 / step).clip(1)[own]
         found: Floats = np.ceil(numbers * down / up - 1e-9) * up / down + 0.0
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.arrays import digits
-from pdreport.features.grids import MOST_LEVELS, Axis, Secret
+from pdreport.features.grids import MOST_LEVELS, Axis, Secret, numbers_of
 from pdreport.features.lattice import are_exact
 from pdreport.features.people import are_names
 from pdreport.report.values import Value
@@ -76,8 +76,7 @@ class Privacy:
         if found := identifies(axis, X):
             return found
         if axis.on_line:
-            values = X[axis.name]
-            repeated = axis.lattice and values.nunique() <= values.count() / 2
+            repeated = axis.lattice and _mostly_repeats(X[axis.name])
             lost = axis.lattice and len(axis.grid) - (None in axis.grid) < 2
             if lost or (repeated and self.takes_as_categories(axis)):
                 return CATEGORIES
@@ -138,3 +137,9 @@ def withheld(axis: Axis, X: pd.DataFrame, reason: str) -> Axis:
     return replace(
         axis, kind="numeric", grid=grid, points=points, apart=(), secret=Secret(reason, axis.grid, knots, axis)
     )
+
+
+def _mostly_repeats(column: pd.Series) -> bool:
+    # Sorting is several times quicker than pandas' count of distinct values.
+    numbers = np.sort(numbers_of(column.dropna()))
+    return bool(np.count_nonzero(numbers[1:] != numbers[:-1]) + 1 <= len(numbers) / 2)

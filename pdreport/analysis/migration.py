@@ -42,8 +42,7 @@ def _with_subjects(report: Report) -> Texts:
         if (name := str(effect.id)) in texts.sign_offs or name in texts.reviewed:
             one = texts.sign_offs.get(name) or SignOff(texts.reviewed[name])
             claim = one.claim or claim_of(report, feature, effect)
-            digest = "" if one.lapsed == "bare" else claim.digest
-            sign_offs[name] = replace(one, about=Mention(feature.name, effect.output), digest=digest)
+            sign_offs[name] = replace(one, about=Mention(feature.name, effect.output), digest=claim.digest)
     return replace(texts, sign_offs=texts.sign_offs | sign_offs)
 
 

@@ -196,3 +196,8 @@ def test_the_command_writes_one_private_page_and_replaces_only_its_own(saved, co
     for out, message in ((file, "left alone"), (tmp_path / "site/deep/e.html", "gets published")):
         with pytest.raises(pdreport.InputError, match=message):
             pdreport.explain(model, file, row=1, out=out)
+
+
+def test_sampled_parts_add_up_exactly():
+    found = pdreport.explain(lambda t: np.tanh(t.sum(axis=1)) * t.x0, uniform_table(20_000, 12), row=1)
+    assert sum(found.contributions.values()) == pytest.approx(found.prediction - found.baseline, abs=1e-12)

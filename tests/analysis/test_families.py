@@ -128,7 +128,9 @@ def test_accuracy_shares_are_those_of_shuffling():
     assert [shares[name] for name in X] == pytest.approx(rises / rises.sum(), abs=0.03)
 
 
-@pytest.mark.parametrize(("weights", "noise", "asked", "alarm"), [(1, 1, 0, 0), (3, 3, 1, 0), (20, 1, 1, 1)])
+@pytest.mark.parametrize(
+    ("weights", "noise", "asked", "alarm"), [(1, 1, 0, 0), (3, 3, 1, 0), (4, 1, 1, 0), (20, 1, 1, 1), (3, 60, 0, 0)]
+)
 def test_a_leak_is_asked_about_and_is_an_alarm_only_if_it_predicts_alone(save, tmp_path, weights, noise, asked, alarm):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(600, 4)), columns=[*"abcd"])

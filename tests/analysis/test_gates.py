@@ -120,3 +120,10 @@ def test_a_flag_adds_to_the_configs_gates_and_withheld_columns(tmp_path):
             lambda t: t.x0.to_numpy(), uniform_table(99, 2), config=tmp_path / "c.toml", fail_on="hidden", withhold="x1"
         )
     assert all(feature.withheld for feature in report.features)
+
+
+def test_each_class_has_its_own_true_positive_rate(gate):
+    model, X = loans(0.3, 0.5)
+    y = pd.Series(np.where(X.score < np.where(X.sex == "f", 0.2, 0), "approved", "declined"))
+    report, _ = gate(model, X, FOUR_FIFTHS.replace("selection_rate", "true_positive_rate"), y=y)
+    assert {one.output: one.value for one in report.checks} == pytest.approx({"approved": 0.6, "declined": 1}, abs=0.01)

@@ -135,3 +135,16 @@ def test_one_model_on_two_tables_is_not_told_as_two_models(save):
     old = pdreport.analyze(model, X[:500], Y[:500], held_out=True, grid=4)
     new = pdreport.analyze(model, X[500:], Y[500:] + noise, held_out=True, grid=4)
     assert comparison_lead(pdreport.compare(old, new))[0].startswith("The same model is less accurate on the new table")
+
+
+def test_two_small_samples_of_one_table_show_no_drift():
+    samples = (uniform_table(100, 6, seed).assign(kind=lambda t: (t.x0 * 99 // 1 % 4).map(str)) for seed in (0, 1))
+    old, new = (pdreport.analyze(lambda t: t.x0.to_numpy(), table) for table in samples)
+    assert pdreport.compare(old, new).drift == []
+
+
+def test_the_gate_on_a_worse_model_passes_a_draw_but_not_what_it_could_not_compare(full):
+    unlabelled = pdreport.analyze(lambda t: t.x0.to_numpy(), X, grid=4)
+    for new, trips in ((full, False), (unlabelled, True), (report(held_out=False), True)):
+        pdreport.compare(full, new, fail_on="worse", progress=(progress := Watcher()))
+        assert bool(progress.tripped) == trips

@@ -123,3 +123,9 @@ def test_no_subtraction_leaves_the_labels_of_a_few_rows(seed):
     bands = {str(band.conditions[0].value): band.rows for band in effect_of(report, "ward").observed}
     groups = {str([one.level]): one.outcome.rows for one in report.gaps[0].levels if one.outcome}
     assert not [level for level in groups if 0 < abs(bands.get(level, 1000) - groups[level]) < 5]
+
+
+def test_a_stray_row_joins_a_group_so_that_the_totals_do_not_give_its_label():
+    X = uniform_table(301, 1).assign(ward=[*"a" * 200, *"b" * 100, "c"])
+    report = pdreport.analyze(lambda t: t.x0.to_numpy(), X, X.x0.round(1).rename("y"), drop="ward", group_by="ward")
+    assert [(one.level, one.rows) for one in report.gaps[0].levels] == [("a", 200), ("b or other", 101)]

@@ -101,3 +101,12 @@ def test_an_overall_level_that_is_off_is_said_on_the_overview(weight):
     said = f"predicts {model.predict_proba(X)[:, 1].mean():.0%} against {y.mean():.0%} observed"
     page = report_site(pdreport.analyze(model, X, y)).pages["index.md"]
     assert ("is too high: on average" in page) == (said in page) == bool(weight)
+
+
+def test_a_right_model_is_not_called_too_sure_on_few_rows():
+    def alarms(seed):
+        X = pd.DataFrame({"x": np.random.default_rng(seed).uniform(0.2, 0.8, 120)})
+        y = (np.random.default_rng([seed, 1]).random(120) < X.x.to_numpy()) * 1
+        return [one.kind for one in pdreport.analyze(lambda t: t.x, X, y, probabilities=True, grid=4).alarms]
+
+    assert sum("too-sure" in alarms(seed) for seed in range(15)) <= 1

@@ -220,3 +220,24 @@ def test_groups_whose_slopes_plainly_differ_are_not_merged(seed):
     step = np.diff([report.by_name["b"].grid[at] for at in effect_of(report, "b").contrast])[0]
     slopes = sorted(group.change.value / step for group in effect_of(report, "b").subgroups)
     assert slopes == pytest.approx([-8, 0, 1, 9], abs=0.2)
+
+
+def test_rows_that_go_both_ways_are_not_said_to_agree_though_they_move_little():
+    X = uniform_table(2000, 3)
+    effect = effect_of(pdreport.analyze(lambda t: t.x1 + 0.16 * t.x0 * np.sin(9e3 * t.x2), X), "x0")
+    assert effect.disagreement < 0.125 and effect.verdict == "heterogeneous"
+
+
+def test_a_verdict_near_a_line_is_taken_on_more_rows():
+    def rows_asked_about(strength):
+        seen = set()
+
+        def model(t):
+            seen.update(t.x2[t.x0.duplicated(keep=False)])
+            return t.x1 + strength * t.x0 + 0 * t.x2
+
+        pdreport.analyze(model, uniform_table(2000, 3), rows=300, grid=10)
+        return len(seen)
+
+    # A move of 0.2 standard deviations parts "small" from "rows agree".
+    assert rows_asked_about(0.059) >= 1200 > rows_asked_about(0.5)

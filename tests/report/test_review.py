@@ -120,6 +120,15 @@ def test_a_finding_without_a_rule_is_held_to_its_drivers(signed, signs, covered)
     assert (effect_of(report, "x0").id in report.texts.reviewed) == covered
 
 
+@pytest.mark.filterwarnings("ignore:The sign-off")
+def test_a_driver_that_fades_ends_a_sign_off_though_no_group_names_it(signed):
+    def blend(last):
+        return lambda t: (t.x0 * (1.25 * t.x1 + 1.25 * t.x2 + last * t.x3)).to_numpy()
+
+    report = signed(blend(1), blend(0), uniform_table(2000, 4))
+    assert [one.lapsed for one in report.sign_offs(report.by_name["x0"], effect_of(report, "x0"))] == ["driver"]
+
+
 @pytest.mark.parametrize(
     "learner", [RandomForestRegressor(30, max_features=2), HistGradientBoostingRegressor(max_features=0.7)]
 )

@@ -2,16 +2,16 @@
 
 import logging
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import starmap
+from itertools import repeat
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from pdreport.analysis.study import Study
-from pdreport.analysis.sweeps import CurveStore, Sweeps, measure_again, measured
+from pdreport.analysis.sweeps import CurveStore, Sweeps, measured, sweep_again
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.engine import Engine
 from pdreport.curves.executor import Executor
@@ -19,7 +19,7 @@ from pdreport.findings.boxes import membership
 from pdreport.findings.columns import Column
 from pdreport.findings.effects import Swept, summarise, with_ale
 from pdreport.findings.explanations import Who
-from pdreport.findings.extent import Extent, extent_of
+from pdreport.findings.extent import extent_of
 from pdreport.findings.identity import identified, slug
 from pdreport.findings.interactions import partners
 from pdreport.findings.profiles import Profiler
@@ -79,22 +79,12 @@ def examine(
     """`helpers` are processes that are already there. They share the features if that repays sending them."""
     names = [name for name in study.columns if name in study.judged and name in sweeps.spreads]
     advance = progress.stage("Looking for groups", len(names))
-    outputs = {index: study.outputs[index] for index in study.problem.reported}
-    examiner = _Examiner(
-        study.columns,
-        sweeps.spreads,
-        outputs,
-        study.link,
-        study.gives_probability,
-        study.profiler,
-        study.segmentings,
-        study.tied,
-    )
+    examiner = _Examiner(_Cases.of(study, sweeps), study.profiler, study.segmentings, study.tied)
     position = {name: index for index, name in enumerate(study.problem.X.columns)}
 
-    def job(name: str, extents: list[Extent] | None = None) -> Callable[[], Examination]:
+    def job(name: str, more: Callable[[], Iterable[Case]] | None = None) -> Callable[[], Examination]:
         page = "-".join(filter(None, [f"features/{position[study.columns[name].axis.columns[0]]:03d}", slug(name)]))
-        return partial(examiner.one, name, study.relatives[name], store.get(name), f"{page}.html", extents)
+        return partial(examiner.one, name, study.relatives[name], store.get(name), f"{page}.html", more)
 
     executor: Helpers = Executor(operator.call)
     if helpers and helpers.crews and _repays_sending(study):
@@ -110,7 +100,11 @@ def examine(
                 advance(done)
 
     run(map(job, names), 1)
-    run(starmap(job, measure_again(study, engine, [name for name in names if parts[name].near_line]).items()), 0)
+    near = [name for name in names if parts[name].near_line]
+    if near and len((more := study.enlarged()).rows) > len(study.rows):
+        cases = _Cases.of(more, sweeps).along
+        again = sweep_again(more, engine, near)
+        run((job(name, partial(cases, name, more.relatives[name], ice)) for name, ice in again), 0)
     found = Examination()
     for part in (parts[name] for name in names):
         found.features.extend(part.features)
@@ -136,8 +130,8 @@ def _repays_sending(study: Study) -> bool:
 
 
 @dataclass(frozen=True)
-class _Examiner:
-    """It holds neither the model nor the table, so that it can be sent to another process."""
+class _Cases:
+    """What the verdicts on some rows need beside their curves."""
 
     columns: dict[str, Column]
     spreads: dict[str, list[Spread]]
@@ -145,35 +139,57 @@ class _Examiner:
     """Those that are reported, by their positions among all."""
     link: Link
     gives_probability: bool
+
+    @staticmethod
+    def of(study: Study, sweeps: Sweeps) -> "_Cases":
+        outputs = {index: study.outputs[index] for index in study.problem.reported}
+        return _Cases(study.columns, sweeps.spreads, outputs, study.link, study.gives_probability)
+
+    def along(self, name: str, relatives: Relatives, ice: Floats) -> Iterator[Case]:
+        """One feature's case for each output."""
+        # Sums round by the layout in memory, which sending would change.
+        ice, column = np.ascontiguousarray(ice), self.columns[name]
+        far = far_from_data(column, [self.columns[other] for other in relatives.strengths], relatives.expected)
+        parallel = without_interaction(ice, self.link, column.mass, column.weights)
+        same_odds = cache(lambda: parallel is not None and moved_alike(ice, parallel, self.link, column.weights))
+        for slot, (index, output) in enumerate(self.outputs.items()):
+            curves, residual, spread = measured(ice, parallel, index, output.sd, column.mass, column.weights)
+            others = [(self.columns[other], each[slot]) for other, each in self.spreads.items() if other != name]
+            extent = extent_of(column, curves, spread, small_move(output.sd, self.gives_probability) / output.sd)
+            yield Case(column, curves, residual, far, spread, extent, others, list(relatives.close), same_odds)
+
+
+@dataclass(frozen=True)
+class _Examiner:
+    """It holds neither the model nor the table, so that it can be sent to another process."""
+
+    cases: _Cases
     profiler: Profiler
     segmentings: list[Segmenting]
     tied: dict[str, list[int]]
 
+    @property
+    def columns(self) -> dict[str, Column]:
+        return self.cases.columns
+
     def one(
-        self, name: str, relatives: Relatives, every: Floats, page: str, extents: list[Extent] | None
+        self, name: str, relatives: Relatives, every: Floats, page: str, more: Callable[[], Iterable[Case]] | None
     ) -> Examination:
-        """`every` has the curves of all swept rows. `extents` are from more rows, for each output."""
-        # Sums round by the layout in memory, which sending would change.
+        """`every` has the curves of all swept rows. `more` gives each output's case on more rows."""
         every, column, found = np.ascontiguousarray(every), self.columns[name], Examination()
         ice, axis = every[:, : len(column.values)], column.axis
-        far = far_from_data(column, [self.columns[other] for other in relatives.strengths], relatives.expected)
-        parallel = without_interaction(ice, self.link, column.mass, column.weights)
-        same_odds = cache(lambda: parallel is not None and moved_alike(ice, parallel, self.link, column.weights))
         effects, near_line = [], False
-        for slot, (index, output) in enumerate(self.outputs.items()):
-            curves, residual, spread = measured(ice, parallel, index, output.sd, column.mass, column.weights)
-            swept = Swept(column, output, ice[index], far, self.tied.get(name, []))
-            others = [(self.columns[other], each[slot]) for other, each in self.spreads.items() if other != name]
-            small = small_move(output.sd, self.gives_probability) / output.sd
-            extent = extents[slot] if extents else extent_of(column, curves, spread, small)
-            case = Case(column, curves, residual, far, spread, extent, others, list(relatives.close), same_odds)
-            judgement = judge(case)
+        cases, surer = self.cases.along(name, relatives, ice), more() if more else repeat(None)
+        for (index, output), case, again in zip(self.cases.outputs.items(), cases, surer, strict=False):
+            swept, far = Swept(column, output, ice[index], case.far, self.tied.get(name, [])), case.far
+            judgement = judge(case, again)
             who, near_line = judgement.who, near_line or judgement.near_line
             values = {other: self.columns[other].values for box in who.boxes for other in box}
-            member = membership(who.boxes, values, len(curves))
-            effect = summarise(swept, spread, judgement, member, self.columns, self.profiler)
+            member = membership(who.boxes, values, len(column.values))
+            effect = summarise(swept, case.spread, judgement, member, self.columns, self.profiler)
             if effect.disagrees:
-                found.disagreements[name, output.name] = _disagreement(swept, effect, who, member, residual * output.sd)
+                departures = case.residual * output.sd
+                found.disagreements[name, output.name] = _disagreement(swept, effect, who, member, departures)
             effect = self._with_segments(swept, effect, every[index], member)
             effects.append(with_ale(effect, swept) if relatives.close and name not in self.tied else effect)
             found.note_partners({self._pair(name, other): size for other, size in partners(case).items()})

@@ -16,10 +16,7 @@ from pdreport.arrays import Floats
 from pdreport.curves.engine import Engine
 from pdreport.errors import InputError
 from pdreport.findings.additivity import Summed, SumOfAverages
-from pdreport.findings.columns import Column
-from pdreport.findings.extent import Extent, extent_of
 from pdreport.findings.spread import Spread, measure, without_interaction
-from pdreport.findings.thresholds import small_move
 from pdreport.memory import free_memory
 from pdreport.models.predictor import Failure
 from pdreport.progress import Progress
@@ -130,24 +127,14 @@ def sweep_features(study: Study, engine: Engine, store: CurveStore, progress: Pr
     return Sweeps(spreads, averages, summed.result() if whole else None, rises, failed, engine.name)
 
 
-def measure_again(study: Study, engine: Engine, names: list[str]) -> dict[str, list[Extent]]:
-    """Those features' extents on more rows, for each reported output, if the table has more."""
-    more, found = study.enlarged(), {}
-    if not names or len(more.rows) == len(study.rows):
-        return {}
-    axes = [study.columns[name].axis for name in names]
-    for axis, ice in zip(axes, engine.curves(more.X, [axis.sweep for axis in axes]), strict=True):
+def sweep_again(more: Study, engine: Engine, names: list[str]) -> Iterator[tuple[str, Floats]]:
+    """Those features' curves, for a study of more rows."""
+    sweeps = [more.columns[name].axis.sweep for name in names]
+    for name, ice in zip(names, engine.curves(more.X, sweeps), strict=True):
         if isinstance(ice, Failure):
-            _log.info("%s is judged on the sample alone. %s", axis.name, ice.reason)
-            continue
-        column, extents = Column(axis, axis.encode(more.X), more.weights), []
-        parallel = without_interaction(ice, study.link, column.mass, more.weights)
-        for index in study.problem.reported:
-            sd = more.outputs[index].sd
-            curves, _, spread = measured(ice, parallel, index, sd, column.mass, more.weights)
-            extents.append(extent_of(column, curves, spread, small_move(sd, study.gives_probability) / sd))
-        found[axis.name] = extents
-    return found
+            _log.info("%s is judged on the sample alone. %s", name, ice.reason)
+        else:
+            yield name, ice
 
 
 def measured(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -29,6 +30,8 @@ from pdreport.findings.thresholds import (
 )
 from pdreport.report.values import Verdict
 
+_HIDDEN: tuple[Verdict, bool] = "hidden", False
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -53,7 +56,6 @@ class Case:
     far: Bools
     spread: Spread
     extent: Extent
-    """It may be of more rows than the curves are."""
     others: list[tuple[Column, Spread]]
     dependent: list[str]
     same_odds: Callable[[], bool]
@@ -90,25 +92,29 @@ class Case:
         return [other for _, _, other in sorted(offered)[:MOST_SCREENED]]
 
 
-def judge(case: Case) -> Judgement:
-    """Whether rows differ is a matter of size. Who they are is then said as well as it can be."""
-    verdict, fans_out = _verdict(case, case.extent)
-    near_line = len({verdict, *(_verdict(case, nearby)[0] for nearby in case.extent.nearby())}) > 1
-    account = case.beyond_link if verdict == "hidden" else _telling(case)
+def judge(case: Case, more: Case | None = None) -> Judgement:
+    """Whether rows differ is a matter of size. Who they are is then said as well as it can be.
+
+    `more` is the same case on more rows. It settles all but whether the effect is hidden, which needs the groups.
+    """
+    surer, hidden = more or case, _hides(case, case.beyond_link)
+    verdict, fans_out = _HIDDEN if hidden else _verdict(surer, surer.extent)
+    near_line = not hidden and any(_verdict(case, nearby)[0] != verdict for nearby in case.extent.nearby())
     if fans_out:
+        account = _telling(case)
         shares = _of_whole(case, account, account.blend.shares) if case.spread.disagreement >= FAINT else {}
-        found = Judgement(verdict, Who([{}], shares, [], diffuse=False), fans_out=True)
-    elif verdict in ("inactive", "uniform") and case.spread.disagreement < MATERIAL:
-        found = Judgement(verdict)
-    else:
-        found = _finding(case, account, verdict)
-    return replace(found, near_line=near_line)
+        return Judgement(verdict, Who([{}], shares, [], diffuse=False), fans_out=True, near_line=near_line)
+    if verdict in ("inactive", "uniform") and case.spread.disagreement < MATERIAL:
+        return Judgement(verdict, near_line=near_line)
+    who = _who(case, hidden)
+    real = _among_real_rows(surer, hidden, who.diffuse) if verdict in ("hidden", "heterogeneous") else inf
+    if real < 1:
+        return Judgement("uniform", who, only_extrapolated=True, near_line=True)
+    return Judgement(verdict, who, near_line=near_line or real < 1 / HALF)
 
 
 def _verdict(case: Case, extent: Extent) -> tuple[Verdict, bool]:
-    """And whether the curves differ only as the link makes them."""
-    if _hides(case, case.beyond_link):
-        return "hidden", False
+    """For an effect that is not hidden, and whether the curves differ only as the link makes them."""
     spread = extent.spread
     # Among hundreds of equal features each is small, yet none is idle.
     small = extent.move < 1 and spread.movement <= max(MINOR * case.strongest, ROUNDING)
@@ -158,15 +164,11 @@ def _hides(case: Case, account: Account) -> bool:
     return bool(_cancelled(case, account.bands) > (CANCELLED if account.explained > MOST else 1 - SLIGHT - by_chance))
 
 
-def _finding(case: Case, account: Account, verdict: Verdict) -> Judgement:
+def _who(case: Case, hidden: bool) -> Who:
+    account = case.beyond_link if hidden else _telling(case)
     # A difference in size alone is not worth a group if the link may cause it, or the feature's own relatives.
-    bent = verdict == "hidden" and case.spread.linked
-    who = account.who(case.coarse, list(account.search.columns) if bent else case.dependent)
-    who = replace(who, shares=_of_whole(case, account, who.shares))
-    told = verdict in ("hidden", "heterogeneous") and account.explained >= MINOR
-    if told and _only_far_from_data(case, account, account.bands if who.diffuse else account.by_rule):
-        return Judgement("uniform", who, only_extrapolated=True)
-    return Judgement(verdict, who)
+    who = account.who(case.coarse, list(account.search.columns) if hidden and case.spread.linked else case.dependent)
+    return replace(who, shares=_of_whole(case, account, who.shares))
 
 
 def _of_whole(case: Case, account: Account, shares: dict[str, float]) -> dict[str, float]:
@@ -179,11 +181,12 @@ def _cancelled(case: Case, member: Ints) -> float:
     return cancelled_share(group_means(case.coarse, member, weights), group_shares(member, weights), case.column)
 
 
-def _only_far_from_data(case: Case, account: Account, member: Ints) -> bool:
-    """Whether, at real rows' own values, the groups' differences are no more than a sum of separate effects."""
-    if not case.far.any():
-        return False
-    column, weights = case.column, case.column.weights
+def _among_real_rows(case: Case, hidden: bool, diffuse: bool) -> float:
+    """How far groups differ at real rows' own values, beyond a sum of separate effects. Under 1 it does not count."""
+    account = case.beyond_link if hidden else _telling(case)
+    if not case.far.any() or account.explained < MINOR:
+        return inf
+    column, weights, member = case.column, case.column.weights, account.bands if diffuse else account.by_rule
     means, nearest = group_means(account.departures, member, weights), column.nearest(column.values)
     # A row at the edge of a hole may have its nearest point inside it.
     real = (nearest >= 0) & ~case.far[np.arange(len(nearest)), nearest]
@@ -193,4 +196,4 @@ def _only_far_from_data(case: Case, account: Account, member: Ints) -> bool:
         np.sqrt(weights[real] @ left**2 / weights.sum()),
         size(means, column.mass, group_shares(member, weights)),
     )
-    return bool(there < min(MATERIAL, MINOR * whole))
+    return float(there / min(MATERIAL, MINOR * whole)) if whole else inf

@@ -36,6 +36,15 @@ class Lattice:
             found[(numbers <= value) & (value < found)] = value
         return found
 
+    def down(self, cut: float) -> float:
+        """The last place up to a cut. It parts the real values as that cut parts the rounded ones."""
+        if self.widest:
+            place = 0.0 - self._numbers(np.array([-cut]))[0]
+        else:
+            start = np.datetime64(round(cut * 86_400), "s").astype(f"datetime64[{self.unit}]")
+            place = start.astype("datetime64[D]").astype(float)
+        return max([float(place), *(value for value in self.kept if value <= cut)])
+
     def _numbers(self, numbers: Floats) -> Floats:
         powers = np.arange(_LEAST_POWER, 309)
         step = np.minimum(10.0 ** (powers - 2), self.widest)

@@ -122,7 +122,7 @@ def _conditions(region: Region, column: Column) -> list[Condition]:
         return [Condition(name, "in", [], True)]
     sides: dict[Literal[">", "<="], float] = {">": region.low, "<=": region.high}
     ends = [
-        Condition(name, op, axis.decode(cut), blank, edge_of(column, cut))
+        Condition(name, op, axis.decode(axis.lattice.down(cut) if axis.lattice else cut), blank, edge_of(column, cut))
         for op, cut in sides.items()
         if abs(cut) < inf
     ]
@@ -132,7 +132,7 @@ def _conditions(region: Region, column: Column) -> list[Condition]:
 def edge_of(column: Column, cut: float) -> float | None:
     """The next value above a cut, if it is rounder and not one row's own: "under 1" for "up to 0.99"."""
     above = column.values[column.values > cut]
-    if column.axis.kind != "numeric" or not len(above):
+    if column.axis.kind != "numeric" or column.axis.lattice or not len(above):
         return None
     edge = float(above.min())
     return edge if digits(edge) < digits(cut) and (above == edge).sum() >= MIN_LEVEL_ROWS else None

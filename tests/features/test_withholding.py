@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import pdreport
-from tests.support import effect_of, plain_loop, practical_pipeline, published_text, uniform_table
+from tests.support import effect_of, plain_loop, practical_pipeline, published_text, rows_matching, uniform_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The sign-off", "ignore:The config")
 MARKS = ["Qx9zalpha", "Qx9zbeta", "Qx9zgamma", "Qx9zdelta"]
@@ -129,3 +129,30 @@ def test_a_stray_row_joins_a_group_so_that_the_totals_do_not_give_its_label():
     X = uniform_table(301, 1).assign(ward=[*"a" * 200, *"b" * 100, "c"])
     report = pdreport.analyze(lambda t: t.x0.to_numpy(), X, X.x0.round(1).rename("y"), drop="ward", group_by="ward")
     assert [(one.level, one.rows) for one in report.gaps[0].levels] == [("a", 200), ("b or other", 101)]
+
+
+@pytest.mark.parametrize("kind", ["fractions", "whole", "dates"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rule_on_a_rounded_column_holds_for_the_real_values(kind, seed):
+    rng = np.random.default_rng(seed)
+    values = {
+        "fractions": rng.integers(-12_400, -11_800, 300) / 100,
+        "whole": rng.integers(100_000, 900_000, 300),
+        "dates": pd.Timestamp("1950-01-03") + pd.to_timedelta(rng.integers(18_000, size=300), "D"),
+    }[kind]
+    X = uniform_table(1500, 1).assign(c7=np.resize(values, 1500))
+    step = -122.07 if kind == "fractions" else X.c7.quantile(0.3 + 0.2 * seed)
+    report = pdreport.analyze(lambda t: (t.x0 * np.where(t.c7 > step, 1, -1)).to_numpy(), X, grid=6)
+    groups = report.to_dict()["features"][list(report.by_name).index("x0")]["effects"][0]["subgroups"]
+    assert len(groups) > 1 and not any(one["edge"] for group in groups for one in group["conditions"])
+    assert [rows_matching(X, group["conditions"]).sum() for group in groups] == [group["rows"] for group in groups]
+
+
+def test_bands_of_a_rounded_column_hold_the_rows_that_they_name():
+    X = uniform_table(1500, 1).assign(
+        c7=np.resize(np.random.default_rng(0).integers(-12_400, -11_800, 300) / 100, 1500)
+    )
+    report = pdreport.analyze(lambda t: t.x0 + 5 * (t.c7 > -122.07), X, group_by="c7", grid=6)
+    *bands, _ = report.gaps[0].levels
+    ends = [float(re.findall(r"[-−][\d.]+", band.level)[-1].replace("−", "-")) for band in bands]
+    assert np.cumsum([band.rows for band in bands]).tolist() == [(X.c7 <= end).sum() for end in ends]

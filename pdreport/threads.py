@@ -6,6 +6,10 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any
 
+from pdreport.shared_state import shared
+
+_found: list[Any] = []
+
 
 @lru_cache(maxsize=1)
 def _libraries(_modules: int) -> Any:
@@ -13,6 +17,16 @@ def _libraries(_modules: int) -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
+
+
+@shared
+def _looked_for() -> Iterator[None]:
+    """Looking takes the loader's lock and then Python's, and an import in another thread takes them in reverse.
+
+    That would hang, so only the outermost limit looks, before any thread starts within it.
+    """
+    _found[:] = [_libraries(len(sys.modules))]
+    yield
 
 
 @contextmanager
@@ -34,12 +48,9 @@ def thread_limit(threads: int) -> Iterator[None]:
 
 @contextmanager
 def _limit(api: str, threads: int) -> Iterator[None]:
-    libraries = _libraries(len(sys.modules)).select(user_api=api).lib_controllers
-    above = [(library, before) for library in libraries if (before := library.num_threads) > threads]
-    try:
-        for library, _ in above:
-            library.set_num_threads(threads)
+    with _looked_for(), ExitStack() as undo:
+        for library in _found[0].select(user_api=api).lib_controllers:
+            if (before := library.num_threads) > threads:
+                undo.callback(library.set_num_threads, before)
+                library.set_num_threads(threads)
         yield
-    finally:
-        for library, before in above:
-            library.set_num_threads(before)

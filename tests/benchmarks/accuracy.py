@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import pytest
 from joblib import Parallel, delayed
 from scipy.optimize import linear_sum_assignment
 from sklearn import ensemble, neural_network, svm
@@ -24,13 +25,11 @@ def learner(name, classify, seed):
         kind = ensemble.RandomForestClassifier if classify else ensemble.RandomForestRegressor
         return kind(50, max_features=0.5, min_samples_leaf=3, random_state=seed)
     if name == "xgboost":
-        import xgboost
-
+        xgboost = pytest.importorskip("xgboost")
         kind = xgboost.XGBClassifier if classify else xgboost.XGBRegressor
         return kind(n_estimators=150, max_depth=5, learning_rate=0.1, n_jobs=1)
     if name == "lightgbm":
-        import lightgbm
-
+        lightgbm = pytest.importorskip("lightgbm")
         return (lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor)(verbose=-1, n_jobs=1)
     if name == "mlp":
         kind = neural_network.MLPClassifier if classify else neural_network.MLPRegressor

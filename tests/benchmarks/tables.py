@@ -4,6 +4,7 @@ from importlib import import_module
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn import datasets, ensemble, linear_model, neural_network
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
@@ -26,12 +27,10 @@ LEARNERS = ["lightgbm", "forest", "xgboost", "mlp", "linear"]
 
 def learner(name, classify, seed):
     if name == "lightgbm":
-        import lightgbm
-
+        lightgbm = pytest.importorskip("lightgbm")
         return (lightgbm.LGBMClassifier if classify else lightgbm.LGBMRegressor)(verbose=-1, n_jobs=1)
     if name == "xgboost":
-        import xgboost
-
+        xgboost = pytest.importorskip("xgboost")
         return (xgboost.XGBClassifier if classify else xgboost.XGBRegressor)(n_estimators=60, max_depth=4, n_jobs=1)
     if name == "forest":
         kind = ensemble.RandomForestClassifier if classify else ensemble.RandomForestRegressor

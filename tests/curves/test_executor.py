@@ -7,9 +7,11 @@ import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
+from threadpoolctl import ThreadpoolController
 
 from pdreport.curves import engine
 from pdreport.curves.executor import processes
@@ -17,6 +19,7 @@ from pdreport.curves.methods import by_calling
 from pdreport.curves.patches import lay_out
 from pdreport.curves.remote import pack, unpack
 from pdreport.curves.tasks import Batch, do_task
+from pdreport.threads import process_limit, thread_limit
 from tests.curves.oracle import STACKED, assert_matches, numeric_table, predictor_for, sweeps_for
 
 
@@ -166,3 +169,14 @@ for moment in [0, 1, 2] * 4:
 def test_a_stop_while_a_task_is_handed_over_is_silent_and_leaves_no_worker():
     done = subprocess.run([sys.executable, "-c", STOPPED_WHILE_SUBMITTING], capture_output=True, text=True, timeout=100)
     assert (done.stdout.split(), done.stderr) == (["0"] * 12, "")
+
+
+def test_native_libraries_are_not_looked_for_while_threads_may_be_importing(monkeypatch):
+    with patch("threadpoolctl.ThreadpoolController", wraps=ThreadpoolController) as look:
+        monkeypatch.setitem(sys.modules, "first import", None)
+        with process_limit(1):
+            monkeypatch.setitem(sys.modules, "second import", None)
+            with thread_limit(1):
+                assert look.call_count == 1
+        with thread_limit(1):
+            assert look.call_count == 2

@@ -133,7 +133,7 @@ def _levels(
         names, codes = periods
     elif axis.on_line:
         cuts = axis.encode(pd.DataFrame({axis.name: bands})) if bands else _default_cuts(axis, values, predicted())
-        cuts = np.unique([*map(axis.lattice.down, cuts)]) if axis.lattice else cuts
+        cuts = np.unique([*map(axis.lattice.down, cuts)]) if axis.lattice and not axis.secret else cuts
         texts = ["percentile " * bool(axis.secret) + plain_value(axis.decode(cut)) for cut in cuts]
         over, codes = "after" if axis.kind == "date" else "over", np.searchsorted(cuts, values)
         names = [f"up to {texts[0]}", *(f"{over} {a}, up to {b}" for a, b in pairwise(texts)), f"{over} {texts[-1]}"]

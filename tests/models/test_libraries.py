@@ -99,9 +99,11 @@ def test_xgboost_boosters(run, numbers):
     problem = run(softmax, X)
     np.testing.assert_array_equal(problem.predictor(problem.X).argmax(axis=1), softmax.predict(bands))
     raw = estimator("xgboost", "Classifier", objective="binary:logitraw").fit(X, y > 24)
-    problem = run(raw, X)
-    assert problem.predictor.task == "score"
-    assert_predicts(problem, raw.predict(X, output_margin=True))
+    # Releases differ in whether this gives log-odds or chances.
+    problem, own = run(raw, X), raw.predict_proba(X)[:, 1]
+    named = problem.predictor.task, problem.predictor.link.name
+    assert named == (("score", "identity") if own.min() < 0 else ("binary", "logit"))
+    assert_predicts(problem, own)
 
 
 def test_xgboost_from_a_newer_version_is_refused(run, save, numbers):

@@ -105,7 +105,7 @@ class XGBoost(Library):
         return [category_need(levels) if kind == "c" else number for kind, levels in zip(types, stored, strict=True)]
 
     def answer(self, model: Any, final: Any) -> Answer:
-        objective = _objective(_booster(final))
+        objective = _predicts_as(final)
         if is_a(model, "Booster", "LinearBooster"):
             probability = objective in ("binary:logistic", "binary:hinge") or objective.startswith("multi:")
             answer = Answer("inplace_predict", "probability" if probability else "value")
@@ -146,7 +146,7 @@ class XGBoost(Library):
         return Offset(True if root > max(luck, 0.02) else False if root < 1e-4 else None, intercept)
 
     def link(self, model: Any) -> Link | None:
-        return _LINKS.get(_objective(_booster(model)))
+        return _LINKS.get(_predicts_as(model))
 
     def power(self, model: Any) -> float | None:
         objective = _learner(_booster(model))["objective"]
@@ -197,6 +197,15 @@ def _best_rounds(booster: Any) -> int | None:
 
 def _learner(booster: Any) -> Any:
     return json.loads(booster.save_config())["learner"]
+
+
+def _predicts_as(model: Any) -> str:
+    """Its objective. From release 3.5, a classifier turns raw log-odds into chances itself."""
+    import xgboost
+
+    objective, release = _objective(_booster(model)), tuple(map(int, xgboost.__version__.split(".")[:2]))
+    squashed = objective == "binary:logitraw" and is_a(model, "XGBClassifier") and release >= (3, 5)
+    return "binary:logistic" if squashed else objective
 
 
 def _objective(booster: Any) -> str:

@@ -22,7 +22,9 @@ _KEEP_DTYPES = "Give the table as Parquet or as a DataFrame, with the category d
 def stored_levels(booster: Any) -> list[dict[str, Any]]:
     if "c" not in (booster.feature_types or ()):
         return []
-    return list(ensemble(first_rounds(booster)).get("cats", {}).get("enc") or ())
+    stored = ensemble(first_rounds(booster)).get("cats", {}).get("enc") or ()
+    # Release 3.5 has another name for the values of text.
+    return [{"values": column.get("utf8_bytes"), **column} for column in stored]
 
 
 def category_need(stored: dict[str, Any]) -> Need:

@@ -10,7 +10,7 @@ _DTYPES = dict(zip(b"iUIlLd", map(np.dtype, ["i1", "u1", ">i2", ">i4", ">i8", ">
 
 
 def first_rounds(booster: Any, rounds: int | None = None) -> Any:
-    """The JSON of the booster, which is slow for many trees. Fewer than all rounds come without category levels."""
+    """The JSON of the booster, which is slow for many trees. Fewer than all rounds may come without category levels."""
     part = booster[:rounds] if rounds and rounds < booster.num_boosted_rounds() else booster
     return from_json(part.save_raw("json"))["learner"]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from contextlib import closing
 from dataclasses import replace
 from functools import wraps
 from os import PathLike
@@ -33,10 +34,10 @@ from pdreport.report.stored import report_folder
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from pdreport.analysis.examination import Helpers
     from pdreport.analysis.ice import Curves
     from pdreport.report.comparison import Comparison
     from pdreport.report.explanation import Explanation
+    from pdreport.site.publish import SiteExecutor
 
 AnyPath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | int | Iterable[str | int]
@@ -129,13 +130,15 @@ def build(
     the keywords win. `progress` is told of each stage and warning.
     """
     options, written = settle(config, given | {"out": out})
+    from pdreport.curves.trees.ahead import compile_walk, will_walk
     from pdreport.site.folder import check_destinations
-    from pdreport.site.publish import publish_report, site_executor
+    from pdreport.site.publish import SiteExecutor, publish_report
 
     check_destinations(options, [model, data, config])
     progress = progress or Progress()
-    # Its worker loads the drawing and site libraries while this process loads the model's.
-    with logged(options.verbose), site_executor(options.cores) as executor:
+    # Its worker gets ready while this process loads the model's libraries.
+    errands = [compile_walk] if will_walk(model, data) else []
+    with logged(options.verbose), closing(SiteExecutor(options.cores, *errands)) as executor:
         report = _analyse(model, data, y, options, written, progress, executor)
         publish_report(report, options, executor, progress)
     _tell_gates(report, options, progress)
@@ -162,7 +165,7 @@ def render(
     options, written = settle(config, given | {"out": out})
     from pdreport.analysis.alarms import with_alarms
     from pdreport.site.folder import check_destinations
-    from pdreport.site.publish import publish_report, site_executor
+    from pdreport.site.publish import SiteExecutor, publish_report
     from pdreport.site.words.texts import apply_texts
     from pdreport.tables.spelling import spelled_as
 
@@ -182,7 +185,7 @@ def render(
     _check_gates(options, report.checks)
     texts = merged_texts(report.texts, written.texts) if config else replace(report.texts, reviewed={})
     report = with_alarms(apply_texts(report, replace(texts, title=options.title or texts.title), progress, {}))
-    with logged(options.verbose), site_executor(options.cores) as executor:
+    with logged(options.verbose), closing(SiteExecutor(options.cores)) as executor:
         publish_report(report, options, executor, progress)
     _tell_gates(report, options, progress)
     return options.out / "index.html"
@@ -309,7 +312,13 @@ def settle(config: AnyPath | None, given: Mapping[str, Any]) -> tuple[Options, C
 
 
 def _analyse(
-    model: Any, data: Any, y: Any, options: Options, written: Config, progress: Progress, helpers: Helpers | None = None
+    model: Any,
+    data: Any,
+    y: Any,
+    options: Options,
+    written: Config,
+    progress: Progress,
+    helpers: SiteExecutor | None = None,
 ) -> Report:
     _check_gates(options, written.expectations)
     from pdreport.analysis.alarms import with_alarms
@@ -318,7 +327,8 @@ def _analyse(
     from pdreport.site.export import write_rows
     from pdreport.site.words.texts import apply_texts
 
-    with run_analysis(model, data, y, options, written, progress, helpers) as analysis:
+    compiling = helpers.await_errands if helpers else lambda: None
+    with run_analysis(model, data, y, options, written, progress, helpers, compiling) as analysis:
         report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress, analysis.standings)
         report = with_alarms(report)
         if options.export_rows:

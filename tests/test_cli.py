@@ -144,7 +144,7 @@ def test_a_build_that_loses_its_worker_finishes_the_same_report(tmp_path, when):
         while not workers or (when == "writing" and not (tmp_path / "r/.pdreport-work/scratch/source").exists()):
             assert build.poll() is None
             time.sleep(0.005)
-            workers = [child for child in build.children() if "popen_loky" in " ".join(child.cmdline())]
+            workers = [child for child in build.children() if "serve_calls" in " ".join(child.cmdline())]
         workers[0].kill()
     assert build.returncode == 0
     assert published_text(tmp_path / "r") == published_text(tmp_path / "alone")

@@ -2,7 +2,7 @@
 
 import hashlib
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -97,8 +97,9 @@ def run_analysis(
     config: Config,
     progress: Progress,
     helpers: Helpers | None,
+    compiling: Callable[[], None],
 ) -> Iterator[Analysis]:
-    """Inside the block, the model can still be asked about rows."""
+    """Inside the block, the model can still be asked about rows. `compiling` is for the `Engine`."""
     progress.stage("Reading the model and the table", 1)
     compared = [expectation.feature for expectation in config.expectations if expectation.measure]
     options = options.model_copy(update={"group_by": tuple(dict.fromkeys([*options.group_by, *compared]))})
@@ -107,7 +108,7 @@ def run_analysis(
         study = plan_study(problem, options, config)
         predictor = study.problem.predictor
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]
-        with Engine(predictor, cores=options.cores, scheduler=options.scheduler) as engine:
+        with Engine(predictor, cores=options.cores, scheduler=options.scheduler, compiling=compiling) as engine:
             with curve_store(len(study.swept), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
                 found = examine(study, engine, sweeps, store, progress, helpers)

@@ -39,7 +39,7 @@ BATCH_CELLS = 20_000_000
 TINY_JOB = 2000
 """For fewer predictions than this, reading a model costs more than calling it."""
 
-COMPILE_SECONDS = 1.5
+COMPILE_SECONDS = 1.0
 LOAD_SECONDS = 0.1
 """How long `predict` must take in all for the tree walk to repay compiling, and to repay reading the trees."""
 
@@ -65,14 +65,18 @@ class Engine:
         scheduler: str | None = None,
         interactive: bool = False,
         vet: Callable[[], None] = lambda: None,
+        compiling: Callable[[], None] = lambda: None,
     ) -> None:
         """An `interactive` caller keeps every result and will be back. It gets one batch, compiling counts as
         free, and the check tries fewer unchanged rows.
 
         `vet` raises if the model is random or depends on its batch. It is called once, before the first method
         whose agreement with the model would not rule both out.
+
+        `compiling` returns once no other process is compiling the walk for this one.
         """
         self._predictor, self._cores, self._scheduler, self._vet = predictor, cores, scheduler, cache(vet)
+        self._compiling = cache(compiling)
         self._batch_cells = sys.maxsize if interactive else BATCH_CELLS
         self._start_seconds = LOAD_SECONDS if interactive else COMPILE_SECONDS
         self._real_rows = 32 if interactive else 2000
@@ -176,6 +180,7 @@ class Engine:
             if seconds < (LOAD_SECONDS if method in self._executors else self._start_seconds):
                 _log.info("No %s: calling the model should take only %.2f s.", method.name, seconds)
                 return None
+            self._compiling()
         return method
 
     @contextmanager

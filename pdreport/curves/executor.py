@@ -1,26 +1,15 @@
 """Running one function on many tasks: in the caller's thread, in other threads, in processes, or on a cluster."""
 
-import gc
 import logging
-import os
-import pickle
-import signal
-import sys
-import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import islice
-from multiprocessing import resource_tracker
 from typing import Any, Generic, TypeVar, cast
 
-import cloudpickle
-import psutil
-
+from pdreport.curves.worker import Worker
 from pdreport.errors import cause
 
 _Task = TypeVar("_Task")
@@ -28,8 +17,6 @@ _Result = TypeVar("_Result")
 
 _log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.2
-_QUEUE_SECONDS = 5
-_THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,88 +106,30 @@ def threads(function: Callable[[Any], Any], size: int) -> Crew:
 
 
 def processes(load: Callable[[], Callable[[Any], Any]], size: int) -> list[Crew]:
-    """New interpreters, which start at once and never outlive this one. In each, `load` gives the function to run.
-
-    There is no crew where the system allows no processes.
-    """
-    from joblib.externals.loky import ProcessPoolExecutor
-
-    settings = dict.fromkeys(_THREAD_SETTINGS, "1")
-    with ExitStack() as undo:
-        try:
-            pool = _Pool(ProcessPoolExecutor(size, initializer=_start, initargs=(os.getpid(), load), env=settings))
-            undo.callback(pool.close)
-            pool.start()
-        except (OSError, NotImplementedError, AssertionError) as error:
-            _log.info("No worker process can be started (%s).", cause(error))
-            return []
-        undo.pop_all()
-    # loky would pickle a task later, in another thread, while the caller fills the caches of objects in it.
-    return [Crew(lambda task: pool.submit(_work, cloudpickle.dumps(task)), size, pool.close, replaces_caller=False)]
+    """New interpreters, in each of which `load` gives the function to run. None where the system allows none."""
+    crews = []
+    try:
+        for worker in (Worker() for _ in range(size)):
+            crews.append(Crew(partial(_hand_over, worker), 1, worker.close, replaces_caller=False))
+            worker.submit(partial(_start, load))
+    except OSError as error:
+        _log.info("No more worker processes can be started (%s).", cause(error))
+    return crews
 
 
-class _Pool:
-    """loky's pool, called from a thread of its own. Signals interrupt the main thread, so no call is left half done."""
-
-    def __init__(self, pool: Any) -> None:
-        self._pool = pool
-        self._clerk = futures.ThreadPoolExecutor(1, "pdreport")
-        self._latest: futures.Future[Any] | None = None
-
-    def start(self) -> None:
-        self._clerk.submit(_hold_ctrl_c).result()
-        self.submit(os.getpid)
-
-    def submit(self, *call: Any) -> "futures.Future[Any]":
-        return self._clerk.submit(self._submit, *call).result()
-
-    def close(self) -> None:
-        with self._clerk:
-            self._clerk.submit(self._close).result()
-
-    def _submit(self, *call: Any) -> "futures.Future[Any]":
-        future: futures.Future[Any] = self._pool.submit(*call)
-        self._latest = future
-        return future
-
-    def _close(self) -> None:
-        # loky prints a traceback if it is stopped between taking a task and queueing it.
-        deadline = time.monotonic() + _QUEUE_SECONDS
-        while self._latest and not (self._latest.running() or self._latest.done()) and time.monotonic() < deadline:
-            time.sleep(0.001)
-        self._pool.shutdown(kill_workers=True)
-
-
-def _hold_ctrl_c() -> None:
-    """A process that this thread starts inherits the hold, and so stays silent until it can ignore the signal."""
-    if sys.platform != "win32":
-        # Starting this helper, as loky would, lifts the hold.
-        resource_tracker.ensure_running()
-        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+def _hand_over(worker: Worker, task: Any) -> "futures.Future[Any]":
+    return worker.submit(partial(_work, task))
 
 
 _loaders: list[Callable[[], Callable[[Any], Any]]] = []
 """In a worker's process, the way to its function."""
 
 
-def _start(parent: int, load: Callable[[], Callable[[Any], Any]]) -> None:
-    # Ctrl-C reaches every process of the terminal. The parent answers it, and ends its workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    gc.set_threshold(100_000)
+def _start(load: Callable[[], Callable[[Any], Any]]) -> None:
+    """If this fails, the first task fails alike, and is reported."""
     _loaders.append(cache(load))
-    try:
-        _loaders[0]()
-    except Exception as error:
-        _log.info("A worker cannot start, which its first task will report (%s).", cause(error))
+    _loaders[0]()
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed has no chance to end its workers."""
-    while parent in (process.pid for process in psutil.Process().parents()):
-        time.sleep(_POLL_SECONDS)
-    os._exit(1)
-
-
-def _work(task: bytes) -> Any:
-    return _loaders[0]()(pickle.loads(task))
+def _work(task: Any) -> Any:
+    return _loaders[0]()(task)

@@ -5,17 +5,20 @@ A job imports its libraries when it is run, in whichever process runs it.
 
 from __future__ import annotations
 
+import logging
 import operator
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pdreport.curves.executor import Executor, processes
+from pdreport.errors import cause
 from pdreport.options import Options
 from pdreport.progress import Progress
 from pdreport.report.effects import Feature
@@ -31,28 +34,40 @@ if TYPE_CHECKING:
 Job: TypeAlias = Callable[[], Mapping[str, bytes]]
 """Makes some of a site's files, by their names in its folder."""
 
-SiteExecutor: TypeAlias = Executor[Job, Mapping[str, bytes]]
-
+_log = logging.getLogger(__name__)
 _BATCH = 3
 _FIGURES_PER_WORKER = 60
 """A new process takes about as long to start as this many figures take to draw."""
 
 
-@contextmanager
-def site_executor(cores: int) -> Iterator[SiteExecutor]:
+class SiteExecutor(Executor[Callable[[], Any], Any]):
     """With a worker that starts at once, unless this process already has the libraries that it would load."""
-    executor: SiteExecutor = Executor(operator.call)
-    with closing(executor):
-        if cores > 1 and "mkdocs" not in sys.modules:
-            executor.crews += processes(_load_libraries, 1)
-        yield executor
+
+    def __init__(self, cores: int, *errands: Callable[[], None]) -> None:
+        """The worker runs the `errands` before it loads them."""
+        super().__init__(operator.call)
+        self._errands: list[Future[None]] = []
+        self.hire(int(cores > 1 and "mkdocs" not in sys.modules), *errands)
+
+    def hire(self, workers: int, *errands: Callable[[], None]) -> None:
+        for crew in processes(lambda: operator.call, workers):
+            self.crews.append(crew)
+            self._errands += map(crew.submit, errands)
+            crew.submit(_load_pages)
+            crew.submit(_load_figures)
+
+    def await_errands(self) -> None:
+        """The wait goes to loading what this process will draw with."""
+        if not all(errand.done() for errand in self._errands):
+            _load_figures()
+        for error in filter(None, (errand.exception() for errand in self._errands)):
+            _log.info("A worker could not work ahead (%s).", cause(error))
 
 
 def publish_report(report: Report, options: Options, executor: SiteExecutor, progress: Progress) -> None:
     planned = [*names.feature_figures(report).items()]
     figures = sum(len(kinds) for _, kinds in planned)
-    if (more := min(options.cores, figures // _FIGURES_PER_WORKER) - executor.lanes) > 0:
-        executor.crews += processes(_load_libraries, more)
+    executor.hire(min(options.cores, figures // _FIGURES_PER_WORKER) - executor.lanes)
     # Nothing may still be writing once the folder is swapped in or cleared away.
     with replacing(options.out, "report") as (out, scratch), closing(executor):
         source = scratch / "source"
@@ -112,13 +127,16 @@ def publish_comparison(comparison: Comparison, out: Path) -> None:
         _write(comparison_figures(comparison), folder)
 
 
-def _load_libraries() -> Callable[[Job], Mapping[str, bytes]]:
+def _load_pages() -> None:
     from pdreport.site.builder import load_page_parts
-    from pdreport.site.figures.files import load_fonts
 
     load_page_parts()
+
+
+def _load_figures() -> None:
+    from pdreport.site.figures.files import load_fonts
+
     load_fonts()
-    return operator.call
 
 
 def _report_pages(report: Report, source: Path, out: Path) -> dict[str, bytes]:

@@ -7,11 +7,14 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.neighbors import KNeighborsRegressor
 
 import pdreport
 from pdreport.curves.engine import Engine
+from pdreport.curves.trees.ahead import will_walk
 from pdreport.models.libraries.sklearn import ScikitLearn
 from tests.curves.oracle import STACKED, TREE_WALK, numeric_table, predictor_for, sweep
 
@@ -43,9 +46,8 @@ def walk_in_a_read_only_install(tmp_path):
     return run
 
 
-def test_the_walk_is_compiled_once_and_then_loaded(walk_in_a_read_only_install, tmp_path):
-    first, second = (walk_in_a_read_only_install(tmp_path / "cache") for _ in range(2))
-    assert "data saved" in first and "data loaded" in second and "data saved" not in second
+def test_a_read_only_install_keeps_the_walk_in_the_users_cache(walk_in_a_read_only_install, tmp_path):
+    assert f"data saved to '{tmp_path / 'cache'}" in walk_in_a_read_only_install(tmp_path / "cache")
 
 
 def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_path):
@@ -78,3 +80,16 @@ def test_a_run_reads_its_model_once():
     with patch.object(ScikitLearn, "read", autospec=True, side_effect=read) as spy:
         assert pdreport.analyze(model, X, y, rows="all", allow_mismatch=True).engine == TREE_WALK
     assert spy.call_count == 1
+
+
+def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).random((5000, 5))).add_prefix("x")
+    forest, table = save(RandomForestRegressor(30, random_state=0).fit(X, X.x0)), save(X)
+    others = RandomForestRegressor(2, max_depth=3), KNeighborsRegressor(algorithm="kd_tree")
+    assert not any(will_walk(save(model.fit(X, X.x0)), table) for model in others)
+    assert not any(will_walk(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))
+    line = [sys.executable, "-m", "pdreport", "build", forest, table, "-o", tmp_path / "r", "--jobs", "2"]
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+    done = subprocess.run(line, env=settings, capture_output=True, text=True, check=True)
+    assert "data loaded" in done.stdout and "data saved" not in done.stdout
+    assert pdreport.load(tmp_path / "r").engine == TREE_WALK

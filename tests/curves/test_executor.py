@@ -19,6 +19,7 @@ from pdreport.curves.methods import by_calling
 from pdreport.curves.patches import lay_out
 from pdreport.curves.remote import pack, unpack
 from pdreport.curves.tasks import Batch, do_task
+from pdreport.curves.worker import Worker
 from pdreport.threads import process_limit, thread_limit
 from tests.curves.oracle import STACKED, assert_matches, numeric_table, predictor_for, sweeps_for
 
@@ -45,7 +46,7 @@ def eager(monkeypatch):
 
 
 def workers_of(process):
-    return [child for child in process.children() if any("popen_loky" in word for word in child.cmdline())]
+    return [child for child in process.children() if "serve_calls" in " ".join(child.cmdline())]
 
 
 @pytest.mark.parametrize("crash", [False, True])
@@ -137,38 +138,20 @@ def test_a_task_travels_as_it_was_when_handed_over():
         assert [future.result(60) for future in sent] == list(range(20))
 
 
-STOPPED_WHILE_SUBMITTING = """
-import itertools, os, signal, sys, time
-from contextlib import closing
-import psutil
-from joblib.externals.loky import ProcessPoolExecutor
-from pdreport.curves.executor import Executor, processes
-
-def submit(pool, *call, real=ProcessPoolExecutor.submit):
-    future = real(pool, *call)
-    if next(calls) == moment:
-        os.kill(os.getpid(), signal.SIGINT)
-    return future
-
-ProcessPoolExecutor.submit = submit
-signal.signal(signal.SIGINT, signal.default_int_handler)
-# loky's own thread then seldom gets a turn between the task and the stop.
-sys.setswitchinterval(1)
-for moment in [0, 1, 2] * 4:
-    calls = itertools.count()
-    try:
-        with closing(Executor(abs)) as executor:
-            executor.crews += processes(lambda: abs, 1)
-            list(executor.run(time.sleep(0.02) or number for number in range(1000)))
-    except KeyboardInterrupt:
-        print(sum("popen_loky" in " ".join(child.cmdline()) for child in psutil.Process().children()))
-"""
+def test_a_worker_survives_a_task_that_fails_or_uses_the_standard_streams():
+    with closing(Worker()) as worker:
+        with pytest.raises(ChildProcessError, match="ZeroDivisionError"):
+            worker.submit(lambda: 1 / 0).result(60)
+        assert worker.submit(lambda: (os.write(1, b"\n"), os.read(0, 9))).result(60) == (1, b"")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
-def test_a_stop_while_a_task_is_handed_over_is_silent_and_leaves_no_worker():
-    done = subprocess.run([sys.executable, "-c", STOPPED_WHILE_SUBMITTING], capture_output=True, text=True, timeout=100)
-    assert (done.stdout.split(), done.stderr) == (["0"] * 12, "")
+def test_closing_ends_a_worker_in_the_middle_of_a_task_with_what_it_started():
+    worker = Worker()
+    child = worker.submit(lambda: subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid)
+    family = [psutil.Process(child.result(60)), psutil.Process(worker.submit(os.getpid).result(60))]
+    waiting = [worker.submit(partial(time.sleep, 600)), worker.submit(partial(len, bytes(10**7)))]
+    worker.close()
+    assert all(future.done() for future in waiting) and wait_until(lambda: all(map(has_ended, family)))
 
 
 def test_native_libraries_are_not_looked_for_while_threads_may_be_importing(monkeypatch):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pdreport.models.libraries.forms import Float64s, Int32s, Int64s
+from pdreport.models.nodes import Float64s, Int32s, Int64s
 
 MASK_BITS = 64
 """The most points of one sweep that one walk can follow."""

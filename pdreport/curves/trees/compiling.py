@@ -13,7 +13,7 @@ from numba.extending import intrinsic, register_jitable
 
 from pdreport.curves.trees.arguments import Scratch, SymmetricScratch, Walk
 from pdreport.errors import cause
-from pdreport.models.libraries.forms import Nodes
+from pdreport.models.nodes import Nodes
 
 _log = logging.getLogger(__name__)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -38,12 +38,12 @@ trailing_zeros = intrinsic(_trailing_zeros)
 def run_walk(function: Callable[..., int], nodes: Nodes, walk: Walk, scratch: Scratch | SymmetricScratch) -> bool:
     """Run one walk without the interpreter lock. False means that its stack was too small."""
     with _COMPILING:
-        compiled = _compiled(function, cast(type, type(scratch)))
-    return bool(_SIGNATURE(compiled.address)(_pack(nodes), _pack(walk), _pack(scratch)))
+        address = compiled(function, cast(type, type(scratch))).address
+    return bool(_SIGNATURE(address)(_pack(nodes), _pack(walk), _pack(scratch)))
 
 
 @cache
-def _compiled(function: Callable[..., int], scratch: type) -> Any:
+def compiled(function: Callable[..., int], scratch: type) -> Any:
     signature = types.int64(*(types.CPointer(_struct(fields)) for fields in (Nodes, Walk, scratch)))
     try:
         return cfunc(signature, error_model="numpy", cache=True)(function)

@@ -18,7 +18,7 @@ from numba import int64
 from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, ROW_BITS, STACK_FIELDS, Scratch, Walk
 from pdreport.curves.trees.compiling import inlined, trailing_zeros
 from pdreport.curves.trees.sums import add_up
-from pdreport.models.libraries.forms import Nodes
+from pdreport.models.nodes import Nodes
 
 _ROW = (1 << ROW_BITS) - 1
 _RESTORE = -1

@@ -12,7 +12,8 @@ from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, SymmetricScratch, Walk
 from pdreport.models.chain.trace import Strands, mixed
 from pdreport.models.libraries.base import require
-from pdreport.models.libraries.forms import Forest, Nodes, starts
+from pdreport.models.libraries.forms import Forest, starts
+from pdreport.models.nodes import Nodes
 from pdreport.tables.frames import Matrix, dense
 
 _CALL_SECONDS = 1e-7

@@ -5,13 +5,14 @@ Each gives a binary classifier's probabilities as one output, that of the second
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pdreport.arrays import Bools, Floats, Ints
 from pdreport.links import Transform, identity
+from pdreport.models.nodes import Nodes
 from pdreport.tables.frames import Matrix, columns_of, is_one_matrix, numbers
 
 DOUBLE_PRECISION = 1e-9
@@ -24,40 +25,6 @@ _TELLING_SPLITS = 8
 
 class Unreadable(Exception):
     """The model has an option, an objective or a part that no shortcut knows. Says which."""
-
-
-# The compiled walks see only addresses, so each array's type is declared.
-Int32s: TypeAlias = Annotated[Any, np.int32]
-Int64s: TypeAlias = Annotated[Any, np.int64]
-UInt8s: TypeAlias = Annotated[Any, np.uint8]
-UInt32s: TypeAlias = Annotated[Any, np.uint32]
-Float64s: TypeAlias = Annotated[Any, np.float64]
-
-
-class Nodes(NamedTuple):
-    """The nodes of all trees, tree after tree, each tree's root first."""
-
-    column: Int32s
-    threshold: Float64s
-    """A number goes left if it is at most this."""
-    missing_left: UInt8s
-    """Whether NaN goes left."""
-    left: Int32s
-    """Counted from the tree's root. Negative at a leaf."""
-    right: Int32s
-    value: Float64s
-    """(nodes, width): what a leaf adds to `width` neighbouring outputs."""
-    category_set: Int32s
-    """The set of codes that go left, or -1 for a split at a threshold."""
-    set_starts: Int32s
-    """(sets + 1,): where each set begins in `set_words`."""
-    set_words: UInt32s
-    """Code c is in a set if bit c % 32 of its word c // 32 is set."""
-
-    def take(self, nodes: Ints) -> "Nodes":
-        """Some whole trees."""
-        *each, set_starts, set_words = self
-        return Nodes._make([*(field[nodes] for field in each), set_starts, set_words])
 
 
 @dataclass(frozen=True)
@@ -125,33 +92,6 @@ class Neighbours:
 
 
 Form: TypeAlias = Forest | Network | KernelMachine | Neighbours
-
-
-def make_nodes(
-    *,
-    column: Any,
-    threshold: Any,
-    missing_left: Any,
-    left: Any,
-    right: Any,
-    value: Any,
-    set_nodes: Any = (),
-    sets: Sequence[Any] = (),
-) -> Nodes:
-    """Nodes in the kernel's types. `sets` holds, as 32-bit words, the codes that go left at `set_nodes`."""
-    category_set = np.full(len(left), -1, dtype=np.int32)
-    category_set[np.asarray(set_nodes, dtype=int)] = np.arange(len(sets))
-    return Nodes(
-        column=np.ascontiguousarray(column, dtype=np.int32),
-        threshold=np.ascontiguousarray(threshold, dtype=np.float64),
-        missing_left=np.ascontiguousarray(missing_left, dtype=np.uint8),
-        left=np.ascontiguousarray(left, dtype=np.int32),
-        right=np.ascontiguousarray(right, dtype=np.int32),
-        value=np.ascontiguousarray(value, dtype=np.float64).reshape(len(left), -1),
-        category_set=category_set,
-        set_starts=np.cumsum([0, *map(len, sets)], dtype=np.int32),
-        set_words=np.concatenate([*sets, np.zeros(1, dtype=np.uint32)]).astype(np.uint32),
-    )
 
 
 def starts(sizes: Any) -> Ints:

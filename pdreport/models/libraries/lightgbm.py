@@ -26,7 +26,8 @@ from pdreport.models.libraries.base import (
     signature_of,
     uncallable,
 )
-from pdreport.models.libraries.forms import Forest, Form, Nodes, Unreadable, make_nodes, starts, with_codes
+from pdreport.models.libraries.forms import Forest, Form, Unreadable, starts, with_codes
+from pdreport.models.nodes import Nodes, make_nodes
 from pdreport.tables.column_spec import CODES, NUMBER, Need, levels_need
 from pdreport.tables.frames import Matrix, is_sparse
 from pdreport.tables.spelling import share_known
@@ -255,7 +256,7 @@ def _forest(text: str, levels: list[Any] | None) -> Forest:
         baseline=np.zeros(outputs),
         finish=link.to_prediction,
         encode=partial(_matrix, levels, zero_is_missing),
-        step_seconds=4e-9,
+        step_seconds=6e-9,
     )
 
 

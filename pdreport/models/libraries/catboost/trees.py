@@ -18,7 +18,8 @@ from pdreport.arrays import Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import Link
 from pdreport.models.libraries.base import require
-from pdreport.models.libraries.forms import Forest, make_nodes, single_precision, starts
+from pdreport.models.libraries.forms import Forest, single_precision, starts
+from pdreport.models.nodes import make_nodes
 from pdreport.tables.frames import Matrix, dense, is_sparse, take
 
 _MOST_NODES = 20_000_000

@@ -11,8 +11,9 @@ from pdreport.arrays import Bools, Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import IDENTITY, Transform, identity, probabilities
 from pdreport.models.libraries.base import require, require_usual, stock_class
-from pdreport.models.libraries.forms import Forest, make_nodes, single_precision, starts
+from pdreport.models.libraries.forms import Forest, single_precision, starts
 from pdreport.models.libraries.sklearn.losses import finish_of, link_of
+from pdreport.models.nodes import make_nodes
 from pdreport.tables.frames import Matrix, numbers
 
 _FIELDS = {"feature": "i4", "threshold": "f8", "missing_go_to_left": "u1", "left_child": "i4", "right_child": "i4"}
@@ -161,7 +162,8 @@ def _histogram_boosting(model: Any, method: str) -> Forest:
     )
     baseline = np.ravel(model._baseline_prediction)
     sizes = np.array([len(member.nodes) for member in members])
-    return Forest(nodes, sizes, np.arange(len(members)) % len(baseline), baseline, finish, _encoding(model, numbers))
+    first_output = np.arange(len(members)) % len(baseline)
+    return Forest(nodes, sizes, first_output, baseline, finish, _encoding(model, numbers), step_seconds=6e-9)
 
 
 def _ada_boost(model: Any, method: str) -> Forest:

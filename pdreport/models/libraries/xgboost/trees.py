@@ -11,9 +11,10 @@ from pdreport.arrays import Floats, Ints
 from pdreport.errors import quoted
 from pdreport.links import SOFTMAX, Link
 from pdreport.models.libraries.base import require
-from pdreport.models.libraries.forms import SINGLE_PRECISION, Forest, Nodes, make_nodes, with_codes
+from pdreport.models.libraries.forms import SINGLE_PRECISION, Forest, with_codes
 from pdreport.models.libraries.xgboost.levels import stored_levels, training_levels
 from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds, tree_arrays
+from pdreport.models.nodes import Nodes, make_nodes
 from pdreport.tables.frames import Matrix, is_sparse
 
 _TREE_FIELDS = {
@@ -48,7 +49,7 @@ def read_booster(booster: Any, rounds: int, link: Link, missing: float | None) -
         encode=partial(_matrix, stored_levels(booster), missing),
         absent=np.nan,
         tolerance=SINGLE_PRECISION,
-        step_seconds=1.2e-9,
+        step_seconds=2e-9,
     )
 
 

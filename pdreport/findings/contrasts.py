@@ -59,8 +59,8 @@ def choose_contrast(
 
 def _changes(curves: Floats, shares: Floats) -> Floats:
     """(points, points): the root mean square over curves of the change between each two points."""
-    centre = curves - curves.mean(axis=1, keepdims=True)
-    gram = (centre.T * shares) @ centre
+    centre = (curves - curves[:, :1]) * np.sqrt(shares)[:, None]
+    gram = centre.T @ centre
     changes: Floats = np.sqrt((np.diag(gram)[:, None] + np.diag(gram) - 2 * gram).clip(0))
     return changes
 

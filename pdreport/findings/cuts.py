@@ -61,14 +61,15 @@ def _gains(
     passed = np.flatnonzero(np.diff(own[order]) > 0)
     if not len(passed):
         return None
-    gains, moving = np.zeros(len(passed)), summands.take(order, axis=1)
+    gains = np.zeros(len(passed))
     for index, box in enumerate(boxes):
-        sums = (summands @ (holds(box, values, rows) & ~movable))[:, None]
-        if index in beside:
-            running = np.cumsum(moving * beside[index][order], axis=1)
-            reached = running.take(passed, axis=1)
-            sums = sums + reached if index in below else sums + running[:, -1:] - reached
-        gains += np.where(sums[0] < LEAST_ROWS, -inf, np.einsum("kp,kp->p", sums[2:], sums[2:]) / (sums[1] + 1e-300))
+        # A box takes in its share of the movable rows from its own side.
+        taken = beside[index][order] if index in beside else np.zeros(len(order), dtype=bool)
+        counts, way = taken.cumsum()[passed], 1 if index in below else -1
+        fixed = summands @ (holds(box, values, rows) & ~movable)
+        sums = np.column_stack([fixed, summands.take(order[taken][::way], axis=1)]).cumsum(axis=1)
+        each = np.where(sums[0] < LEAST_ROWS, -inf, np.einsum("kp,kp->p", sums[2:], sums[2:]) / (sums[1] + 1e-300))
+        gains += each[::way][counts]
     return (own[order[np.append(passed, -1)]], passed, gains) if np.isfinite(gains.max()) else None
 
 

@@ -79,17 +79,17 @@ def _best_bands(
     for index, (_, order, totals) in enumerate(lines):
         running[index, 1 : len(order) + 1] = totals
     running = running.cumsum(axis=1)
-    counts, mass = (running[:, None, :, k] - running[:, :, None, k] for k in (0, 1))
+    counts, mass = (running[:, :, None, k] - running[:, None, :, k] for k in (0, 1))
     gram = running[:, :, 2:] @ running[:, :, 2:].transpose(0, 2, 1)
     own = np.einsum("lii->li", gram)
-    # band[line, i, j] is what bins i to j - 1 explain as one group.
+    # band[line, j, i] is what bins i to j - 1 explain as one group.
     band = (own[:, :, None] + own[:, None, :] - 2 * gram) / np.maximum(mass, 1e-300 + 1e-12 * mass.max())
     band[counts < LEAST_ROWS] = -inf
-    reach, starts, scores = band[:, 0], [], []
+    reach, starts, scores = band[:, :, 0], [], []
     for groups in range(2, most + 1):
-        options = reach[:, :, None] + band
-        starts.append(options.argmax(axis=1))
-        reach = options.max(axis=1)
+        options = reach[:, None, :] + band
+        starts.append(options.argmax(axis=2))
+        reach = options.reshape(-1, width + 1)[np.arange(reach.size), starts[-1].ravel()].reshape(reach.shape)
         scores.append(reach[:, -1] - node.price * (groups - 1))
     # Rounding lets the order of the splitters, not the last digit, settle a tie.
     ranked = np.round(np.array(scores) / node.price, 7)
@@ -182,7 +182,7 @@ def _best_corners(node: Node, target: Floats, splitters: list[Column]) -> Split 
 def _rough_halves(column: Column, rows: Ints) -> list[Bools]:
     codes = column.codes[rows]
     if column.axis.on_line:
-        cuts = np.unique(np.sort(codes)[np.arange(1, 6) * len(codes) // 6])
+        cuts = dict.fromkeys(np.bincount(codes).cumsum().searchsorted(np.arange(1, 6) * len(codes) // 6, "right"))
         sides = [*(codes <= cut for cut in cuts), codes == column.blank_bin]
     else:
         sides = [codes == level for level in np.argsort(-np.bincount(codes), kind="stable")[:6]]

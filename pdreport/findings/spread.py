@@ -118,16 +118,15 @@ def _additive(sums: Floats, mass: Floats, weights: Floats) -> Floats:
 def _parallel_odds(p: Floats, mass: Floats, weights: Floats) -> Floats:
     """Fit q[k, i, g] proportional to a[k, i] * b[k, g], for (classes, rows, points) probabilities."""
     p = p.clip(1e-12, 1)
-    logs = np.log(p)
     base = int(mass.argmax())
     # Each point is compared with the base by least squares with Fisher's weights, so that a row whose
     # probability is all but 0 or 1 at either of them has all but no say.
     shared = np.minimum(p, p[:, :, [base]])
     total = shared.sum(axis=0)
-    steps = logs - logs[:, :, [base]]
-    steps -= (shared * steps).sum(axis=0) / total
-    scaled = (shared * np.sqrt(weights[:, None] / total)).transpose(2, 0, 1)
-    normal = -scaled @ scaled.transpose(0, 2, 1)
+    steps = np.log(p / p[:, :, [base]])
+    steps -= np.einsum("kig,kig->ig", shared, steps) / total
+    scaled = (shared * np.sqrt(weights[:, None] / total)).transpose(2, 0, 1).copy()
+    normal = -(scaled @ scaled.transpose(0, 2, 1))
     classes = np.arange(len(p))
     normal[:, classes, classes] -= normal.sum(axis=2)
     right = (weights @ (shared * steps)).T

@@ -43,7 +43,10 @@ def group_shares(member: Ints, weights: Floats) -> Floats:
 
 def summands_of(curves: Floats, weights: Floats) -> Floats:
     """(2 + points, rows). Summed over any rows, they give their count, their weight and their weighted curves."""
-    return np.vstack([np.ones(len(curves)), weights, curves.T * weights])
+    summands = np.ones((2 + curves.shape[1], len(curves)))
+    summands[2:] = curves.T
+    summands[1:] *= weights
+    return summands
 
 
 def between_groups(curves: Floats, member: Ints, weights: Floats) -> float:

@@ -84,7 +84,7 @@ def test_a_run_reads_its_model_once():
 
 def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path):
     X = pd.DataFrame(np.random.default_rng(0).random((5000, 5))).add_prefix("x")
-    forest, table = save(RandomForestRegressor(30, random_state=0).fit(X, X.x0)), save(X)
+    forest, table = save(RandomForestRegressor(60, max_features=1, random_state=0).fit(X, X.x0)), save(X)
     others = RandomForestRegressor(2, max_depth=3), KNeighborsRegressor(algorithm="kd_tree")
     assert not any(will_walk(save(model.fit(X, X.x0)), table) for model in others)
     assert not any(will_walk(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))

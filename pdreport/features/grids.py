@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pdreport.arrays import Bools, Floats, Ints, roundest
+from pdreport.arrays import Floats, Ints, roundest
 from pdreport.features.lattice import Lattice, lattice_for
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import EPOCH, NUMBER_LINE, Kind, Value
@@ -157,7 +157,7 @@ def make_axis(
     numbers = numbers_of(column)
     distinct, ends = _distinct(numbers)
     lattice = None if exact else lattice_for(distinct, np.diff(ends, prepend=0), dates=dtype.kind == "M")
-    apart = distinct[np.isin(distinct, codes) | _stands_apart(distinct, ends)] if dtype.kind in "iuf" else distinct[:0]
+    apart = _standing_apart(distinct, ends, codes) if dtype.kind in "iuf" else distinct[:0]
     lattice = lattice and replace(lattice, kept=(*lattice.kept, *apart[np.isin(apart, codes)].tolist()))
     if lattice:
         numbers, apart = lattice.up(numbers), lattice.up(apart)
@@ -171,8 +171,9 @@ def make_axis(
     chosen = distinct[places]
     rounded = _rounded(distinct, ends, places, whole, dates=dtype.kind == "M")
     rounded = np.unique(lattice.up(rounded)) if lattice else rounded
-    rounded = np.union1d(rounded, apart) if len(apart) else rounded
-    chosen, blank = np.union1d(chosen, apart)[: len(rounded)], np.flatnonzero(np.isnan(numbers))[:1]
+    if len(apart):
+        chosen, rounded = np.union1d(chosen, apart), np.union1d(rounded, apart)
+    chosen, blank = chosen[: len(rounded)], np.isnan(numbers).nonzero()[0][:1]
     # Other types, and the sign of a zero, may not survive the trip through float64.
     if dtype == np.float64 and chosen.all():
         points = np.concatenate([rounded, numbers[blank]])
@@ -185,13 +186,13 @@ def make_axis(
     return replace(_axis(column, values, kind, points), lattice=lattice, apart=tuple(apart.tolist()))
 
 
-def _stands_apart(distinct: Floats, ends: Ints) -> Bools:
-    apart = np.zeros(len(distinct), dtype=bool)
+def _standing_apart(distinct: Floats, ends: Ints, codes: Sequence[float]) -> Floats:
+    apart = np.isin(distinct, codes) if codes else np.zeros(len(distinct), dtype=bool)
     if len(distinct) > _FEW_POINTS + 2:
-        shares, gaps = np.diff(ends, prepend=0)[[0, -1]] / ends[-1], np.diff(distinct)[[0, -1]]
-        common = shares >= max(2 * TAIL, MIN_LEVEL_ROWS / ends[-1])
-        apart[[0, -1]] = (shares > 0.5) | (common & (gaps > 0.75 * (distinct[-1] - distinct[0])))
-    return apart
+        for end, beside, rows in ((0, 1, ends[0]), (-1, -2, ends[-1] - ends[-2])):
+            far = abs(distinct[end] - distinct[beside]) > 0.75 * (distinct[-1] - distinct[0])
+            apart[end] |= rows > ends[-1] / 2 or (far and rows >= max(2 * TAIL * ends[-1], MIN_LEVEL_ROWS))
+    return distinct[apart]
 
 
 def _moved(values: Any, places: Floats) -> Any:
@@ -210,7 +211,8 @@ def _moved(values: Any, places: Floats) -> Any:
 
 def _distinct(numbers: Floats) -> tuple[Floats, Ints]:
     """The finite values in order, and how many rows are at most each."""
-    ordered = np.sort(numbers[np.isfinite(numbers)])
+    ordered = numbers[np.isfinite(numbers)]
+    ordered.sort()
     last = np.ones(len(ordered), dtype=bool)
     last[:-1] = ordered[:-1] != ordered[1:]
     return ordered[last], last.nonzero()[0] + 1

@@ -1,14 +1,27 @@
-"""Holding libraries to a number of threads without changing the model."""
+"""Holding libraries to a number of threads without changing the model, and using threads of our own."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from pdreport.shared_state import shared
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_LONG_ROWS, _MOST_THREADS = 50_000, 4
+"""Shorter arrays spend their time in Python, and each thread holds its own copies of longer ones."""
 _found: list[Any] = []
+
+
+def over_columns(function: Callable[[_Item], _Result], items: Iterable[_Item], rows: int, cores: int) -> list[_Result]:
+    """For work on arrays of so many rows, which calls no model."""
+    if rows < _LONG_ROWS:
+        return [*map(function, items)]
+    with process_limit(1), ThreadPoolExecutor(min(cores, _MOST_THREADS), "pdreport") as pool:
+        return [*pool.map(function, items)]
 
 
 @lru_cache(maxsize=1)

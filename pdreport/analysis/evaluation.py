@@ -1,6 +1,7 @@
 """Holding the model against the labels of every row in the table."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from pdreport.findings.weak_spots import find_weak_spots
 from pdreport.report.effects import Feature
 from pdreport.report.measures import Evaluation, Outliers, Slice
 from pdreport.report.values import Band, Condition
+from pdreport.threads import over_columns
 
 _SEARCHED_CELLS, _SEARCHED_ROWS = 600_000, 5000
 """Weak spots are sought in about so many cells, or at least so many rows, and then measured on all of it."""
@@ -27,7 +29,9 @@ def evaluate(study: Study, labels: Labels, features: list[Feature]) -> tuple[lis
     """The features with what was observed along each, and the rest of what the labels say."""
     problem, scored = study.problem, labels.scored
     outputs = problem.reported if scored.predicts_mean else ()
-    along = {feature.name: _Along.of(study, labels, feature.name) for feature in features if outputs}
+    names = [feature.name for feature in features if outputs]
+    banded = over_columns(partial(_Along.of, study, labels), names, len(labels.rows), study.options.cores)
+    along = dict(zip(names, banded, strict=True))
     some = np.arange(min(len(scored.weights), max(_SEARCHED_CELLS // len(study.columns), _SEARCHED_ROWS)))
     X, searched = problem.X.take(np.flatnonzero(labels.rows)[some]), scored.where(some)
     columns = [Column(c.axis, c.axis.encode(X), searched.weights) for c in study.columns.values() if outputs]

@@ -15,6 +15,7 @@ from pdreport.findings.statistics import among_many, difference, estimate, propo
 from pdreport.findings.thresholds import CORNER_SPLITTERS, LEAST_ROWS
 from pdreport.report.effects import Additivity, Effect, Feature
 from pdreport.report.values import Estimate
+from pdreport.threads import over_columns
 
 _MOST_ROWS = 50_000
 """Beyond these, a test would only confirm effects too small to be findings."""
@@ -29,7 +30,10 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
             member = study.place(disagreement.who.boxes)[labels.rows]
             named = {one.feature for group in effect.subgroups for one in group.conditions}
             shown = fit_to_publish(member, len(effect.subgroups), labels.grouped_by(named))
-            metrics = [labels.scored.where(member == at).metrics() if fit else [] for at, fit in enumerate(shown)]
+            metrics = [
+                labels.scored.where(np.flatnonzero(member == at)).metrics() if fit else []
+                for at, fit in enumerate(shown)
+            ]
             groups = [replace(group, metrics=metrics[at]) for at, group in enumerate(effect.subgroups)]
             effect = _with_real_changes(study, labels, name, replace(effect, subgroups=groups), member)
         # What happens only far from real rows is beyond what their outcomes can show.
@@ -40,7 +44,10 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
             effect, evidence=evidence, outcomes=outcomes_of(evidence, seen) if study.options.held_out else None
         )
 
-    return [replace(feature, effects=[tested(feature.name, e) for e in feature.effects]) for feature in features]
+    def with_tests(feature: Feature) -> Feature:
+        return replace(feature, effects=[tested(feature.name, effect) for effect in feature.effects])
+
+    return over_columns(with_tests, features, len(labels.rows), study.options.cores)
 
 
 def _with_real_changes(study: Study, labels: Labels, name: str, effect: Effect, member: Ints) -> Effect:
@@ -49,15 +56,17 @@ def _with_real_changes(study: Study, labels: Labels, name: str, effect: Effect, 
     nearest, (start, end) = column.nearest(study.encoded(name)[labels.rows]), effect.contrast
     reach = abs(end - start) // 3 if column.axis.on_line and column.present not in effect.contrast else 0
     ends = [
-        (np.abs(nearest - at) <= reach) & (nearest >= 0) & ((nearest == column.present) == (at == column.present))
+        np.flatnonzero(
+            (np.abs(nearest - at) <= reach) & (nearest >= 0) & ((nearest == column.present) == (at == column.present))
+        )
         for at in (end, start)
     ]
     output, weights = scored.outputs.index(effect.output), scored.weights * scored.sizes
     real, own = (each[:, output] / scored.sizes for each in (scored.truth, scored.predicted))
     mean = proportion if study.gives_probability else estimate
     for at, group in enumerate(groups if scored.predicts_mean else ()):
-        sides = [rows & (member == at) for rows in ends]
-        if min(rows.sum() for rows in sides) >= 2 * LEAST_ROWS:
+        sides = [rows.compress(member[rows] == at) for rows in ends]
+        if min(map(len, sides)) >= 2 * LEAST_ROWS:
             (first, second), (high, low) = ([mean(each[rows], weights[rows]) for rows in sides] for each in (real, own))
             groups[at] = replace(group, observed=difference(first, second), predicted=high.value - low.value)
     return replace(effect, subgroups=groups)

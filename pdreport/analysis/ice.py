@@ -49,7 +49,7 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
         None, [problem.mismatch, *unasked, *(problem.cautions if problem.positions is not None else ())]
     ):
         Progress().warn(caution)
-    plan = plan_for(problem, options.grid, None)
+    plan = plan_for(problem, options, None)
     axes = plan.pick(options.features, "features") or plan.axes
     outputs = tuple(problem.predictor.outputs[index] for index in problem.reported)
     picked = slice(None) if outputs == problem.predictor.outputs else [*problem.reported]

@@ -33,7 +33,7 @@ def plan_study(problem: Problem, options: Options, config: Config) -> Study:
     privacy = privacy_for(problem, options)
     problem, classes = with_classes_withheld(problem, privacy)
     shown_as = {real: shown for shown, real in classes.items()}
-    plan = plan_for(problem, options.grid, privacy)
+    plan = plan_for(problem, options, privacy)
     if not plan.axes:
         reasons = " ".join(f"{skip.name}: {skip.reason}" for skip in plan.skipped[:5])
         raise InputError(f"No input of the model can be varied, so there is nothing to report. {reasons}")
@@ -76,15 +76,16 @@ def _first_predictions(problem: Problem, options: Options) -> Floats:
     return np.hstack([predicted, predicted >= (options.threshold or HALF)]) if decides else predicted
 
 
-def plan_for(problem: Problem, size: int, privacy: Privacy | None) -> Plan:
+def plan_for(problem: Problem, options: Options, privacy: Privacy | None) -> Plan:
     return plan_features(
         problem.X,
-        size,
+        options.grid,
         categorical=problem.categorical,
         unread=problem.unread,
         identifier=problem.id_input,
         privacy=privacy,
         special=problem.special,
+        cores=options.cores,
     )
 
 

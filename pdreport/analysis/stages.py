@@ -1,6 +1,7 @@
 """From a model and a table to a `Report`: the stages of an analysis, in order."""
 
 import hashlib
+import operator
 import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -35,16 +36,19 @@ from pdreport.analysis.withholding import without_telling_names
 from pdreport.arrays import Floats, Ints
 from pdreport.config import Config
 from pdreport.curves.engine import Engine
+from pdreport.features.grids import Axis
 from pdreport.findings.observed import Errors
 from pdreport.models.loading.files import code_files
 from pdreport.models.loading.own_code import importable
 from pdreport.models.predictor import Failure
+from pdreport.models.problem import Problem
 from pdreport.options import PUBLISHED_OPTIONS, Options
 from pdreport.progress import Progress
 from pdreport.report.effects import SMALL_PAGE, Effect, Feature, Skipped
 from pdreport.report.schema import Data, Model, Report
 from pdreport.report.texts import Texts
 from pdreport.report.values import Lapse
+from pdreport.threads import over_columns
 from pdreport.version import __version__
 
 
@@ -141,11 +145,14 @@ def _assemble(study: Study, engine: Engine, sweeps: Sweeps, found: Examination) 
         described(study, found.features, decider),
         [one for one in sweeps.spreads if one not in study.shown],
     )
-    digests = {axis.name: _digest(axis.encode(problem.X)) for axis in study.plan.axes if not axis.secret}
+    public = [axis for axis in study.plan.axes if not axis.secret]
+    hashes = [partial(_fingerprint, problem, public), *(partial(_digest, axis, problem.X) for axis in public)]
+    fingerprint, *each = over_columns(operator.call, hashes, len(problem.X), study.options.cores)
+    digests = {axis.name: digest for axis, digest in zip(public, each, strict=True)}
     skipped = [Skipped(name, "--features leaves it out.", may_matter=True) for name in unshown]
     return replace(
         report,
-        data=replace(report.data, fingerprint=_fingerprint(study), digests=digests),
+        data=replace(report.data, fingerprint=fingerprint, digests=digests),
         skipped=[*with_constants(study, engine), *sweeps.failed, *skipped],
         engine=sweeps.engine,
     )
@@ -203,16 +210,15 @@ def described(study: Study, features: list[Feature], decider: Decider | None) ->
     )
 
 
-def _digest(values: Floats) -> str:
-    return f"{pd.util.hash_array(np.nan_to_num(values + 0.0, nan=-np.pi), categorize=False).sum() >> np.uint64(32):08x}"
+def _digest(axis: Axis, X: pd.DataFrame) -> str:
+    values = np.nan_to_num(axis.encode(X) + 0.0, nan=-np.pi)
+    return f"{pd.util.hash_array(values, categorize=False).sum() >> np.uint64(32):08x}"
 
 
-def _fingerprint(study: Study) -> str:
+def _fingerprint(problem: Problem, public: list[Axis]) -> str:
     """Of the published features alone, so that it cannot be used to test a guess at an identifier."""
-    digest, as_saved = hashlib.sha256(), np.argsort(study.problem.in_file(np.arange(len(study.problem.X))))
-    for axis in sorted((axis for axis in study.plan.axes if not axis.secret), key=lambda axis: axis.name):
+    digest, as_saved = hashlib.sha256(), np.argsort(problem.in_file(np.arange(len(problem.X))))
+    for axis in sorted(public, key=lambda axis: axis.name):
         digest.update(axis.name.encode(errors="replace"))
-        digest.update(
-            np.nan_to_num(replace(axis, lattice=None).encode(study.problem.X)[as_saved], nan=-np.pi).tobytes()
-        )
+        digest.update(np.nan_to_num(replace(axis, lattice=None).encode(problem.X)[as_saved], nan=-np.pi).tobytes())
     return digest.hexdigest()[:16]

@@ -13,6 +13,7 @@ from pdreport.options import MIN_LEVEL_ROWS, split_names
 from pdreport.report.effects import Skipped
 from pdreport.report.values import Value
 from pdreport.tables.spelling import spelled_as
+from pdreport.threads import over_columns
 
 _UNREAD = "The model does not read it."
 _BLANK, _CONSTANT = "It is blank in every row.", "It has the same value in every row."
@@ -51,6 +52,7 @@ def plan_features(
     identifier: str | None,
     privacy: Privacy | None,
     special: Mapping[str, Sequence[float]],
+    cores: int,
 ) -> Plan:
     """Give each input a grid or a reason. Without `privacy` nothing is published, and identifiers are left out."""
     columns, least_rows = dict(X.items()), MIN_LEVEL_ROWS if privacy else 1
@@ -63,14 +65,18 @@ def plan_features(
         as_levels, codes = as_levels or name in categorical, special.get(name, ())
         return make_axis(columns[name], size, as_levels=as_levels, least_rows=least_rows, exact=exact, codes=codes)
 
+    def first_axis(name: str) -> Axis | None:
+        if name in unread or (name in group_of and name != next(iter(group_of[name].levels))):
+            return None
+        return axis_of(name, least_rows, privacy is None or name in privacy.publish)
+
     plan = Plan([], [], [])
-    for name in columns:
+    for name, axis in zip(columns, over_columns(first_axis, columns, len(X), cores), strict=True):
         group = group_of.get(name)
         if name in unread:
             plan.skipped.append(Skipped(name, _UNREAD))
-        if name in unread or (group and name != next(iter(group.levels))):
+        if axis is None:
             continue
-        axis = axis_of(name, least_rows, privacy is None or name in privacy.publish)
         reason = IDENTIFIER if name == identifier else privacy.reason(axis, X) if privacy else identifies(axis, X)
         if axis.rare_levels and len(axis.grid) - (None in axis.grid and bool(reason)) < 2:
             # Such levels cannot be named, but they can still move predictions.

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pdreport
+from pdreport import threads
 from tests.benchmarks import tables
-from tests.support import uniform_table
+from tests.support import churn_model, churn_table, uniform_table
 
 
 def comparable(report):
@@ -57,3 +58,10 @@ def test_copies_of_a_row_are_one_piece_of_evidence(uneven):
     assert not any(effect.reading.off for _, effect in often.effects())
     for pick in (lambda one: one.evaluation.metrics[0].estimate, lambda one: one.gaps[0].levels[0].mean_prediction):
         assert pick(often).high - pick(often).low == pytest.approx(pick(once).high - pick(once).low, rel=0.15)
+
+
+def test_threads_over_the_columns_of_a_long_table_change_nothing(monkeypatch):
+    table = churn_table()
+    alone = pdreport.analyze(churn_model, table, target="spend", jobs=1)
+    monkeypatch.setattr(threads, "_LONG_ROWS", 0)
+    assert pdreport.analyze(churn_model, table, target="spend", jobs=2).to_dict() == alone.to_dict()

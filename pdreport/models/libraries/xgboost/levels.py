@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.errors import InputError
-from pdreport.models.libraries.xgboost.saved import ensemble, first_rounds
+from pdreport.models.libraries.xgboost.saved import first_field
 from pdreport.tables.cells import is_blank
 from pdreport.tables.column_spec import Need, levels_need
 
@@ -22,7 +22,7 @@ _KEEP_DTYPES = "Give the table as Parquet or as a DataFrame, with the category d
 def stored_levels(booster: Any) -> list[dict[str, Any]]:
     if "c" not in (booster.feature_types or ()):
         return []
-    stored = ensemble(first_rounds(booster)).get("cats", {}).get("enc") or ()
+    stored = first_field(booster.save_raw("ubj"), "cats").get("enc") or ()
     # Release 3.5 has another name for the values of text.
     return [{"values": column.get("utf8_bytes"), **column} for column in stored]
 

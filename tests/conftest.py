@@ -22,8 +22,8 @@ gc.set_threshold(100_000)
 
 def pytest_configure():
     """xdist's workers inherit this. Each has a core, so more threads would only wait for one another."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name in ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
 
 
 @pytest.fixture(autouse=True)

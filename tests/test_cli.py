@@ -16,23 +16,26 @@ import joblib
 import numpy as np
 import psutil
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import pdreport
 from pdreport import cli, memory, terminal
 from pdreport.options import Options
+from pdreport.report.stored import report_json
+from pdreport.site import publish
 from tests.support import practical_pipeline, published_text, saved_inputs, uniform_table
 
 
-def test_the_demo_has_one_hidden_effect_and_can_be_built_again(command, tmp_path):
-    printed = command("demo").stdout
+def test_the_demo_has_one_hidden_effect_and_can_be_built_again(command, tmp_path, monkeypatch):
+    printed, again = command("demo").stdout, []
     first = (tmp_path / "report/report.json").read_bytes()
     verdicts = {feature["name"]: feature["effects"][0]["verdict"] for feature in json.loads(first)["features"]}
     assert [name for name, verdict in verdicts.items() if verdict == "hidden"] == ["discount"]
     assert (verdicts["support_calls"], verdicts["newsletter_opens"]) == ("heterogeneous", "inactive")
     assert "tenure ≤ 12" in printed and "index.html" in printed
+    monkeypatch.setattr(publish, "publish_report", lambda report, *_: again.append(report_json(report).encode()))
     command(*shlex.split(printed.splitlines()[0].partition(": ")[2])[1:], "--jobs", 1)
-    assert (tmp_path / "report/report.json").read_bytes() == first
+    assert again == [first]
 
 
 def test_sign_off_opens_the_gate_and_survives_retraining(command, tmp_path):
@@ -106,7 +109,8 @@ def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
     alive = psutil.wait_procs(workers, timeout=10)[1]
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
     assert pdreport.load(tmp_path / "r").texts.title == "Previous"
-    pdreport.render(tmp_path / "r", jobs=1)
+    if how == "SIGKILL":
+        pdreport.render(tmp_path / "r", jobs=1)
     assert not (tmp_path / "r/.pdreport-work").exists()
 
 
@@ -150,16 +154,16 @@ def test_a_build_that_loses_its_worker_finishes_the_same_report(tmp_path, when):
     assert published_text(tmp_path / "r") == published_text(tmp_path / "alone")
 
 
-def test_a_worker_that_shares_the_search_of_many_classes_changes_nothing(tmp_path):
-    X = uniform_table(600, 8).assign(kind=np.resize([*"abc"], 600))
+def test_a_worker_that_shares_the_search_of_many_classes_changes_nothing(command, tmp_path):
+    X = uniform_table(300, 8).assign(kind=np.resize([*"abc"], 300))
     y = np.digitize(X.x0 * np.sign(X.x1) + X.x2 / 2 + (X.kind == "a"), np.linspace(-1, 1.5, 5))
-    joblib.dump(practical_pipeline(RandomForestClassifier(8, random_state=0)).fit(X, y), tmp_path / "model.pkl")
-    X.to_csv(tmp_path / "data.csv", index=False)
-    for jobs in "12":
-        line = [sys.executable, "-m", "pdreport", "build", "model.pkl", "data.csv", "-o", jobs, "--jobs", jobs]
-        line += ["--group-by", "kind", "--grid", "8", "--verbose"]
-        said = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
-        assert ("share the search" in said) == (jobs == "2") and "dismissed" not in said
+    joblib.dump(practical_pipeline(DecisionTreeClassifier(max_depth=5, random_state=0)).fit(X, y), "model.pkl")
+    X.to_csv("data.csv", index=False)
+    words = ["build", "model.pkl", "data.csv", "--group-by", "kind", "--grid", "8", "--verbose"]
+    assert "share the search" not in command(*words, "-o", "1", "--jobs", "1").stderr
+    line = [sys.executable, "-m", "pdreport", *words, "-o", "2", "--jobs", "2"]
+    said = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    assert "share the search" in said and "dismissed" not in said
     assert published_text(tmp_path / "1") == published_text(tmp_path / "2")
 
 

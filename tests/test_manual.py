@@ -10,6 +10,7 @@ from typer.main import get_command
 import pdreport
 from pdreport import cli
 from pdreport.config import read_config
+from pdreport.site import publish
 from pdreport.site.names import BUNDLE
 from tests.support import saved_inputs, second_try
 
@@ -50,21 +51,21 @@ def test_the_tutorial_runs_from_top_to_bottom(command, tmp_path):
     assert (tmp_path / "temperature.png").is_file() and (tmp_path / "changes/index.html").is_file()
 
 
-@pytest.mark.parametrize("bare", [False, True])
-def test_every_recipe_for_a_saved_model_builds_a_report_in_the_raw_tables_units(tmp_path, monkeypatch, bare):
+def test_every_recipe_for_a_saved_model_gives_a_report_in_the_raw_tables_units(tmp_path, monkeypatch):
     """From the bare command, which names only the target, it does so by the second try."""
     pytest.importorskip("statsmodels")
     monkeypatch.chdir(tmp_path)
-    script = {}
+    script, reports = {}, []
+    monkeypatch.setattr(publish, "publish_report", lambda report, *_: reports.append(report))
     for language, file, code in re.findall(r'```(\w+)(?: title="(.+?)")?\n(.*?)```', page("saved.md"), re.DOTALL):
         if file:
             (tmp_path / file).write_text(code, encoding="utf-8")
         elif language == "python":
             exec(code, script)
-        else:
+        for bare in (False, True) if language != "python" and not file else ():
             line = re.sub(r":model| --(?!target )\S+( [^-\s]\S*| -\d+)?", "", code) if bare else code
             assert second_try(f"{line.removeprefix('pdreport')} --features area --grid 5 --jobs 1") <= 1 + bare, code
-            report = pdreport.load("report")
+            report = reports.pop()
             area = report.by_name["area"]
             low, high = area.line[0], area.line[3]
             assert 30 <= area.grid[low] < 40 and area.lead.pd[high] > 1.5 * area.lead.pd[low], code

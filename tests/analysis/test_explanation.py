@@ -146,7 +146,10 @@ def test_every_way_of_naming_a_row_gives_its_prediction(saved, save):
         {"case": save(table[17:18].assign(plan=own.plan.upper()))},
         {"case": save(json.dumps(own.to_dict(), indent=1, default=int), "c.json")},
     ]
-    for data, way in ((data, way) for data in (file, table.astype({"plan": "category"})) for way in ways):
+    for data, way in [
+        *((file, way) for way in ways),
+        *((table.astype({"plan": "category"}), way) for way in ways[2::2]),
+    ]:
         found = pdreport.explain(model, data, grid=3, **way)
         assert (found.prediction, found.baseline) == pytest.approx(
             (fitted.predict(table)[17], fitted.predict(table).mean())

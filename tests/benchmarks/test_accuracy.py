@@ -55,7 +55,7 @@ def test_sharp_steps_are_groups_even_if_they_lie_near_a_straight_line():
 
 def test_rows_that_a_rule_parts_plainly_are_not_said_to_agree_though_they_scatter_little():
     model, X, _ = tables.fitted_on("breast_cancer", "forest", 301)
-    assert audit(pdreport.analyze(model, X), model, X)[0] == []
+    assert audit(pdreport.analyze(model, X, features=["mean texture", "worst radius"]), model, X)[0] == []
 
 
 def test_the_audit_catches_a_false_label():

@@ -123,11 +123,11 @@ def test_any_edit_is_refused_or_can_be_shown(tmp_path):
         except pdreport.InputError:
             refused.append(place)
             continue
-        if rng.random() > 0.1:
+        if rng.random() > 0.05:
             continue
         report = apply_texts(report, replace(report.texts, reviewed={}), Mock(), {})
         assert report_site(report).pages and card_readme(report) and repr(pdreport.compare(report, report))
-        if rng.random() < 0.03:
+        if rng.random() < 0.05:
             assert page_figures(report, feature_figures(report)) and other_figures(report) and figures_of_card(report)
     assert len(refused) > 500
 

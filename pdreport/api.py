@@ -130,14 +130,14 @@ def build(
     the keywords win. `progress` is told of each stage and warning.
     """
     options, written = settle(config, given | {"out": out})
-    from pdreport.curves.trees.ahead import compile_walk, will_walk
+    from pdreport.curves.trees.ahead import compiling_for
     from pdreport.site.folder import check_destinations
     from pdreport.site.publish import SiteExecutor, publish_report
 
     check_destinations(options, [model, data, config])
     progress = progress or Progress()
     # Its worker gets ready while this process loads the model's libraries.
-    errands = [compile_walk] if will_walk(model, data) else []
+    errands = compiling_for(model, data)
     with logged(options.verbose), closing(SiteExecutor(options.cores, *errands)) as executor:
         report = _analyse(model, data, y, options, written, progress, executor)
         publish_report(report, options, executor, progress)

@@ -1,11 +1,13 @@
 """The slow, obvious way to compute curves, and small inputs to hold the engine to it."""
 
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 from pdreport.curves.engine import Engine
+from pdreport.curves.trees import walk
 from pdreport.features.grids import Sweep
 from pdreport.links import IDENTITY
 from pdreport.models.predictor import Predictor
@@ -63,6 +65,10 @@ def assert_matches(predictor, X, sweeps, name, tolerance=1e-11, **options):
         assert found.dtype == np.float64
         np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * max(np.abs(expected).max(), 1e-3))
     assert engine.name == name
+    if TREE_WALK in name and "scheduler" not in options:
+        # Small trees take either walk, and both sum in fixed point.
+        with patch.object(walk, "MOST_LEAVES", 0), Engine(predictor, **{"cores": 2, **options}) as engine:
+            assert all(map(np.array_equal, results, engine.curves(X, sweeps))) and engine.name == name
     return results
 
 

@@ -9,12 +9,12 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.neighbors import KNeighborsRegressor
 
 import pdreport
 from pdreport.curves.engine import Engine
-from pdreport.curves.trees.ahead import will_walk
+from pdreport.curves.trees.ahead import compiling_for
 from pdreport.models.libraries.sklearn import ScikitLearn
 from tests.curves.oracle import STACKED, TREE_WALK, numeric_table, predictor_for, sweep
 
@@ -23,7 +23,7 @@ import logging, numpy as np, pdreport
 from sklearn.ensemble import RandomForestRegressor
 logging.basicConfig(level=logging.INFO)
 X = np.random.default_rng(0).random((2000, 5))
-model = RandomForestRegressor(30, random_state=0).fit(X, X[:, 0])
+model = RandomForestRegressor(30, max_depth=6, random_state=0).fit(X, X[:, 0])
 curves = pdreport.ice(model, X)["x0"]
 X[:, 0] = curves.grid[3]
 np.testing.assert_allclose(curves.ice[0, :, 3], model.predict(X))
@@ -82,12 +82,13 @@ def test_a_run_reads_its_model_once():
     assert spy.call_count == 1
 
 
-def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path):
+@pytest.mark.parametrize("model", [RandomForestRegressor(60, max_features=1), HistGradientBoostingRegressor()])
+def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path, model):
     X = pd.DataFrame(np.random.default_rng(0).random((5000, 5))).add_prefix("x")
-    forest, table = save(RandomForestRegressor(60, max_features=1, random_state=0).fit(X, X.x0)), save(X)
+    forest, table = save(model.set_params(random_state=0).fit(X, X.x0)), save(X)
     others = RandomForestRegressor(2, max_depth=3), KNeighborsRegressor(algorithm="kd_tree")
-    assert not any(will_walk(save(model.fit(X, X.x0)), table) for model in others)
-    assert not any(will_walk(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))
+    assert not any(compiling_for(save(model.fit(X, X.x0)), table) for model in others)
+    assert not any(compiling_for(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))
     line = [sys.executable, "-m", "pdreport", "build", forest, table, "-o", tmp_path / "r", "--jobs", "2"]
     settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
     done = subprocess.run(line, env=settings, capture_output=True, text=True, check=True)

@@ -8,6 +8,7 @@ from sklearn import tree as t
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.tree import DecisionTreeRegressor
 
 from tests.curves.oracle import (
     STACKED,
@@ -173,3 +174,11 @@ def test_a_huge_leaf_does_not_cost_the_others_their_digits():
     X, y = numeric_table()
     model = t.DecisionTreeRegressor(random_state=0).fit(X, np.where(np.arange(len(X)) == 5, 1e30, y))
     assert_each_cell_matches(predictor_for(model, X), X, sweeps_for(X), STACKED)
+
+
+@pytest.mark.parametrize("leaves", [2, 63, 64, 65])
+def test_trees_around_the_size_of_a_mask(leaves):
+    X, y = numeric_table(300)
+    model = DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0).fit(X, y)
+    assert model.get_n_leaves() == leaves
+    assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)

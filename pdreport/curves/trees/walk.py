@@ -9,12 +9,15 @@ import numpy as np
 from pdreport.arrays import Floats, Ints
 from pdreport.curves.patches import UNCHANGED, Patch, Work
 from pdreport.curves.scorer import Scorer
-from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, Scratch, SymmetricScratch, Walk
+from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, STACK_FIELDS, MaskScratch, Scratch, Walk
 from pdreport.models.chain.trace import Strands, mixed
 from pdreport.models.libraries.base import require
 from pdreport.models.libraries.forms import Forest, starts
 from pdreport.models.nodes import Nodes
 from pdreport.tables.frames import Matrix, dense
+
+MOST_LEAVES = 64
+"""Of a tree that is walked by masks."""
 
 _CALL_SECONDS = 1e-7
 """What a prediction costs besides its trees."""
@@ -43,11 +46,14 @@ class _Sums:
     """What a walk adds up."""
 
     nodes: Nodes
-    roots: Mapping[int, Ints]
-    """The trees that add to each run of outputs, by its first."""
+    sizes: Ints
+    trees: Mapping[int, Ints]
+    """Those that add to each run of outputs, by its first."""
     baseline: Floats
     scale: float = 1.0
     """A power of two. Leaves are multiplied by it and summed as integers."""
+    masks: tuple[Ints, Ints] | None = None
+    """`whole` and `kept`, as `MaskScratch` has them."""
 
 
 class TreeWalk(Scorer):
@@ -56,14 +62,15 @@ class TreeWalk(Scorer):
     def __init__(self, forest: Forest) -> None:
         self._forest = forest
         self.tolerance = forest.tolerance
-        self._roots = roots = starts(forest.sizes).astype(np.int32)
+        self._roots = roots = starts(forest.sizes)
         values = forest.nodes.value
-        bound = np.maximum.reduceat(np.abs(values).ravel(), roots.astype(int) * values.shape[1]).sum()
+        bound = np.maximum.reduceat(np.abs(values).ravel(), roots * values.shape[1]).sum()
         require(np.isfinite(bound), "a leaf is not finite")
-        by_output = {int(output): roots[forest.first_output == output] for output in np.unique(forest.first_output)}
+        by_output = {at: np.flatnonzero(forest.first_output == at) for at in np.unique(forest.first_output).tolist()}
         # No sum of leaves can then overflow 63 bits.
         scale = 2.0 ** min(61 - math.frexp(bound)[1], 1000)
-        self._sums = _Sums(forest.nodes, by_output, np.asarray(forest.baseline, dtype=np.float64), scale)
+        baseline, masks = np.asarray(forest.baseline, dtype=np.float64), _masks(forest)
+        self._sums = _Sums(forest.nodes, forest.sizes, by_output, baseline, scale, masks)
 
     @property
     def predict_seconds(self) -> float:
@@ -89,13 +96,14 @@ class TreeWalk(Scorer):
         forest, rows = self._forest, dense(work.rows[:_SEARCHED_ROWS], self._forest.absent)
         trees = np.unique(np.linspace(0, len(self._roots) - 1, _SEARCHED_TREES).astype(int))
         sizes = forest.sizes[trees]
-        roots, tree = starts(sizes).astype(np.int32), np.arange(len(trees)).repeat(sizes)
+        roots, tree = starts(sizes), np.arange(len(trees)).repeat(sizes)
         numbers = np.arange(len(tree))
         # Each of these trees has an output of its own.
         value = np.zeros((len(tree), len(trees)))
         value[numbers, tree] = numbers
-        nodes = forest.nodes.take(numbers + (self._roots[trees] - roots)[tree])._replace(value=value)
-        sums = _Sums(nodes, {0: roots}, np.zeros(len(trees)))
+        taken, masks = numbers + (self._roots[trees] - roots)[tree], self._sums.masks
+        nodes, masks = forest.nodes.take(taken)._replace(value=value), masks and (masks[0][trees], masks[1][taken])
+        sums = _Sums(nodes, sizes, {0: np.arange(len(trees))}, np.zeros(len(trees)), masks=masks)
         leaves = self._walk(sums, rows, rows, [UNCHANGED]).astype(np.intp).ravel()
         first = np.full(len(tree), len(rows))
         np.minimum.at(first, leaves, np.tile(np.arange(len(rows)), len(trees)))
@@ -122,9 +130,9 @@ class TreeWalk(Scorer):
         # Numba is slow to import, so only a job that walks does.
         from pdreport.curves.trees.compiling import run_walk
         from pdreport.curves.trees.kernel import walk_trees
-        from pdreport.curves.trees.symmetric import walk_symmetric
+        from pdreport.curves.trees.masks import walk_masks
 
-        function = walk_symmetric if self._forest.symmetric else walk_trees
+        function = walk_masks if sums.masks else walk_trees
         (count, columns), width = rows.shape, sums.nodes.value.shape[1]
         owner = np.full(columns, len(pieces), dtype=np.int32)
         table = np.zeros((columns + 1, count + MASK_BITS))
@@ -136,15 +144,17 @@ class TreeWalk(Scorer):
         if low_blanks := len(table) * int(blanks.any()):
             table = np.concatenate([table, np.where(blanks, -np.inf, table)])
         first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
+        roots = np.append(0, sums.sizes).cumsum(dtype=np.int32)
         baselines = sums.baseline.reshape(-1, width)
         steps = np.empty((len(baselines), first_point[-1] + 1, count * width), dtype=np.int64)
         for run, baseline in enumerate(baselines):
             walk = Walk(
-                trees=len(sums.roots[run * width]),
-                roots=sums.roots[run * width],
+                trees=len(sums.trees[run * width]),
+                chosen=sums.trees[run * width].astype(np.int32),
+                roots=roots,
                 width=width,
                 scale=np.array([sums.scale]),
-                baseline=(np.repeat if self._forest.symmetric else np.tile)(baseline, count),
+                baseline=(np.repeat if sums.masks else np.tile)(baseline, count),
                 rows=count,
                 table=table,
                 low_blanks=low_blanks,
@@ -155,23 +165,26 @@ class TreeWalk(Scorer):
                 steps=steps[run],
             )
             capacity = 64
-            while not run_walk(function, sums.nodes, walk, self._scratch(walk, capacity)):
+            while not run_walk(function, sums.nodes, walk, self._scratch(sums, walk, capacity)):
                 capacity *= 4
         raw = steps.view(np.float64)[:, :-1]
-        if self._forest.symmetric:
+        if sums.masks:
             raw = raw.reshape(len(raw), -1, width, count).transpose(0, 2, 1, 3)
         else:
             raw = raw.reshape(len(raw), -1, count, width).transpose(0, 3, 1, 2)
         return raw.reshape(len(sums.baseline), -1, count)
 
-    def _scratch(self, walk: Walk, capacity: int) -> Scratch | SymmetricScratch:
-        if self._forest.symmetric:
-            return SymmetricScratch(
+    def _scratch(self, sums: _Sums, walk: Walk, capacity: int) -> Scratch | MaskScratch:
+        if sums.masks:
+            return MaskScratch(
+                int(self._forest.symmetric),
+                *sums.masks,
+                order=np.arange(walk.rows, dtype=np.int32),
+                by_sweep=np.full((walk.sweeps + 1, walk.rows + MASK_BITS), -1, dtype=np.int64),
+                tested=np.zeros(walk.sweeps + 1, dtype=np.int64),
+                values=np.zeros(sums.sizes.max() + 1, dtype=np.int64),
+                lines=np.empty((max(6, walk.width), walk.rows), dtype=np.int64),
                 own=np.zeros((walk.width, walk.rows), dtype=np.int64),
-                totals=np.zeros((walk.width, walk.rows), dtype=np.int64),
-                leaf=np.zeros(walk.rows + MASK_BITS, dtype=np.int64),
-                values=np.zeros((2, self._forest.sizes.max()), dtype=np.int64),
-                bits=np.zeros(walk.sweeps + 1, dtype=np.int64),
             )
         points: Ints = np.diff(walk.first_point)
         masks = [(1 << count) - 1 for count in points.tolist()]
@@ -186,6 +199,27 @@ class TreeWalk(Scorer):
             stack=np.empty((capacity, STACK_FIELDS), dtype=np.int64),
             detours=np.empty((capacity, walk.rows + 1), dtype=np.int32),
         )
+
+
+def _masks(forest: Forest) -> tuple[Ints, Ints] | None:
+    """None if a tree has more leaves than a mask has bits."""
+    if not forest.symmetric and forest.sizes.max() >= 2 * MOST_LEAVES:
+        return None
+    nodes, roots = forest.nodes, starts(forest.sizes)
+    splits, kept = np.flatnonzero(nodes.left >= 0), np.full((len(nodes.left), 2), -1, dtype=np.int64)
+    own_root = roots[roots.searchsorted(splits, "right") - 1]
+    if forest.symmetric:
+        kept[splits, 0] = ~(1 << splits - own_root)
+        return forest.sizes.astype(np.int64) - 1, kept
+    leaf = (nodes.left < 0).astype(np.int64)
+    rank = starts(leaf) - starts(leaf)[roots].repeat(forest.sizes)
+    if rank.max() >= MOST_LEAVES:
+        return None
+    below, left, right = leaf << rank, own_root + nodes.left[splits], own_root + nodes.right[splits]
+    while ((merged := below[left] | below[right]) != below[splits]).any():
+        below[splits] = merged
+    kept[splits] = ~np.column_stack([below[right], below[left]])
+    return below[roots], kept
 
 
 def _plan(patches: Sequence[Patch]) -> list[_Pass]:

@@ -62,7 +62,7 @@ def test_the_result_types_are_exported(churn_report):
     assert isinstance(pdreport.ice(churn_model, churn_table(20), target="spend")["plan"], pdreport.Curves)
     assert isinstance(pdreport.compare(churn_report, churn_report), pdreport.Comparison)
     assert isinstance(churn_report.features[0].lead, pdreport.Effect)
-    assert set(pdreport.__all__) <= set(dir(pdreport))
+    assert set(pdreport.__all__) <= set(dir(pdreport)) and all(getattr(pdreport, name) for name in pdreport.__all__)
 
 
 def test_verbose_says_why_a_shortcut_was_not_taken_and_only_then(capsys):

@@ -45,18 +45,15 @@ class Worker:
         return self._receiver.submit(self._answer, sent)
 
     def close(self) -> None:
-        for process in self._family():
-            try:
-                process.kill()
-            except psutil.NoSuchProcess:
-                _log.debug("A worker's process had ended already.")
+        try:
+            for started in psutil.Process(self._process.pid).children(recursive=True):
+                started.kill()
+        except psutil.NoSuchProcess:
+            _log.debug("A worker's process had ended already.")
+        self._process.kill()
         for thread in (self._sender, self._receiver):
             thread.shutdown(cancel_futures=True)
         self._process.communicate()
-
-    def _family(self) -> list[psutil.Process]:
-        own = psutil.Process(self._process.pid)
-        return [own, *own.children(recursive=True)]
 
     def _answer(self, sent: "Future[None]") -> Any:
         sent.result()

@@ -10,8 +10,9 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
@@ -45,11 +46,10 @@ class Worker:
         return self._receiver.submit(self._answer, sent)
 
     def close(self) -> None:
-        try:
+        with _unless_ended():
             for started in psutil.Process(self._process.pid).children(recursive=True):
-                started.kill()
-        except psutil.NoSuchProcess:
-            _log.debug("A worker's process had ended already.")
+                with _unless_ended():
+                    started.kill()
         self._process.kill()
         for thread in (self._sender, self._receiver):
             thread.shutdown(cancel_futures=True)
@@ -61,6 +61,14 @@ class Worker:
         if failure:
             raise ChildProcessError(failure)
         return result
+
+
+@contextmanager
+def _unless_ended() -> Iterator[None]:
+    try:
+        yield
+    except psutil.NoSuchProcess:
+        _log.debug("A worker's process had ended already.")
 
 
 def _send(pipe: IO[bytes], pickled: bytes) -> None:

@@ -87,7 +87,7 @@ def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path, mo
     X = pd.DataFrame(np.random.default_rng(0).random((5000, 5))).add_prefix("x")
     forest, table = save(model.set_params(random_state=0).fit(X, X.x0)), save(X)
     others = RandomForestRegressor(2, max_depth=3), KNeighborsRegressor(algorithm="kd_tree")
-    assert not any(compiling_for(save(model.fit(X, X.x0)), table) for model in others)
+    assert not any(compiling_for(save(other.fit(X, X.x0)), table) for other in others)
     assert not any(compiling_for(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))
     line = [sys.executable, "-m", "pdreport", "build", forest, table, "-o", tmp_path / "r", "--jobs", "2"]
     settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}

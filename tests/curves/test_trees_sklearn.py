@@ -8,7 +8,6 @@ from sklearn import tree as t
 from sklearn.base import clone
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
-from sklearn.tree import DecisionTreeRegressor
 
 from tests.curves.oracle import (
     STACKED,
@@ -179,6 +178,6 @@ def test_a_huge_leaf_does_not_cost_the_others_their_digits():
 @pytest.mark.parametrize("leaves", [2, 63, 64, 65])
 def test_trees_around_the_size_of_a_mask(leaves):
     X, y = numeric_table(300)
-    model = DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0).fit(X, y)
+    model = t.DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0).fit(X, y)
     assert model.get_n_leaves() == leaves
     assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)

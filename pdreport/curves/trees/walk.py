@@ -212,7 +212,8 @@ def _masks(forest: Forest) -> tuple[Ints, Ints] | None:
         kept[splits, 0] = ~(1 << splits - own_root)
         return forest.sizes.astype(np.int64) - 1, kept
     leaf = (nodes.left < 0).astype(np.int64)
-    rank = starts(leaf) - starts(leaf)[roots].repeat(forest.sizes)
+    rank = starts(leaf)
+    rank -= rank[roots].repeat(forest.sizes)
     if rank.max() >= MOST_LEAVES:
         return None
     below, left, right = leaf << rank, own_root + nodes.left[splits], own_root + nodes.right[splits]

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import settings
 
 import pdreport
-from pdreport.curves import engine
 from pdreport.models.binding.binding import bind_problem
 from pdreport.models.loading.own_code import importable
 from pdreport.options import read_options
@@ -24,12 +23,6 @@ def pytest_configure():
     """xdist's workers inherit this. Each has a core, so more threads would only wait for one another."""
     for name in ("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
-
-
-@pytest.fixture(autouse=True)
-def compiled_already(monkeypatch):
-    """All tests share one compiled walk, so it repays smaller jobs than it does in a single run."""
-    monkeypatch.setattr(engine, "COMPILE_SECONDS", engine.LOAD_SECONDS)
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ def try_fits(
     own, trials = _shapes(study, engine, found.features), []
     for fit in (*given, *refits):
         cores, scheduler = study.options.cores, study.options.scheduler
-        with Engine(fit, cores=cores, scheduler=scheduler, interactive=engine.reads_model) as other:
+        with Engine(fit, cores=cores, scheduler=scheduler, compiled=engine.compiled) as other:
             trials.append(dict(_trials(study, other, found, own, progress)))
         advance(1)
 

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -41,7 +42,7 @@ TINY_JOB = 2000
 
 COMPILE_SECONDS = 1.0
 LOAD_SECONDS = 0.1
-"""How long `predict` must take in all for the tree walk to repay compiling, and to repay reading the trees."""
+"""How long a job must take otherwise for the tree walk to repay compiling, and to repay reading the trees."""
 
 WORKERS_PAY_AFTER = 3.0
 """Seconds of work that must remain for new interpreters to be worth their start."""
@@ -64,11 +65,12 @@ class Engine:
         cores: int,
         scheduler: str | None = None,
         interactive: bool = False,
+        compiled: bool = False,
         vet: Callable[[], None] = lambda: None,
         compiling: Callable[[], None] = lambda: None,
     ) -> None:
-        """An `interactive` caller keeps every result and will be back. It gets one batch, compiling counts as
-        free, and the check tries fewer unchanged rows.
+        """An `interactive` caller keeps every result and will be back. It gets one batch, and the check tries
+        fewer unchanged rows. With `compiled`, compiling counts as free.
 
         `vet` raises if the model is random or depends on its batch. It is called once, before the first method
         whose agreement with the model would not rule both out.
@@ -76,9 +78,9 @@ class Engine:
         `compiling` returns once no other process is compiling the walk for this one.
         """
         self._predictor, self._cores, self._scheduler, self._vet = predictor, cores, scheduler, cache(vet)
-        self._compiling = cache(compiling)
+        self._compiling = compiling
         self._batch_cells = sys.maxsize if interactive else BATCH_CELLS
-        self._start_seconds = LOAD_SECONDS if interactive else COMPILE_SECONDS
+        self.compiled = compiled
         self._real_rows = 32 if interactive else 2000
         self._methods: dict[Callable[[Predictor, int], Method], Method | None] = {}
         self._executors: dict[Method, Executor[Task, tuple[Floats | Failure, float]]] = {}
@@ -96,11 +98,6 @@ class Engine:
     def name(self) -> str:
         """What has computed the curves so far, in words fit to publish."""
         return (" and ".join(self._used) or CALLED) + (" on a Dask cluster" if self._scheduler else "")
-
-    @property
-    def reads_model(self) -> bool:
-        """Whether it works from the model's parameters. What that needs is then ready for another engine too."""
-        return any(method.scorers for method in self._executors)
 
     def curves(
         self, X: pd.DataFrame, sweeps: Sequence[Sweep], advance: Advance = lambda _: None
@@ -175,13 +172,20 @@ class Engine:
         if build not in self._methods:
             self._methods[build] = build(self._predictor, width)
         method = self._methods[build]
-        if method and method.scorers:
-            seconds = predictions * sum(scorer.predict_seconds for scorer in method.scorers)
-            if seconds < (LOAD_SECONDS if method in self._executors else self._start_seconds):
-                _log.info("No %s: calling the model should take only %.2f s.", method.name, seconds)
-                return None
-            self._compiling()
+        if method and (seconds := method.calling_seconds(predictions)) < LOAD_SECONDS:
+            _log.info("No %s: calling the model should take only %.2f s.", method.name, seconds)
+            return None
         return method
+
+    def _repays(self, method: Method, works: Sequence[Work]) -> bool:
+        """Whether it is quicker than calling. A job that repays compiling does so for all later ones."""
+        if not self.compiled and (own := method.uncompiled_seconds(works)):
+            calling = method.calling_seconds(works[0].rows.shape[0] * sum(map(len, works[0].patches)))
+            if min(own, calling) < COMPILE_SECONDS:
+                return own < calling
+            self._compiling()
+            self.compiled = True
+        return True
 
     @contextmanager
     def _dropping(self, build: Callable[[Predictor, int], Method]) -> Iterator[None]:
@@ -216,6 +220,10 @@ class Engine:
             return {}
         patches = [*(patches[at] for at in possible), UNCHANGED]
         works = method.load(table, len(X), patches)
+        if not self._repays(method, works):
+            _log.info("No %s: calling the model should be quicker for so few points.", method.name)
+            return {}
+        works = [replace(work, compiled=self.compiled) for work in works]
 
         @cache
         def asked() -> list[Spots | Failure]:

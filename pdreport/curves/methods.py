@@ -1,5 +1,6 @@
 """The three ways of computing a model's curves, quickest first: read it, preprocess once, or simply call it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -56,6 +57,13 @@ class Method:
     @property
     def columns_read(self) -> list[int]:
         return sorted(mixed(strand for branch in self.branches for strand in branch.strands).inputs)
+
+    def calling_seconds(self, predictions: int) -> float:
+        """What the model itself would take, where this method must repay its start."""
+        return predictions * sum(scorer.predict_seconds for scorer in self.scorers) if self.scorers else math.inf
+
+    def uncompiled_seconds(self, works: Sequence[Work]) -> float:
+        return sum(scorer.uncompiled_seconds(work) for scorer, work in zip(self.scorers, works, strict=False))
 
     def can_sweep(self, patches: Sequence[Patch]) -> list[bool]:
         moved = [move_patches(patches, branch.strands) for branch in self.branches]

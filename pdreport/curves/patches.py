@@ -44,6 +44,8 @@ class Work:
     rows: Matrix
     grid: Matrix
     patches: tuple[Patch, ...]
+    compiled: bool = False
+    """It is part of a job that repays compiling. That changes no result."""
 
     @classmethod
     def split(cls, table: Matrix, rows: int, patches: Iterable[Patch]) -> "Work":
@@ -53,7 +55,7 @@ class Work:
         return cls(take(table, slice(rows)), take(table, slice(rows, None)), tuple(patches))
 
     def part(self, rows: Ints | slice, sweeps: Iterable[int]) -> "Work":
-        return Work(take(self.rows, rows), self.grid, tuple(self.patches[sweep] for sweep in sweeps))
+        return Work(take(self.rows, rows), self.grid, tuple(self.patches[sweep] for sweep in sweeps), self.compiled)
 
 
 def lay_out(X: pd.DataFrame, sweeps: Sequence[Sweep]) -> tuple[pd.DataFrame, list[Patch]]:

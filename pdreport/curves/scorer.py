@@ -23,6 +23,10 @@ class Scorer(ABC):
         """What one prediction by the model itself costs, where the shortcut is slow to start and must repay that."""
         return math.inf
 
+    def uncompiled_seconds(self, work: Work) -> float:
+        """What the work costs without compiling, where that would make it quicker."""
+        return 0
+
     def prepare(self, table: Matrix) -> Matrix:
         """The table in the form that `__call__` takes. Runs once, on all rows and the grid together."""
         return numbers(table)

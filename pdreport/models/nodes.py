@@ -1,11 +1,11 @@
-"""The nodes of a model's trees, as the compiled walks read them. Compiling must not wait for pandas to load."""
+"""The nodes of a model's trees, as the walks read them. Compiling must not wait for pandas to load."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from pdreport.arrays import Ints
+from pdreport.arrays import Bools, Floats, Ints
 
 # The compiled walks see only addresses, so each array's type is declared.
 Int32s: TypeAlias = Annotated[Any, np.int32]
@@ -39,6 +39,22 @@ class Nodes(NamedTuple):
         """Some whole trees."""
         *each, set_starts, set_words = self
         return Nodes._make([*(field[nodes] for field in each), set_starts, set_words])
+
+    def sides(self, splits: Ints, values: Floats) -> tuple[Bools, Ints]:
+        """For splits on one column: whether each kind of value goes left, as (kinds, splits), and each value's kind."""
+        sets, thresholds = self.category_set[splits], self.threshold[splits]
+        # Sorting puts NaN after infinity.
+        keys = values if sets.max() >= 0 else np.sort(np.append(thresholds, np.inf)).searchsorted(values)
+        _, first, kind = np.unique(keys, return_index=True, return_inverse=True)
+        values = values[first, None]
+        left = values <= thresholds
+        if len(at := np.flatnonzero(sets >= 0)):
+            begin, end = self.set_starts[sets[at]], self.set_starts[sets[at] + 1]
+            known = (values > -1) & (values < 32 * (end - begin))
+            codes = np.where(known, values, 0).astype(int)
+            left[:, at] = known & (self.set_words[begin + codes // 32] >> codes % 32 & 1 > 0)
+        left[np.isnan(values[:, 0])] = self.missing_left[splits]
+        return left, kind
 
 
 def make_nodes(

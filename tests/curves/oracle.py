@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pdreport.curves.engine import Engine
-from pdreport.curves.trees import walk
+from pdreport.curves.trees.walk import TreeWalk
 from pdreport.features.grids import Sweep
 from pdreport.links import IDENTITY
 from pdreport.models.predictor import Predictor
@@ -56,6 +56,10 @@ def plain_loop(predictor, X, one):
     return answers.reshape(len(copies), len(X), -1).T
 
 
+def uncompiled():
+    return patch.object(TreeWalk, "uncompiled_seconds", return_value=0)
+
+
 def assert_matches(predictor, X, sweeps, name, tolerance=1e-11, **options):
     """The engine agrees with the plain loop, by the named method."""
     with Engine(predictor, **{"cores": 2, **options}) as engine:
@@ -66,9 +70,10 @@ def assert_matches(predictor, X, sweeps, name, tolerance=1e-11, **options):
         np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * max(np.abs(expected).max(), 1e-3))
     assert engine.name == name
     if TREE_WALK in name and "scheduler" not in options:
-        # Small trees take either walk, and both sum in fixed point.
-        with patch.object(walk, "MOST_LEAVES", 0), Engine(predictor, **{"cores": 2, **options}) as engine:
-            assert all(map(np.array_equal, results, engine.curves(X, sweeps))) and engine.name == name
+        # With or without compiling, it sums in fixed point.
+        with uncompiled(), Engine(predictor, **{"cores": 2, **options}) as engine:
+            assert all(map(np.array_equal, results, engine.curves(X, sweeps)))
+        assert engine.name == name and not engine.compiled
     return results
 
 

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.neighbors import KNeighborsRegressor
 
 import pdreport
@@ -56,16 +56,28 @@ def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("rows", "interactive", "name"),
-    [(100, True, STACKED), (2000, True, TREE_WALK), (2000, False, STACKED), (20_000, False, TREE_WALK)],
+    ("leaves", "rows", "points", "name", "compiled"),
+    [
+        (8, 100, 40, STACKED, False),
+        (8, 2000, 40, TREE_WALK, False),
+        (500, 3000, 40, TREE_WALK, True),
+        (500, 10_000, 1, STACKED, False),
+    ],
 )
-def test_a_build_walks_only_if_that_repays_compiling(monkeypatch, rows, interactive, name):
-    monkeypatch.undo()
+def test_a_job_is_called_walked_or_compiled_as_repays_best(leaves, rows, points, name, compiled):
     X, y = numeric_table(rows)
-    predictor = predictor_for(GradientBoostingRegressor(random_state=0).fit(X[:100], y[:100]), X)
-    with Engine(predictor, cores=1, interactive=interactive) as engine:
-        list(engine.curves(X, [sweep(X, **{column: np.linspace(-2, 2, 40)}) for column in X]))
-    assert engine.name == name
+    model = RandomForestRegressor(max_leaf_nodes=leaves, max_features=1, random_state=0).fit(X[:1000], y[:1000])
+    with Engine(predictor_for(model, X), cores=1) as engine:
+        list(engine.curves(X, [sweep(X, **{column: np.linspace(-2, 2, points)}) for column in X]))
+    assert (engine.name, engine.compiled) == (name, compiled)
+
+
+def test_a_usual_boosted_model_is_walked_without_numba(save):
+    X, y = numeric_table(2000)
+    files = save(HistGradientBoostingRegressor(random_state=0).fit(X, y)), save(X)
+    script = "import sys, pdreport; print(pdreport.analyze(*sys.argv[1:]).engine, 'numba' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, *files], capture_output=True, text=True, check=True)
+    assert done.stdout == f"{TREE_WALK} False\n" and not compiling_for(*files)
 
 
 def test_importing_the_engine_imports_no_optional_library():
@@ -76,16 +88,15 @@ def test_importing_the_engine_imports_no_optional_library():
 
 def test_a_run_reads_its_model_once():
     X, y = numeric_table(2000)
-    model, read = RandomForestRegressor(30, random_state=0).fit(X, y), ScikitLearn.read
+    model, read = RandomForestRegressor(30, max_depth=5, random_state=0).fit(X, y), ScikitLearn.read
     with patch.object(ScikitLearn, "read", autospec=True, side_effect=read) as spy:
         assert pdreport.analyze(model, X, y, rows="all", allow_mismatch=True).engine == TREE_WALK
     assert spy.call_count == 1
 
 
-@pytest.mark.parametrize("model", [RandomForestRegressor(60, max_features=1), HistGradientBoostingRegressor()])
-def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path, model):
+def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path):
     X = pd.DataFrame(np.random.default_rng(0).random((5000, 5))).add_prefix("x")
-    forest, table = save(model.set_params(random_state=0).fit(X, X.x0)), save(X)
+    forest, table = save(RandomForestRegressor(60, max_features=1, random_state=0).fit(X, X.x0)), save(X)
     others = RandomForestRegressor(2, max_depth=3), KNeighborsRegressor(algorithm="kd_tree")
     assert not any(compiling_for(save(other.fit(X, X.x0)), table) for other in others)
     assert not any(compiling_for(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))

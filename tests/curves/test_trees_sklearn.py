@@ -175,8 +175,9 @@ def test_a_huge_leaf_does_not_cost_the_others_their_digits():
     assert_each_cell_matches(predictor_for(model, X), X, sweeps_for(X), STACKED)
 
 
-@pytest.mark.parametrize("leaves", [2, 63, 64, 65])
-def test_trees_around_the_size_of_a_mask(leaves):
+@pytest.mark.parametrize("leaves", [2, 8, 9, 63, 64, 65, 128, 129, 250])
+def test_trees_around_the_size_of_a_mask(monkeypatch, leaves):
+    monkeypatch.setattr("pdreport.curves.trees.masks._CELLS", 1000)
     X, y = numeric_table(300)
     model = t.DecisionTreeRegressor(max_leaf_nodes=leaves, random_state=0).fit(X, y)
     assert model.get_n_leaves() == leaves

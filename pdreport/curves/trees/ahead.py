@@ -1,4 +1,4 @@
-"""Compiling a walk in a worker, while this process still imports the model's libraries.
+"""Compiling the walk in a worker, while this process still imports the model's libraries.
 
 The files are only glanced at. A wrong guess costs time once, and changes no result.
 """
@@ -6,24 +6,20 @@ The files are only glanced at. A wrong guess costs time once, and changes no res
 import os
 import re
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-_TREES = re.compile(rb"(?P<boosted>ensemble\._gb|TreePredictor|\nTree=|gbtree)|sklearn\.tree")
-_BOOSTED_BYTES, _FOREST_BYTES, _TABLE_BYTES = 250_000, 2_000_000, 75_000
+_TREES = re.compile(rb"sklearn\.tree|TreePredictor|\nTree=|gbtree")
+_MODEL_BYTES, _TABLE_BYTES = 2_500_000, 75_000
 """From these sizes a walk usually repays compiling."""
 
 
 def compiling_for(model: Any, data: Any) -> list[Callable[[], None]]:
     """What to compile ahead, if these seem to be the files of many trees and rows."""
-    if _size(model) < _BOOSTED_BYTES or _size(data) < _TABLE_BYTES:
+    if _size(model) < _MODEL_BYTES or _size(data) < _TABLE_BYTES:
         return []
     with Path(model).open("rb") as file:
-        found = _TREES.search(file.read(_BOOSTED_BYTES))
-    if found and (found["boosted"] or _size(model) >= _FOREST_BYTES):
-        return [partial(_compile, small_trees=bool(found["boosted"]))]
-    return []
+        return [_compile] if _TREES.search(file.read(_MODEL_BYTES)) else []
 
 
 def _size(given: Any) -> int:
@@ -31,14 +27,10 @@ def _size(given: Any) -> int:
     return Path(given).stat().st_size if readable else 0
 
 
-def _compile(*, small_trees: bool) -> None:
+def _compile() -> None:
     """Into Numba's cache, or out of it."""
-    from pdreport.curves.trees.arguments import MaskScratch, Scratch
+    from pdreport.curves.trees.arguments import Scratch
     from pdreport.curves.trees.compiling import compiled
     from pdreport.curves.trees.kernel import walk_trees
-    from pdreport.curves.trees.masks import walk_masks
 
-    if small_trees:
-        compiled(walk_masks, MaskScratch)
-    else:
-        compiled(walk_trees, Scratch)
+    compiled(walk_trees, Scratch)

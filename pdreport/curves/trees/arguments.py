@@ -10,7 +10,6 @@ MASK_BITS = 64
 
 ROW_BITS = 16
 """A detour is one integer: its sweep, then this many bits for its row."""
-ROW_MASK = (1 << ROW_BITS) - 1
 
 
 STACK_FIELDS = 6
@@ -24,10 +23,7 @@ class Walk(NamedTuple):
     """Some trees, some rows, and sweeps that share no column."""
 
     trees: int
-    chosen: Int32s
-    """(trees,): their numbers among all trees."""
     roots: Int32s
-    """Where each of all trees begins, and where the last ends."""
     width: int
     scale: Float64s
     """(1,): a power of two. Leaves are multiplied by it and summed as integers."""
@@ -74,24 +70,16 @@ class Scratch(NamedTuple):
     """(capacity, rows + 1): the detours at each node on the stack."""
 
 
-class MaskScratch(NamedTuple):
-    """The masks of some trees, and memory for one walk of them."""
+class SymmetricScratch(NamedTuple):
+    """Memory for one walk of symmetric trees, zero at first."""
 
-    symmetric: int
-    """Whether what is left of a mask is a leaf's number. Otherwise it is that leaf's bit."""
-    whole: Int64s
-    """(all trees,): the mask before any test."""
-    kept: Int64s
-    """(nodes, 2): what a test keeps of it, going left and going right."""
-    order: Int32s
-    """(rows,): 0, 1, 2 and so on."""
-    by_sweep: Int64s
-    """(sweeps + 1, rows + MASK_BITS): what the current tree's tests of each sweep keep. At first, every bit."""
-    tested: Int64s
-    """(sweeps + 1,): whether it has any. At first, 0."""
-    values: Int64s
-    """(nodes of the largest tree,): its leaves in fixed point."""
-    lines: Int64s
-    """(the larger of 6 and width, rows): room for working."""
     own: Int64s
-    """(width, rows): the sum for each unchanged row. At first, 0."""
+    """(width, rows): the sum for each unchanged row."""
+    totals: Int64s
+    """(width, rows): the running sums of one sweep."""
+    leaf: Int64s
+    """(rows + MASK_BITS,): the outcomes of the current tree's tests as bits, for each place in a line of the table."""
+    values: Int64s
+    """(2, leaves of the largest tree): the current tree's leaves in fixed point, then the change from each."""
+    bits: Int64s
+    """(sweeps + 1,): which of the current tree's tests each sweep changes."""

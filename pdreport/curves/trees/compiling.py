@@ -11,7 +11,7 @@ import numpy as np
 from numba import cfunc, from_dtype, types
 from numba.extending import intrinsic, register_jitable
 
-from pdreport.curves.trees.arguments import MaskScratch, Scratch, Walk
+from pdreport.curves.trees.arguments import Scratch, SymmetricScratch, Walk
 from pdreport.errors import cause
 from pdreport.models.nodes import Nodes
 
@@ -35,7 +35,7 @@ def _trailing_zeros(_context: Any, _bits: Any) -> Any:
 trailing_zeros = intrinsic(_trailing_zeros)
 
 
-def run_walk(function: Callable[..., int], nodes: Nodes, walk: Walk, scratch: Scratch | MaskScratch) -> bool:
+def run_walk(function: Callable[..., int], nodes: Nodes, walk: Walk, scratch: Scratch | SymmetricScratch) -> bool:
     """Run one walk without the interpreter lock. False means that its stack was too small."""
     with _COMPILING:
         address = compiled(function, cast(type, type(scratch))).address
@@ -60,7 +60,7 @@ def _struct(fields: Any) -> Any:
     return types.NamedTuple(members, fields)
 
 
-def _pack(struct: Nodes | Walk | Scratch | MaskScratch) -> Any:
+def _pack(struct: Nodes | Walk | Scratch | SymmetricScratch) -> Any:
     words = []
     for (name, declared), field in zip(type(struct).__annotations__.items(), struct, strict=True):
         if isinstance(field, np.ndarray):

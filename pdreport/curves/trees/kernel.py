@@ -1,4 +1,4 @@
-"""The walk for trees of any size: every point of every sweep for a block of rows, visiting each node of a tree once.
+"""The exact walk: every point of every sweep for a block of rows, visiting each node of a tree once.
 
 A row's answer changes only if a point sends it the other way at a node on its own path. From there it is a
 *detour*: it follows the points at nodes of the same sweep, and the row at all others. The points that can
@@ -15,13 +15,32 @@ from typing import Any
 
 from numba import int64
 
-from pdreport.curves.trees.arguments import LEFT, RIGHT, ROW_BITS, ROW_MASK, STACK_FIELDS, Scratch, Walk
+from pdreport.curves.trees.arguments import LEFT, MASK_BITS, RIGHT, ROW_BITS, STACK_FIELDS, Scratch, Walk
 from pdreport.curves.trees.compiling import inlined, trailing_zeros
-from pdreport.curves.trees.shared import add_up, node_test
+from pdreport.curves.trees.sums import add_up
 from pdreport.models.nodes import Nodes
 
+_ROW = (1 << ROW_BITS) - 1
 _RESTORE = -1
 """In place of a node on the stack: only put a sweep's mask back."""
+
+
+@inlined
+def _test(nodes: Nodes, walk: Walk, node: int, listed: Any, start: int, stop: int) -> Any:
+    """A node's test as `table[line + row] <= threshold`, for the listed rows and for all points."""
+    length, table, chosen = walk.rows + MASK_BITS, walk.table, nodes.category_set[node]
+    if chosen < 0:
+        return (nodes.column[node] + nodes.missing_left[node] * walk.low_blanks) * length, nodes.threshold[node]
+    first = nodes.set_starts[chosen]
+    codes = 32 * (nodes.set_starts[chosen + 1] - first)
+    for at in range(start, stop + MASK_BITS):
+        row = listed[at] & _ROW if at < stop else walk.rows + at - stop
+        value = table[nodes.column[node] * length + row]
+        left = int64(value != value) & nodes.missing_left[node]
+        if value > -1 and value < codes:
+            left = (int64(nodes.set_words[first + (int64(value) >> 5)]) >> (int64(value) & 31)) & 1
+        table[walk.spare * length + row] = 1 - left
+    return walk.spare * length, 0.0
 
 
 @inlined
@@ -54,7 +73,7 @@ def _follow_rows(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, scale: f
                     scratch.own[order[at] * width + output] = value
                     walk.steps[order[at] * width + output] += value
             continue
-        line, threshold = node_test(nodes, walk, node, order, start, stop)
+        line, threshold = _test(nodes, walk, node, order, start, stop)
         middle, spare = start, rows
         for at in range(start, stop):
             row = order[at]
@@ -93,7 +112,7 @@ def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count
     if width == 1:
         value, others = int64(nodes.value[leaf] * scale), int64(0)
         for at in range(start, start + count):
-            row, run = scratch.detours[at] & ROW_MASK, 3 * (scratch.detours[at] >> ROW_BITS)
+            row, run = scratch.detours[at] & _ROW, 3 * (scratch.detours[at] >> ROW_BITS)
             change, begin, end = value - scratch.own[row], runs[run], runs[run + 1]
             others |= runs[run + 2]
             steps[begin + row] += change
@@ -101,7 +120,7 @@ def _land(nodes: Nodes, walk: Walk, scratch: Scratch, leaf: int, top: int, count
         if not others:
             return
     for at in range(start, start + count):
-        cell, sweep = (scratch.detours[at] & ROW_MASK) * width, scratch.detours[at] >> ROW_BITS
+        cell, sweep = (scratch.detours[at] & _ROW) * width, scratch.detours[at] >> ROW_BITS
         points = runs[3 * sweep + 2] if width == 1 else scratch.reach[sweep]
         while points:
             begin, end, points = _first_run(walk, sweep, points)
@@ -116,7 +135,7 @@ def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> 
     """Replace the node on top of the stack with a mask to restore, its right child and its left child."""
     node, start, stop, count, _, _ = _pop(scratch.stack, top)
     sweep, detours, room = int64(walk.owner[nodes.column[node]]), scratch.detours, walk.rows + 1
-    line, threshold = node_test(nodes, walk, node, detours, top * room, top * room + count)
+    line, threshold = _test(nodes, walk, node, detours, top * room, top * room + count)
     points = pending = scratch.reach[sweep]
     left_points = int64(0)
     while pending:
@@ -130,7 +149,7 @@ def _branch(nodes: Nodes, walk: Walk, scratch: Scratch, root: int, top: int) -> 
     moves[2 * sweep] = moves[2 * sweep + 1] = any_left * LEFT + any_right * RIGHT
     for at in range(top * room, top * room + count):
         detour = detours[at]
-        left = int64(walk.table[line + (detour & ROW_MASK)] <= threshold)
+        left = int64(walk.table[line + (detour & _ROW)] <= threshold)
         detours[ends & (RIGHT - 1)] = detours[ends >> 32] = detour
         ends += moves[2 * (detour >> ROW_BITS) + left]
     moves[2 * sweep], moves[2 * sweep + 1] = RIGHT, LEFT
@@ -177,7 +196,7 @@ def walk_trees(nodes_at: Any, walk_at: Any, scratch_at: Any) -> int:
     for at in range((points + 1) * cells):
         walk.steps[at] = 0
     for tree in range(walk.trees):
-        root = int64(walk.roots[walk.chosen[tree]])
+        root = int64(walk.roots[tree])
         if not (_follow_rows(nodes, walk, scratch, root, scale) and _follow_points(nodes, walk, scratch, root, scale)):
             return 0
     for cell in range(cells):

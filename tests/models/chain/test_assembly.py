@@ -79,7 +79,7 @@ def test_dummies_are_found_under_other_spellings(rename):
 
 
 def test_the_report_names_the_base_level_and_lists_the_chain(tmp_path, monkeypatch):
-    monkeypatch.setattr("pdreport.curves.engine.COMPILE_SECONDS", 0)
+    monkeypatch.setattr("pdreport.curves.engine.LOAD_SECONDS", 0)
     scaler = StandardScaler().fit(dummies(X))
     model = forest().fit(scaler.transform(dummies(X)), Y)
     report = pdreport.build(model, TABLE, tmp_path / "r", before=scaler, target="spend", jobs=1)

@@ -7,6 +7,7 @@ through the `Executor`. A shortcut's curves stand only if they pass the check ag
 import logging
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
@@ -23,7 +24,7 @@ from pdreport.curves.executor import Executor, threads
 from pdreport.curves.methods import CALLED, SHORTCUTS, Method, by_calling
 from pdreport.curves.patches import UNCHANGED, Patch, Work, lay_out
 from pdreport.curves.remote import Doer, local_crews
-from pdreport.curves.tasks import Batch, Repeats, Task, do_task
+from pdreport.curves.tasks import Batch, Pace, Repeats, Task, do_task
 from pdreport.errors import InputError, cause, counted
 from pdreport.features.grids import Sweep
 from pdreport.models.libraries.forms import DOUBLE_PRECISION, SINGLE_PRECISION, Unreadable
@@ -84,6 +85,7 @@ class Engine:
         self._real_rows = 32 if interactive else 2000
         self._methods: dict[Callable[[Predictor, int], Method], Method | None] = {}
         self._executors: dict[Method, Executor[Task, tuple[Floats | Failure, float]]] = {}
+        self._paces: dict[Method, Pace] = defaultdict(Pace)
         self._hired: set[Method] = set()
         self._used: dict[str, None] = {}
         self._resources = ExitStack()
@@ -247,7 +249,7 @@ class Engine:
     ) -> list[Floats | Failure]:
         repeats = None if method.scorers else Repeats(X, method.columns_read)
         distinct = [repeats.distinct(patch.columns.tolist()) if repeats else None for patch in patches]
-        batch = Batch(method, works, len(self._predictor.outputs), distinct)
+        batch = Batch(method, works, len(self._predictor.outputs), distinct, self._paces[method])
         executor = self._executors.get(method) or self._executor(method, works)
         started, used = time.perf_counter(), time.process_time()
         with process_limit(1), thread_limit(self._cores):

@@ -96,7 +96,12 @@ class Batch:
     """Some sweeps by one method: the tasks that they make, and their curves so far."""
 
     def __init__(
-        self, method: Method, works: Sequence[Work], outputs: int, distinct: Sequence[tuple[Ints, Ints] | None]
+        self,
+        method: Method,
+        works: Sequence[Work],
+        outputs: int,
+        distinct: Sequence[tuple[Ints, Ints] | None],
+        pace: Pace,
     ) -> None:
         """`distinct` is each sweep's result from `Repeats`; tasks of several sweeps need it to be None."""
         self._scorers, self._works, self._distinct = method.scorers, works, distinct
@@ -105,7 +110,7 @@ class Batch:
         self._edges = np.cumsum([0, *map(len, works[0].patches)]).tolist()
         self._values = np.empty((outputs, self._edges[-1], self._rows))
         self._failures: dict[int, Failure] = {}
-        self._pace = Pace()
+        self._pace = pace
         self.done = 0.0
         """The share of the work that is finished."""
 

@@ -188,9 +188,12 @@ class _Comparer:
         X, member = study.problem.X.take(rows), np.repeat(np.arange(len(each)), list(map(len, each)))
         columns, codes, sweeps = [study.columns[name] for name in self.sweeps.averages], [], []
         for column in columns:
-            values = X[column.axis.columns]
-            _, first, code = np.unique(pd.util.hash_pandas_object(values, index=False), True, True)
-            codes.append(code)
+            # In order, neighbouring points mostly reach the same leaves of a tree.
+            order = np.argsort(replace(column.axis, lattice=None).encode(X))
+            values = X[column.axis.columns].take(order)
+            code = pd.factorize(pd.util.hash_pandas_object(values, index=False))[0]
+            first = np.unique(code, return_index=True)[1]
+            codes.append(code[order.argsort()])
             sweeps += [Sweep(values.iloc[first].reset_index(drop=True)), column.axis.sweep]
         means, found = list(self.engine.means(few, sweeps)), {}
         for column, code, exact, on_grid in zip(columns, codes, means[::2], means[1::2], strict=True):

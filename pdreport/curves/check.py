@@ -16,6 +16,8 @@ from pdreport.models.predictor import Failure, Predictor, attempt
 from pdreport.tables.frames import columns_of, distinct_codes, is_plain
 
 _LEAST_CELLS = 256
+_MOST_POINTS = 2000
+"""More than a grid has. A longer sweep runs through the table's own values, and only some of it is tried."""
 _MOST_BLANK_ROWS = 8
 _CELLS_PER_CALL = 2_000_000
 
@@ -78,7 +80,10 @@ def _spread(start: int, count: int, rows: int) -> Ints:
 
 def _ask(predictor: Predictor, work: Work, rows: Sequence[Ints]) -> list[Spots | Failure]:
     """Ask about many sweeps at once, and halve them to find those that fail."""
-    points = [np.arange(len(some)) % len(patch) for some, patch in zip(rows, work.patches, strict=True)]
+    points = [
+        np.arange(len(some)) * max(len(patch), len(some)) // len(some) % len(patch)
+        for some, patch in zip(rows, work.patches, strict=True)
+    ]
     cells = [len(some) for some in rows]
     if len(rows) == 1 or sum(cells) * work.rows.shape[1] <= _CELLS_PER_CALL:
         answers = attempt(predictor, stack(work, rows, points))
@@ -96,7 +101,7 @@ def _choose_rows(X: pd.DataFrame, patches: Sequence[Patch], real: Ints) -> list[
     extremes, blanks = zip(*map(_odd_rows, columns_of(X)), strict=True)
     blank = sorted({row for rows in blanks for row in rows})[:_MOST_BLANK_ROWS]
     own = [[row for column in patch.columns for row in (*extremes[column], *blanks[column])] for patch in patches]
-    sizes = [max(len(patch), -(-_LEAST_CELLS // len(patches))) for patch in patches]
+    sizes = [max(min(len(patch), _MOST_POINTS), -(-_LEAST_CELLS // len(patches))) for patch in patches]
     swept = [
         np.concatenate([_spread(start, size, len(X)), np.array(sorted({*odd, *following, *blank}), dtype=int)])
         for start, size, odd, following in zip(starts(sizes), sizes, own, [*own[1:], own[0]], strict=True)

@@ -4,6 +4,7 @@ import time
 import tracemalloc
 import warnings
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -297,3 +298,14 @@ def test_the_pace_hides_the_cost_of_a_call_and_no_more(per_call, per_row, least,
         size = max(pace.predictions, 320)
         pace.record(size, per_call + per_row * size)
     assert least <= size <= most
+
+
+def test_a_sweep_through_many_values_is_checked_on_some_from_all_along_it():
+    X, y = numeric_table()
+    model, asked = GradientBoostingRegressor(n_estimators=5, random_state=0).fit(X, y), []
+    predictor, few, long = predictor_for(model, X), X.head(2), sweep(X, a=np.linspace(-3, 3, 10_000))
+    expected = model.predict(few.loc[few.index.repeat(long.points)].assign(a=np.tile(long.values.a, 2)))
+    with patch("pdreport.curves.check.attempt", lambda _, rows: asked.append(rows.a) or predictor(rows)):
+        (found,), name = curves(predictor, few, [long])
+    np.testing.assert_allclose(found.ravel(), expected)
+    assert name == TREE_WALK and len(asked[0]) < long.points / 4 and asked[0].min() < -2.9 < 2.9 < asked[0].max()

@@ -1,6 +1,7 @@
 """Curves from a forest, by walking it for blocks of rows."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -37,7 +38,6 @@ class _Pass:
     """Pieces of sweeps that can share a walk, since they share no column."""
 
     pieces: list[Patch] = field(default_factory=list)
-    columns: set[int] = field(default_factory=set)
     places: list[int] = field(default_factory=list)
     """For each of its points, the position among the points of all sweeps."""
 
@@ -133,18 +133,16 @@ class TreeWalk(Scorer):
 
 
 def _plan(patches: Sequence[Patch], longest: int) -> list[_Pass]:
-    """Cut the sweeps into pieces of at most so many points, and put each in the first pass that has room."""
-    passes: list[_Pass] = []
+    """Cut the sweeps into pieces of at most so many points, and put each in the pass after its columns' last."""
+    passes: defaultdict[int, _Pass] = defaultdict(_Pass)
+    free: dict[int, int] = {}
     place = 0
     for patch in patches:
-        columns = set(patch.columns.tolist())
-        for start in range(patch.start, patch.stop, longest):
-            piece = Patch(patch.columns, start, min(start + longest, patch.stop))
-            chosen = next((one for one in passes if one.columns.isdisjoint(columns)), None)
-            if chosen is None:
-                passes.append(chosen := _Pass())
-            chosen.pieces.append(piece)
-            chosen.columns |= columns
-            chosen.places += range(place, place + len(piece))
+        columns = patch.columns.tolist()
+        first = max((free.get(column, 0) for column in columns), default=0)
+        for at, start in enumerate(range(patch.start, patch.stop, longest), first):
+            passes[at].pieces.append(piece := Patch(patch.columns, start, min(start + longest, patch.stop)))
+            free |= dict.fromkeys(columns, at + 1)
+            passes[at].places += range(place, place + len(piece))
             place += len(piece)
-    return passes
+    return [*passes.values()]

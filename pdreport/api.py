@@ -327,7 +327,7 @@ def _analyse(
     from pdreport.site.export import write_rows
     from pdreport.site.words.texts import apply_texts
 
-    compiling = helpers.await_errands if helpers else lambda: None
+    compiling = helpers.await_errands if helpers and helpers.errands else None
     with run_analysis(model, data, y, options, written, progress, helpers, compiling) as analysis:
         report = apply_texts(analysis.report, replace(written.texts, title=options.title), progress, analysis.standings)
         report = with_alarms(report)

@@ -61,7 +61,7 @@ def all_curves(model: Any, X: Any, options: Options) -> dict[str, Curves]:
     vet = partial(check_repeatable, *trials)
     curves = {}
     with Engine(
-        problem.predictor, cores=options.cores, scheduler=options.scheduler, interactive=True, compiled=True, vet=vet
+        problem.predictor, cores=options.cores, scheduler=options.scheduler, interactive=True, vet=vet
     ) as engine:
         for axis, ice in zip(axes, engine.curves(table, [axis.sweep for axis in axes]), strict=True):
             if isinstance(ice, Failure):

@@ -101,7 +101,7 @@ def run_analysis(
     config: Config,
     progress: Progress,
     helpers: Helpers | None,
-    compiling: Callable[[], None],
+    compiling: Callable[[], None] | None,
 ) -> Iterator[Analysis]:
     """Inside the block, the model can still be asked about rows. `compiling` is for the `Engine`."""
     progress.stage("Reading the model and the table", 1)

@@ -66,22 +66,22 @@ class Engine:
         cores: int,
         scheduler: str | None = None,
         interactive: bool = False,
-        compiled: bool = False,
         vet: Callable[[], None] = lambda: None,
-        compiling: Callable[[], None] = lambda: None,
+        compiled: bool = False,
+        compiling: Callable[[], None] | None = None,
     ) -> None:
-        """An `interactive` caller keeps every result and will be back. It gets one batch, and the check tries
-        fewer unchanged rows. With `compiled`, compiling counts as free.
+        """An `interactive` caller keeps every result and will be back. It gets one batch, compiling counts as
+        free, and the check tries fewer unchanged rows.
 
         `vet` raises if the model is random or depends on its batch. It is called once, before the first method
         whose agreement with the model would not rule both out.
 
-        `compiling` returns once no other process is compiling the walk for this one.
+        The walk may be `compiled` already. If another process is `compiling` it, that returns once it is done.
         """
         self._predictor, self._cores, self._scheduler, self._vet = predictor, cores, scheduler, cache(vet)
-        self._compiling = compiling
+        self._interactive, self._compiling = interactive, cache(compiling or (lambda: None))
+        self.compiled = compiled or compiling is not None
         self._batch_cells = sys.maxsize if interactive else BATCH_CELLS
-        self.compiled = compiled
         self._real_rows = 32 if interactive else 2000
         self._methods: dict[Callable[[Predictor, int], Method], Method | None] = {}
         self._executors: dict[Method, Executor[Task, tuple[Floats | Failure, float]]] = {}
@@ -179,15 +179,16 @@ class Engine:
             return None
         return method
 
-    def _repays(self, method: Method, works: Sequence[Work]) -> bool:
-        """Whether it is quicker than calling. A job that repays compiling does so for all later ones."""
-        if not self.compiled and (own := method.uncompiled_seconds(works)):
+    def _for_walking(self, method: Method, works: list[Work]) -> list[Work] | None:
+        """Marked as compiled if that repays, which changes no result. None if calling the model is quicker."""
+        if own := method.uncompiled_seconds(works):
             calling = method.calling_seconds(works[0].rows.shape[0] * sum(map(len, works[0].patches)))
-            if min(own, calling) < COMPILE_SECONDS:
-                return own < calling
+            if calling < min(own, COMPILE_SECONDS) and not self._interactive:
+                _log.info("No %s: calling the model should take only %.2f s.", method.name, calling)
+                return None
+            self.compiled |= self._interactive or own >= COMPILE_SECONDS
             self._compiling()
-            self.compiled = True
-        return True
+        return [replace(work, compiled=self.compiled) for work in works]
 
     @contextmanager
     def _dropping(self, build: Callable[[Predictor, int], Method]) -> Iterator[None]:
@@ -221,11 +222,8 @@ class Engine:
         if not possible:
             return {}
         patches = [*(patches[at] for at in possible), UNCHANGED]
-        works = method.load(table, len(X), patches)
-        if not self._repays(method, works):
-            _log.info("No %s: calling the model should be quicker for so few points.", method.name)
+        if not (works := self._for_walking(method, method.load(table, len(X), patches))):
             return {}
-        works = [replace(work, compiled=self.compiled) for work in works]
 
         @cache
         def asked() -> list[Spots | Failure]:

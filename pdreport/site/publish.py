@@ -46,21 +46,21 @@ class SiteExecutor(Executor[Callable[[], Any], Any]):
     def __init__(self, cores: int, *errands: Callable[[], None]) -> None:
         """The worker runs the `errands` before it loads them."""
         super().__init__(operator.call)
-        self._errands: list[Future[None]] = []
+        self.errands: list[Future[None]] = []
         self.hire(int(cores > 1 and "mkdocs" not in sys.modules), *errands)
 
     def hire(self, workers: int, *errands: Callable[[], None]) -> None:
         for crew in processes(lambda: operator.call, workers):
             self.crews.append(crew)
-            self._errands += map(crew.submit, errands)
+            self.errands += map(crew.submit, errands)
             crew.submit(_load_pages)
             crew.submit(_load_figures)
 
     def await_errands(self) -> None:
         """The wait goes to loading what this process will draw with."""
-        if not all(errand.done() for errand in self._errands):
+        if not all(errand.done() for errand in self.errands):
             _load_figures()
-        for error in filter(None, (errand.exception() for errand in self._errands)):
+        for error in filter(None, (errand.exception() for errand in self.errands)):
             _log.info("A worker could not work ahead (%s).", cause(error))
 
 

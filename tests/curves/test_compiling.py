@@ -60,7 +60,7 @@ def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_pa
     [
         (8, 100, 40, STACKED, False),
         (8, 2000, 40, TREE_WALK, False),
-        (500, 3000, 40, TREE_WALK, True),
+        (500, 6000, 40, TREE_WALK, True),
         (500, 10_000, 1, STACKED, False),
     ],
 )

@@ -9,22 +9,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pdreport.tables.files import path_of
+
 _TREES = re.compile(rb"sklearn\.tree|TreePredictor|\nTree=|gbtree")
-_MODEL_BYTES, _TABLE_BYTES = 2_500_000, 75_000
+_MODEL_BYTES, _TABLE_BYTES = 1_000_000, 75_000
 """From these sizes a walk usually repays compiling."""
 
 
 def compiling_for(model: Any, data: Any) -> list[Callable[[], None]]:
     """What to compile ahead, if these seem to be the files of many trees and rows."""
-    if _size(model) < _MODEL_BYTES or _size(data) < _TABLE_BYTES:
+    saved = path_of(model)
+    if not saved or _size(saved) < _MODEL_BYTES or _size(path_of(data)) < _TABLE_BYTES:
         return []
-    with Path(model).open("rb") as file:
+    with saved.open("rb") as file:
         return [_compile] if _TREES.search(file.read(_MODEL_BYTES)) else []
 
 
-def _size(given: Any) -> int:
-    readable = isinstance(given, str | os.PathLike) and os.access(given, os.R_OK) and Path(given).is_file()
-    return Path(given).stat().st_size if readable else 0
+def _size(path: Path | None) -> int:
+    return path.stat().st_size if path and os.access(path, os.R_OK) and path.is_file() else 0
 
 
 def _compile() -> None:

@@ -21,7 +21,7 @@ from pdreport.tables.frames import Matrix, dense
 _CALL_SECONDS = 1e-7
 """What a prediction costs besides its trees."""
 
-_LOOKUP_SECONDS, _LONGEST_PIECE = 1e-8, 1024
+_LOOKUP_SECONDS, _LONGEST_PIECE = 4e-9, 1024
 """For the walk by masks."""
 
 _SEARCHED_ROWS, _SEARCHED_TREES, _RARE_LEAVES = 2000, 8, 4

@@ -62,13 +62,14 @@ def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_pa
         (8, 2000, 40, TREE_WALK, False),
         (500, 6000, 40, TREE_WALK, True),
         (500, 10_000, 1, STACKED, False),
+        (500, 2, 20_000, STACKED, False),
     ],
 )
 def test_a_job_is_called_walked_or_compiled_as_repays_best(leaves, rows, points, name, compiled):
-    X, y = numeric_table(rows)
+    X, y = numeric_table(10_000)
     model = RandomForestRegressor(max_leaf_nodes=leaves, max_features=1, random_state=0).fit(X[:1000], y[:1000])
     with Engine(predictor_for(model, X), cores=1) as engine:
-        list(engine.curves(X, [sweep(X, **{column: np.linspace(-2, 2, points)}) for column in X]))
+        list(engine.curves(X[:rows], [sweep(X, **{column: np.linspace(-2, 2, points)}) for column in X]))
     assert (engine.name, engine.compiled) == (name, compiled)
 
 

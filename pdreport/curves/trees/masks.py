@@ -18,7 +18,7 @@ from pdreport.models.libraries.forms import Forest, starts
 
 _BELOW = np.array([(1 << bits) - 1 for bits in range(MASK_BITS + 1)], dtype=np.uint64)
 _DE_BRUIJN, _SLOT_BITS = np.uint64(0x022FDD63CC95386D), 7
-"""Multiplied by any one bit, or by none, this number has other top bits."""
+"""Times any one bit, or times 0, it has other top bits. They number a leaf's slot among its block's values."""
 _CELLS = 2_000_000
 """About the most in one array of masks."""
 
@@ -26,6 +26,7 @@ _CELLS = 2_000_000
 @dataclass(frozen=True)
 class _Blocks:
     tree: Ints
+    """(blocks,): the one that each is cut from."""
     whole: Any
     """(blocks,): the mask before any test."""
     first: Ints

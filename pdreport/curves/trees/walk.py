@@ -64,13 +64,18 @@ class TreeWalk(Scorer):
         return _CALL_SECONDS + self._forest.step_seconds * float(np.log2(self._forest.sizes).sum())
 
     def uncompiled_seconds(self, work: Work) -> float:
-        """A block of leaves is looked up about twice for each of its tests, and at most once for each point."""
+        """In each row, a block of leaves is looked up about twice for each test, and at most once for each point.
+
+        Before that, each test is tried on every point that the others can tell apart.
+        """
         nodes, sizes = self._forest.nodes, self._forest.sizes
         tests = np.bincount(nodes.column[nodes.left >= 0], minlength=work.rows.shape[1])
         blocks = len(sizes) if self._forest.symmetric else (sizes // (2 * MASK_BITS) + 1).sum()
-        swept = sum(min(len(one) * blocks, 2 * len(one.columns) * tests[one.columns].sum()) for one in work.patches)
-        lookups = swept + len(_plan(work.patches, _LONGEST_PIECE)) * tests.sum() / 2
-        return float(_LOOKUP_SECONDS * lookups * work.rows.shape[0] * nodes.value.shape[1])
+        points, columns, own = np.array([(len(p), len(p.columns), tests[p.columns].sum()) for p in work.patches]).T
+        passes = len(_plan(work.patches, _LONGEST_PIECE))
+        in_a_row = np.minimum(points * blocks, 2 * columns * own).sum() + passes * tests.sum() / 2
+        lookups = in_a_row * work.rows.shape[0] * nodes.value.shape[1] + np.minimum(points, own) @ own
+        return float(_LOOKUP_SECONDS * lookups)
 
     def prepare(self, table: Matrix) -> Matrix:
         matrix = self._forest.encode(table)

@@ -44,8 +44,7 @@ def try_fits(
     advance = progress.stage("Trying other fits", len(given) + len(refits))
     own, trials = _shapes(study, engine, found.features), []
     for fit in (*given, *refits):
-        cores, scheduler = study.options.cores, study.options.scheduler
-        with Engine(fit, cores=cores, scheduler=scheduler, compiled=engine.compiled) as other:
+        with engine.for_another(fit) as other:
             trials.append(dict(_trials(study, other, found, own, progress)))
         advance(1)
 

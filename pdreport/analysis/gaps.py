@@ -25,7 +25,7 @@ from pdreport.quiet import quietly
 from pdreport.report.measures import Carrier, Direct, Gap, Level
 from pdreport.report.values import Estimate, Trait
 
-_CARRIER_ROWS, _PROXY_ROWS, _BACKGROUND_ROWS = 50_000, 8000, 2
+_CARRIER_ROWS, _PROXY_ROWS, _BACKGROUND_ROWS, _CHECKED_VALUES = 50_000, 8000, 2, 2000
 
 
 def find_gaps(study: Study, engine: Engine, sweeps: Sweeps, labels: Labels | None, progress: Progress) -> list[Gap]:
@@ -194,7 +194,7 @@ class _Comparer:
             code = pd.factorize(pd.util.hash_pandas_object(values, index=False))[0]
             first = np.unique(code, return_index=True)[1]
             codes.append(code[order.argsort()])
-            sweeps += [Sweep(values.iloc[first].reset_index(drop=True)), column.axis.sweep]
+            sweeps += [Sweep(values.iloc[first].reset_index(drop=True), _CHECKED_VALUES), column.axis.sweep]
         means, found = list(self.engine.means(few, sweeps)), {}
         for column, code, exact, on_grid in zip(columns, codes, means[::2], means[1::2], strict=True):
             average, values = self.sweeps.averages[column.name], column.axis.encode(X)

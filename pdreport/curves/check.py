@@ -16,8 +16,6 @@ from pdreport.models.predictor import Failure, Predictor, attempt
 from pdreport.tables.frames import columns_of, distinct_codes, is_plain
 
 _LEAST_CELLS = 256
-_MOST_POINTS = 2000
-"""More than a grid has. A longer sweep runs through the table's own values, and only some of it is tried."""
 _MOST_BLANK_ROWS = 8
 _CELLS_PER_CALL = 2_000_000
 
@@ -45,7 +43,7 @@ def real_rows(method: Method, works: Sequence[Work], count: int) -> Ints:
 def ask_model(predictor: Predictor, work: Work, real: Ints) -> list[Spots | Failure]:
     """One for each patch. A value that the model refuses fails here, which no shortcut would notice.
 
-    A sweep is tried at every point, and on the oddest rows of its own columns and of the next sweep's. The last
+    A sweep is tried at its points, and on the oddest rows of its own columns and of the next sweep's. The last
     patch is `UNCHANGED`, which is tried on the rows in `real` and on the oddest rows of every column.
     """
     return _ask(predictor, work, _choose_rows(work.rows, work.patches[:-1], real))
@@ -101,7 +99,7 @@ def _choose_rows(X: pd.DataFrame, patches: Sequence[Patch], real: Ints) -> list[
     extremes, blanks = zip(*map(_odd_rows, columns_of(X)), strict=True)
     blank = sorted({row for rows in blanks for row in rows})[:_MOST_BLANK_ROWS]
     own = [[row for column in patch.columns for row in (*extremes[column], *blanks[column])] for patch in patches]
-    sizes = [max(min(len(patch), _MOST_POINTS), -(-_LEAST_CELLS // len(patches))) for patch in patches]
+    sizes = [max(min(len(patch), patch.most_checked), -(-_LEAST_CELLS // len(patches))) for patch in patches]
     swept = [
         np.concatenate([_spread(start, size, len(X)), np.array(sorted({*odd, *following, *blank}), dtype=int)])
         for start, size, odd, following in zip(starts(sizes), sizes, own, [*own[1:], own[0]], strict=True)

@@ -67,7 +67,6 @@ class Engine:
         scheduler: str | None = None,
         interactive: bool = False,
         vet: Callable[[], None] = lambda: None,
-        compiled: bool = False,
         compiling: Callable[[], None] | None = None,
     ) -> None:
         """An `interactive` caller keeps every result and will be back. It gets one batch, compiling counts as
@@ -76,11 +75,11 @@ class Engine:
         `vet` raises if the model is random or depends on its batch. It is called once, before the first method
         whose agreement with the model would not rule both out.
 
-        The walk may be `compiled` already. If another process is `compiling` it, that returns once it is done.
+        If another process is `compiling` the walk, that returns once it is done.
         """
         self._predictor, self._cores, self._scheduler, self._vet = predictor, cores, scheduler, cache(vet)
         self._interactive, self._compiling = interactive, cache(compiling or (lambda: None))
-        self.compiled = compiled or compiling is not None
+        self.compiled = interactive or compiling is not None
         self._batch_cells = sys.maxsize if interactive else BATCH_CELLS
         self._real_rows = 32 if interactive else 2000
         self._methods: dict[Callable[[Predictor, int], Method], Method | None] = {}
@@ -95,6 +94,12 @@ class Engine:
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
+
+    def for_another(self, predictor: Predictor) -> "Engine":
+        """An engine on the same cores or cluster, which need not compile again."""
+        other = Engine(predictor, cores=self._cores, scheduler=self._scheduler)
+        other.compiled, other._compiling = self.compiled, self._compiling
+        return other
 
     @property
     def name(self) -> str:
@@ -125,7 +130,7 @@ class Engine:
         shares = np.ones(len(X)) if weights is None else np.asarray(weights, dtype=np.float64)
         step = self._batch_points(X)
         pieces = [
-            [Sweep(sweep.values.iloc[start : start + step]) for start in range(0, sweep.points, step)]
+            [replace(sweep, given=sweep.values.iloc[start : start + step]) for start in range(0, sweep.points, step)]
             for sweep in sweeps
         ]
         # Every point is summed in the same order, so points with equal curves have equal means.
@@ -174,19 +179,15 @@ class Engine:
         if build not in self._methods:
             self._methods[build] = build(self._predictor, width)
         method = self._methods[build]
-        if method and (seconds := method.calling_seconds(predictions)) < LOAD_SECONDS:
-            _log.info("No %s: calling the model should take only %.2f s.", method.name, seconds)
-            return None
-        return method
+        return None if method and _calling_is_quicker(method, predictions, LOAD_SECONDS) else method
 
     def _for_walking(self, method: Method, works: list[Work]) -> list[Work] | None:
         """Marked as compiled if that repays, which changes no result. None if calling the model is quicker."""
-        if own := method.uncompiled_seconds(works):
-            calling = method.calling_seconds(works[0].rows.shape[0] * sum(map(len, works[0].patches)))
-            if calling < min(own, COMPILE_SECONDS) and not self._interactive:
-                _log.info("No %s: calling the model should take only %.2f s.", method.name, calling)
+        if not self._interactive and (own := method.uncompiled_seconds(works)):
+            predictions = works[0].rows.shape[0] * sum(map(len, works[0].patches))
+            if _calling_is_quicker(method, predictions, min(own, COMPILE_SECONDS)):
                 return None
-            self.compiled |= self._interactive or own >= COMPILE_SECONDS
+            self.compiled |= own >= COMPILE_SECONDS
             self._compiling()
         return [replace(work, compiled=self.compiled) for work in works]
 
@@ -284,6 +285,12 @@ class Engine:
                 "--scheduler needs Dask, which is not installed. Run: pip install 'pdreport[dask]'"
             ) from error
         return self._resources.enter_context(closing(Cluster(str(self._scheduler))))
+
+
+def _calling_is_quicker(method: Method, predictions: int, than: float) -> bool:
+    if quicker := (seconds := method.calling_seconds(predictions)) < than:
+        _log.info("No %s: calling the model should take only %.2f s.", method.name, seconds)
+    return quicker
 
 
 def _on_one_core(do: Doer, task: Task) -> tuple[Floats | Failure, float]:

@@ -1,5 +1,6 @@
 """Rows and grid points in whichever form a model takes them: a frame, an array or a sparse matrix."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class Patch:
     columns: Ints
     start: int
     stop: int
+    most_checked: int = sys.maxsize
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -71,7 +73,7 @@ def lay_out(X: pd.DataFrame, sweeps: Sequence[Sweep]) -> tuple[pd.DataFrame, lis
         for column, values in zip(columns, sweep.arrays.values(), strict=True):
             filled[column] = stop
             changes.append((column, slice(len(X) + start, len(X) + stop), _as(values, dtypes[column])))
-        patches.append(Patch(np.array(columns, dtype=int), start, stop))
+        patches.append(Patch(np.array(columns, dtype=int), start, stop, sweep.most_checked))
     rows = np.concatenate([np.arange(len(X)), np.zeros(max(1, *filled), dtype=int)])
     return _overwrite(X, rows, changes), patches
 

@@ -1,6 +1,7 @@
 """The values to which one column is set: those that many rows share, or round numbers among the others."""
 
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -40,6 +41,8 @@ class Sweep:
 
     given: pd.DataFrame | dict[str, Any]
     """(points, changed columns), with the names and dtypes of those columns in X. A blank is "missing"."""
+    most_checked: int = sys.maxsize
+    """On how many of its points a shortcut is held to the model, where they are too many to try each."""
 
     @cached_property
     def values(self) -> pd.DataFrame:

@@ -73,6 +73,15 @@ def test_a_job_is_called_walked_or_compiled_as_repays_best(leaves, rows, points,
     assert (engine.name, engine.compiled) == (name, compiled)
 
 
+@pytest.mark.parametrize(("rows", "name"), [(100, STACKED), (2000, TREE_WALK)])
+def test_an_interactive_caller_compiles_whatever_repays_reading_the_trees(rows, name):
+    X, y = numeric_table(rows)
+    model = RandomForestRegressor(max_leaf_nodes=8, random_state=0).fit(X[:100], y[:100])
+    with Engine(predictor_for(model, X), cores=1, interactive=True) as engine:
+        list(engine.curves(X, [sweep(X, **{column: np.linspace(-2, 2, 40)}) for column in X]))
+    assert engine.name == name and engine.compiled and engine.for_another(predictor_for(model, X)).compiled
+
+
 def test_a_usual_boosted_model_is_walked_without_numba(save):
     X, y = numeric_table(2000)
     files = save(HistGradientBoostingRegressor(random_state=0).fit(X, y)), save(X)
@@ -98,6 +107,7 @@ def test_a_run_reads_its_model_once():
 def test_a_worker_compiles_ahead_only_for_many_trees_and_rows(save, tmp_path):
     X = pd.DataFrame(np.random.default_rng(0).random((5000, 5))).add_prefix("x")
     forest, table = save(RandomForestRegressor(60, max_features=1, random_state=0).fit(X, X.x0)), save(X)
+    assert compiling_for(save(HistGradientBoostingRegressor(max_iter=400).fit(X, X.x0)), table)
     others = RandomForestRegressor(2, max_depth=3), KNeighborsRegressor(algorithm="kd_tree")
     assert not any(compiling_for(save(other.fit(X, X.x0)), table) for other in others)
     assert not any(compiling_for(forest, data) for data in (save(X.head(100)), X, tmp_path / "absent.csv"))

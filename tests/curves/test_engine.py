@@ -300,12 +300,17 @@ def test_the_pace_hides_the_cost_of_a_call_and_no_more(per_call, per_row, least,
     assert least <= size <= most
 
 
-def test_a_sweep_through_many_values_is_checked_on_some_from_all_along_it():
+@pytest.mark.parametrize(("limit", "least", "most"), [({}, 10_000, 11_000), ({"most_checked": 2000}, 2000, 2500)])
+def test_a_long_sweep_is_checked_at_every_point_unless_it_asks_for_fewer(limit, least, most):
     X, y = numeric_table()
     model, asked = GradientBoostingRegressor(n_estimators=5, random_state=0).fit(X, y), []
     predictor, few, long = predictor_for(model, X), X.head(2), sweep(X, a=np.linspace(-3, 3, 10_000))
     expected = model.predict(few.loc[few.index.repeat(long.points)].assign(a=np.tile(long.values.a, 2)))
-    with patch("pdreport.curves.check.attempt", lambda _, rows: asked.append(rows.a) or predictor(rows)):
-        (found,), name = curves(predictor, few, [long])
-    np.testing.assert_allclose(found.ravel(), expected)
-    assert name == TREE_WALK and len(asked[0]) < long.points / 4 and asked[0].min() < -2.9 < 2.9 < asked[0].max()
+    with (
+        patch("pdreport.curves.check.attempt", lambda _, rows: asked.append(rows.a) or predictor(rows)),
+        Engine(predictor, cores=2) as engine,
+    ):
+        (found,) = engine.means(few, [replace(long, **limit)])
+    np.testing.assert_allclose(found[0], expected.reshape(2, -1).mean(axis=0))
+    assert engine.name == TREE_WALK and least <= asked[0].nunique() < most
+    assert asked[0].min() < -2.9 < 2.9 < asked[0].max()

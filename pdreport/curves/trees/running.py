@@ -28,8 +28,9 @@ def walk_compiled(forest: Forest, scale: float, rows: Floats, grid: Floats, piec
     first_point = np.cumsum([0, *map(len, pieces)], dtype=np.int32)
     baselines = np.asarray(forest.baseline, dtype=np.float64).reshape(-1, width)
     steps = np.empty((len(baselines), first_point[-1] + 1, count * width), dtype=np.int64)
+    every_root = starts(forest.sizes).astype(np.int32)
     for run, baseline in enumerate(baselines):
-        roots = starts(forest.sizes)[forest.first_output == run * width].astype(np.int32)
+        roots = every_root[forest.first_output == run * width]
         walk = Walk(
             trees=len(roots),
             roots=roots,

@@ -1,4 +1,4 @@
-"""The last step of both walks. Importing this module imports Numba."""
+"""The last step of both compiled walks. Importing this module imports Numba."""
 
 from typing import Any
 

@@ -73,10 +73,20 @@ class Examination:
         self.partners.update({pair: max(size, self.partners.get(pair, 0)) for pair, size in sizes.items()})
 
 
+def enlist(study: Study, helpers: Helpers | None) -> Helpers:
+    """Who will search for groups: `helpers` that are already there, if that repays sending them the features."""
+    if not (helpers and helpers.crews and _repays_sending(study)):
+        return Executor(operator.call)
+    _log.info("%d processes share the search for groups.", helpers.lanes)
+    for crew in helpers.crews:
+        # They load this module while the curves are computed.
+        crew.submit(Examination)
+    return helpers
+
+
 def examine(
-    study: Study, engine: Engine, sweeps: Sweeps, store: CurveStore, progress: Progress, helpers: Helpers | None = None
+    study: Study, engine: Engine, sweeps: Sweeps, store: CurveStore, progress: Progress, executor: Helpers
 ) -> Examination:
-    """`helpers` are processes that are already there. They share the features if that repays sending them."""
     names = [name for name in study.columns if name in study.judged and name in sweeps.spreads]
     advance = progress.stage("Looking for groups", len(names))
     examiner = _Examiner(_Cases.of(study, sweeps), study.profiler, study.segmentings, study.tied)
@@ -86,10 +96,6 @@ def examine(
         page = "-".join(filter(None, [f"features/{position[study.columns[name].axis.columns[0]]:03d}", slug(name)]))
         return partial(examiner.one, name, study.relatives[name], store.get(name), f"{page}.html", more)
 
-    executor: Helpers = Executor(operator.call)
-    if helpers and helpers.crews and _repays_sending(study):
-        _log.info("%d processes share the search for groups.", helpers.lanes)
-        executor = helpers
     parts: dict[str, Examination] = {}
 
     def run(jobs: Iterable[Callable[[], Examination]], done: float) -> None:

@@ -20,7 +20,7 @@ from pdreport.analysis.conclusions import conclude
 from pdreport.analysis.decisions import Decider
 from pdreport.analysis.evaluation import evaluate
 from pdreport.analysis.evidence import additivity, with_outcomes
-from pdreport.analysis.examination import Examination, Helpers, examine
+from pdreport.analysis.examination import Examination, Helpers, enlist, examine
 from pdreport.analysis.expectations import Breaches, try_expectations
 from pdreport.analysis.first_run import bind
 from pdreport.analysis.fits import try_fits
@@ -110,12 +110,12 @@ def run_analysis(
     with importable(code_files(model, options)):
         problem = with_calendar(bind(model, data, y, options, config))
         study = plan_study(problem, options, config)
-        predictor = study.problem.predictor
+        predictor, searchers = study.problem.predictor, enlist(study, helpers)
         points = [len(axis.grid) for axis in study.plan.axes if axis.name in study.judged]
         with Engine(predictor, cores=options.cores, scheduler=options.scheduler, compiling=compiling) as engine:
             with curve_store(len(study.swept), len(predictor.outputs), points) as store:
                 sweeps = sweep_features(study, engine, store, progress)
-                found = examine(study, engine, sweeps, store, progress, helpers)
+                found = examine(study, engine, sweeps, store, progress, searchers)
             found = replace(found, features=with_together(study, engine, found, progress))
             features, other_fits = try_fits(study, engine, found, progress)
             report = without_telling_names(_assemble(study, engine, sweeps, found), study)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Generic, TypeVar, cast
 
 from pdreport.curves.worker import Worker
@@ -59,13 +59,15 @@ class Executor(Generic[_Task, _Result]):
         while True:
             busy = Counter(crew for _, crew in running.values())
             for crew in self.crews:
-                # Two for each worker, so that none idles while the caller is busy or its next task travels.
+                # Two for each worker, so that none idles while the caller is busy.
                 running |= {_submit(crew, task): (task, crew) for task in islice(waiting, 2 * crew.size - busy[crew])}
                 crew.watch()
             if meanwhile:
                 meanwhile()
                 meanwhile = None
-            own = list(islice(waiting, self._caller_works))
+            # With no new task left, the caller takes back one that no worker has begun.
+            unbegun = (running.pop(future)[0] for future in [*running][::-1] if future.cancel())
+            own = list(islice(chain(waiting, unbegun), self._caller_works))
             if not own and not running:
                 return
             yield from ((task, self.function(task)) for task in own)

@@ -38,12 +38,14 @@ class Worker:
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._sender, self._receiver = ThreadPoolExecutor(1, "pdreport"), ThreadPoolExecutor(1, "pdreport")
+        self._thread = ThreadPoolExecutor(1, "pdreport")
 
     def submit(self, call: Callable[[], Any]) -> "Future[Any]":
-        """It is pickled here and now, since the caller goes on to fill the caches of objects in it."""
-        sent = self._sender.submit(_send, cast(IO[bytes], self._process.stdin), cloudpickle.dumps(call))
-        return self._receiver.submit(self._answer, sent)
+        """It is pickled here and now, since the caller goes on to fill the caches of objects in it.
+
+        It is sent when its turn comes, and can be cancelled until then.
+        """
+        return self._thread.submit(self._ask, cloudpickle.dumps(call))
 
     def close(self) -> None:
         with _unless_ended():
@@ -51,12 +53,11 @@ class Worker:
                 with _unless_ended():
                     started.kill()
         self._process.kill()
-        for thread in (self._sender, self._receiver):
-            thread.shutdown(cancel_futures=True)
+        self._thread.shutdown(cancel_futures=True)
         self._process.communicate()
 
-    def _answer(self, sent: "Future[None]") -> Any:
-        sent.result()
+    def _ask(self, call: bytes) -> Any:
+        _send(cast(IO[bytes], self._process.stdin), call)
         failure, result = pickle.loads(pickle.load(cast(IO[bytes], self._process.stdout)))
         if failure:
             raise ChildProcessError(failure)

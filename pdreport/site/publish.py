@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -84,7 +84,8 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
         advance = progress.stage("Drawing and writing the site", len(jobs))
         # MkDocs empties the folder that it builds into, so the other files join it afterwards.
         made = scratch / "made"
-        for _, files in executor.run(jobs):
+        stored = cache(partial(report_json, report))
+        for _, files in executor.run(jobs, meanwhile=stored):
             _write(files, made)
             advance(1)
         for folder in made.iterdir():
@@ -93,7 +94,7 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
             (out / names.DOCUMENT).read_text(encoding="utf-8"), lambda name: (out / name).read_bytes()
         )
         (out / names.DOCUMENT).write_text(document, encoding="utf-8")
-        (out / REPORT_NAME).write_text(report_json(report), encoding="utf-8", errors="backslashreplace")
+        (out / REPORT_NAME).write_text(stored(), encoding="utf-8", errors="backslashreplace")
         if options.source:
             with replacing(options.source, "site source") as (kept, _):
                 shutil.copytree(source, kept, dirs_exist_ok=True)

@@ -1,3 +1,4 @@
+import operator
 import os
 import signal
 import subprocess
@@ -14,7 +15,7 @@ import pytest
 from threadpoolctl import ThreadpoolController
 
 from pdreport.curves import engine
-from pdreport.curves.executor import processes
+from pdreport.curves.executor import Executor, processes
 from pdreport.curves.methods import by_calling
 from pdreport.curves.patches import lay_out
 from pdreport.curves.remote import pack, unpack
@@ -55,6 +56,15 @@ def test_a_worker_shares_a_slow_model_and_its_death_loses_nothing(eager, tmp_pat
     assert_matches(predictor_for(Patient(tmp_path, crash), X), X, sweeps_for(X), STACKED)
     assert len(list(tmp_path.iterdir())) == 2
     assert not any(psutil.pid_exists(int(sign.name)) for sign in tmp_path.iterdir() if sign.name != str(os.getpid()))
+
+
+def test_the_caller_takes_back_what_a_busy_worker_has_not_begun():
+    with closing(Executor(operator.call)) as executor:
+        executor.crews += processes(lambda: operator.call, 1)
+        (crew,) = executor.crews
+        assert crew.submit(os.getpid).result() != os.getpid()
+        crew.submit(partial(time.sleep, 60))
+        assert [where for _, where in executor.run([os.getpid] * 5)] == [os.getpid()] * 5
 
 
 def test_a_model_that_cannot_be_pickled_is_computed_here(eager, tmp_path):

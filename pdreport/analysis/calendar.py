@@ -28,7 +28,7 @@ def with_calendar(problem: Problem) -> Problem:
                 parts[f"{name} ({part})"] = name, part
     if not parts:
         return problem
-    columns = {own: getattr(X[name].ffill().bfill().dt, part).astype(int) for own, (name, part) in parts.items()}
+    columns = {own: _place(X[name].ffill().bfill(), part).astype(int) for own, (name, part) in parts.items()}
     columns |= {
         own: pd.Categorical.from_codes(columns[own], dtype=_DAYS)
         for own, (_, part) in parts.items()
@@ -38,10 +38,14 @@ def with_calendar(problem: Problem) -> Problem:
     return replace(problem, X=X.assign(**columns), predictor=fits[0], other_fits=tuple(fits[1:]))
 
 
+def _place(times: pd.Series, part: str) -> pd.Series:
+    return getattr(times.dt, "day_of_week" if part == "weekday" else part)
+
+
 def _goes_round(problem: Problem, name: str, part: str) -> bool:
     """Whether predictions move within the cycle far more than from one turn of it to the next."""
     times, (step, length, span) = problem.X[name].dropna(), _CYCLES[part]
-    if getattr(times.dt, part).nunique() < 2 or (times.max() - times.min()).days < span:
+    if _place(times, part).nunique() < 2 or (times.max() - times.min()).days < span:
         return False
     X = problem.X.loc[times.index[:_ROWS]].reset_index(drop=True)
     steps = [0, length // 3, 2 * length // 3, length, 2 * length]
@@ -62,7 +66,7 @@ def _joined(parts: dict[str, tuple[str, str]], frame: pd.DataFrame) -> pd.DataFr
     for own, (name, part) in parts.items():
         zone, times = rows[name].dt.tz, rows[name].dt.tz_localize(None)
         wanted = frame[own].cat.codes if part == "weekday" else frame[own]
-        steps = (wanted - getattr(times.dt, part)).fillna(0).astype(int)
+        steps = (wanted - _place(times, part)).fillna(0).astype(int)
         if part == "month":
             for count in set(steps) - {0}:
                 times[steps == count] += pd.DateOffset(months=count)

@@ -45,7 +45,7 @@ def unchanged(X):
 
 
 def weekday(X):
-    return X["day"].dt.weekday.to_frame()
+    return X["day"].dt.day_of_week.to_frame()
 
 
 def coded():

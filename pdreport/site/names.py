@@ -112,8 +112,9 @@ def drawn_drift(comparison: Comparison) -> list[Drift]:
 
 
 def drawn_families(report: Report) -> list[Family]:
-    """The strongest, but no small one while there are others."""
-    plain = [family for family in report.families if not report.by_name[family.features[0]].small]
+    """Those that the overview names and then the strongest, but no small one while there are others."""
+    named = [report.family_of[one.feature] for one in report.overview.main]
+    plain = named + [one for one in report.families if one not in named and not report.by_name[one.features[0]].small]
     return (plain or report.families)[:_FAMILIES]
 
 

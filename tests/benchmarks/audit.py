@@ -36,6 +36,7 @@ def _claims(voice, feature, effect, every, slot, rows):
         "typical",
         np.mean(moves <= effect.moves.typical + close) >= 0.5 <= np.mean(moves >= effect.moves.typical - close),
     )
+    yield "large", np.mean(moves <= effect.moves.most + close) >= 0.95 >= np.mean(moves < effect.moves.most - close)
     yield "nothing", "does nothing" not in effect.sentence or np.ptp(ice.mean(axis=0)) < small
     yield "extrapolated and borne out", not (effect.only_extrapolated and effect.outcomes == "confirm")
     if effect.verdict == "uniform" and not (effect.fans_out or effect.only_extrapolated):

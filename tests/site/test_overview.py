@@ -4,11 +4,15 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import auc, confusion_matrix, roc_auc_score
 
 import pdreport
+from pdreport.site.figures.files import other_figures
+from pdreport.site.figures.overview import draw_panels
 from pdreport.site.pages import report_site
+from pdreport.site.words.voice import Voice
 from tests.benchmarks import tables
 from tests.support import real_file, uniform_table
 
@@ -126,3 +130,27 @@ def test_an_interaction_is_told_in_words_and_every_empty_cell_is_marked():
     )
     (pair,) = (one for one in report.pairs if "gappy" in one.features)
     assert pair.empty[-1] == [True] * 11 + [False]
+
+
+def test_the_table_shows_how_far_a_feature_moves_the_few_rows_that_it_moves():
+    X = uniform_table(1000, 3)
+    report = pdreport.analyze(lambda t: (50 * ((t.x0 > 0) & (t.x1 > 0.8)) + 2 * (t.x2 > 0)).to_numpy(), X)
+    rows = re.findall(r'<tr data-column="(\w+)".*?right">([\d.]+)</td>.*?right">([\d.]+)<', overview(report))
+    assert {name: moves for name, *moves in rows if name != "x1"} == {"x0": ["0", "50"], "x2": ["2", "2"]}
+
+
+def test_the_small_curves_begin_with_the_features_and_outputs_that_the_words_tell_of():
+    def model(t):
+        return np.column_stack([t.x0 * (t.x1 > 0) + t.x1 / 4 + t.x3 / 9, 2 * t.x0 + t.x3, t.x2 + t.x3 / 9])
+
+    report = pdreport.analyze(model, uniform_table(600))
+    told, voice = report.mentioned(report.overview.main), Voice(report)
+    assert [feature.name for feature, _ in told[:2]] == ["x2", "x0"] and told[1][1] is not told[1][0].lead
+    series = re.findall(r'"([^"\\]+), by (x\d)"', other_figures(report)["figures/overview.js"].decode())
+    assert [*dict.fromkeys(series)][: len(told)] == [(voice.which(one.output), feature.name) for feature, one in told]
+
+
+def test_a_relatives_name_that_fits_a_small_curve_is_not_broken(churn_report):
+    figure, panel = Figure(), ("tenure, with MonthlyCharges", churn_report.by_name["tenure"])
+    draw_panels(figure.add_subplot(), Voice(churn_report), [panel] * 3)
+    assert ["tenure", "with", "MonthlyCharges"] in [text.get_text().split() for text in figure.axes[0].texts]

@@ -1,5 +1,6 @@
 """Several features' average curves, small and on one scale. They share one Axes, which is far quicker than many."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 
 from pdreport.arrays import Floats
 from pdreport.numerals import number
-from pdreport.report.effects import Feature
+from pdreport.report.effects import Effect, Feature
 from pdreport.site.figures.readout import record
 from pdreport.site.figures.ruler import Ruler, places_of
 from pdreport.site.figures.style import (
@@ -36,10 +37,15 @@ _MOST_DOTS = 12
 
 
 def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -> None:
-    """Each panel has a name. The Axes is the whole figure, measured in points from its top left corner."""
+    """Each panel has a name, and shows the output that the overview's words tell of.
+
+    The Axes is the whole figure, measured in points from its top left corner.
+    """
     report, across = voice.report, min(len(panels), _ACROSS) if len(panels) != 4 else 2
     shared = len(report.outputs) == 1 or (voice.probability and len(report.outputs) <= len(GROUPS))
-    curves = [_curves(voice, feature, shared) for _, feature in panels]
+    told = {feature.name: effect for feature, effect in report.mentioned(report.overview.main)}
+    drawn = [told.get(feature.name, feature.lead) for _, feature in panels]
+    curves = [_curves(voice, feature, effect, shared) for (_, feature), effect in zip(panels, drawn, strict=True)]
     heights = np.concatenate([curve.values for own in curves for curve in own])
     low, high = padded(
         heights.min(),
@@ -65,7 +71,7 @@ def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -
     ax.text(4, 4, title, va="top")
     for start in range(0, len(panels), across):
         names = [
-            "\nwith ".join(wrapped(part, columns - 1 - 5 * at, 4) for at, part in enumerate(name.split(", with ", 1)))
+            "\n".join(wrapped(part, columns - 1, 4) for part in re.split(", (?=with )", name, maxsplit=1))
             for name, _ in panels[start : start + across]
         ]
         top = bottom + 12 + _LINE * (2 + max(name.count("\n") for name in names))
@@ -82,9 +88,9 @@ def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -
                 alpha=0.4,
             )
             ax.text(x, top - _LINE - 3, name, weight="bold", va="bottom")
-            label = VERDICTS[feature.lead.verdict][0] if shared else voice.which(feature.lead.output)
+            label = VERDICTS[feature.lead.verdict][0] if shared else voice.which(drawn[start + at].output)
             ax.text(x, top - 3, label, color=GROUPS[1] if feature.lead.verdict == "hidden" else MUTED, va="bottom")
-            shares, ends = _places(voice, feature)
+            shares, ends = _places(voice, feature, drawn[start + at])
             for curve in curves[start + at]:
                 _draw_curve(ax, voice, feature, curve, x + width * shares, height(curve.values), shared)
             for end, text, side in zip((x, x + width), _fitted(ends, columns), ("left", "right"), strict=True):
@@ -97,20 +103,20 @@ def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -
     draw_key(ax, key)
 
 
-def _curves(voice: Voice, feature: Feature, shared: bool) -> list[Curve]:
-    """Outputs that share no scale are each given in standard deviations about the mean."""
-    lead, output = feature.lead, voice.report.output(feature.lead.output)
+def _curves(voice: Voice, feature: Feature, effect: Effect, shared: bool) -> list[Curve]:
+    """Of outputs that share no scale, only this effect's is drawn, in standard deviations about the mean."""
+    output = voice.report.output(effect.output)
     if not shared:
-        return [Curve(voice.which(lead.output), INK, (np.array(lead.jointly.pd) - output.mean) / output.sd)]
+        return [Curve(voice.which(effect.output), INK, (np.array(effect.jointly.pd) - output.mean) / output.sd)]
     if feature.effects[1:]:
         return [
             Curve(voice.which(one.output), GROUPS[at], np.array(one.jointly.pd))
             for at, one in enumerate(feature.effects)
         ]
-    return [Curve("Average", INK, np.array(lead.jointly.pd))]
+    return [Curve("Average", INK, np.array(feature.lead.jointly.pd))]
 
 
-def _places(voice: Voice, feature: Feature) -> tuple[Floats, list[str]]:
+def _places(voice: Voice, feature: Feature, effect: Effect) -> tuple[Floats, list[str]]:
     """How far across the panel each grid value is, or NaN if it is left out, and the names of the two ends."""
     if voice.on_line(feature):
         shares = Ruler(voice, feature).share(places_of(feature))
@@ -118,7 +124,7 @@ def _places(voice: Voice, feature: Feature) -> tuple[Floats, list[str]]:
             shares = 0.25 + 0.75 * shares
             shares[apart] = np.linspace(0.02, 0.15, len(apart))
     else:
-        ranks = level_ranks(feature, feature.lead.jointly.pd)
+        ranks = level_ranks(feature, effect.jointly.pd)
         shares = 0.06 + 0.88 * ranks / ranks.max()
     ends = np.nanargmin(shares), np.nanargmax(shares)
     return shares, [voice.value(feature.name, feature.grid[at]) for at in ends]

@@ -310,7 +310,9 @@ def test_a_long_sweep_is_checked_at_every_point_unless_it_asks_for_fewer(limit, 
         patch("pdreport.curves.check.attempt", lambda _, rows: asked.append(rows.a) or predictor(rows)),
         Engine(predictor, cores=2) as engine,
     ):
-        (found,) = engine.means(few, [replace(long, **limit)])
-    np.testing.assert_allclose(found[0], expected.reshape(2, -1).mean(axis=0))
-    assert engine.name == TREE_WALK and least <= asked[0].nunique() < most
-    assert asked[0].min() < -2.9 < 2.9 < asked[0].max()
+        (found,), (mean,) = (compute(few, [replace(long, **limit)]) for compute in (engine.curves, engine.means))
+    np.testing.assert_allclose(found.ravel(), expected)
+    np.testing.assert_allclose(mean[0], expected.reshape(2, -1).mean(axis=0))
+    assert engine.name == TREE_WALK and len(asked) == 2
+    for values in asked:
+        assert least <= values.nunique() <= len(values) < most and values.min() < -2.9 < 2.9 < values.max()

@@ -113,7 +113,7 @@ def _curves(voice: Voice, feature: Feature, effect: Effect, shared: bool) -> lis
             Curve(voice.which(one.output), GROUPS[at], np.array(one.jointly.pd))
             for at, one in enumerate(feature.effects)
         ]
-    return [Curve("Average", INK, np.array(feature.lead.jointly.pd))]
+    return [Curve("Average", INK, np.array(effect.jointly.pd))]
 
 
 def _places(voice: Voice, feature: Feature, effect: Effect) -> tuple[Floats, list[str]]:

@@ -16,8 +16,12 @@ from pdreport.quiet import quietly
 
 _ROWS = 200
 _DAYS = pd.CategoricalDtype(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"], True)
-_CYCLES = {"month": ("months", 12, 600), "weekday": ("days", 7, 14), "hour": ("hours", 24, 0)}
-"""Each one's step, its length in steps, and the days that a table must span for a grid of dates to miss it."""
+_CYCLES = {
+    "month": ("month", "months", 12, 600),
+    "weekday": ("day_of_week", "days", 7, 14),
+    "hour": ("hour", "hours", 24, 0),
+}
+"""Each one's name in pandas, its step, its length in steps, and the days that a grid of dates must span to miss it."""
 
 
 def with_calendar(problem: Problem) -> Problem:
@@ -39,12 +43,12 @@ def with_calendar(problem: Problem) -> Problem:
 
 
 def _place(times: pd.Series, part: str) -> pd.Series:
-    return getattr(times.dt, "day_of_week" if part == "weekday" else part)
+    return getattr(times.dt, _CYCLES[part][0])
 
 
 def _goes_round(problem: Problem, name: str, part: str) -> bool:
     """Whether predictions move within the cycle far more than from one turn of it to the next."""
-    times, (step, length, span) = problem.X[name].dropna(), _CYCLES[part]
+    times, (_, step, length, span) = problem.X[name].dropna(), _CYCLES[part]
     if _place(times, part).nunique() < 2 or (times.max() - times.min()).days < span:
         return False
     X = problem.X.loc[times.index[:_ROWS]].reset_index(drop=True)

@@ -80,7 +80,7 @@ def enlist(study: Study, helpers: Helpers | None) -> Helpers:
     _log.info("%d processes share the search for groups.", helpers.lanes)
     for crew in helpers.crews:
         # They load this module while the curves are computed.
-        crew.submit(Examination)
+        crew.give(Examination)
     return helpers
 
 

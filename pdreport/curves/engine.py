@@ -97,9 +97,8 @@ class Engine:
 
     def for_another(self, predictor: Predictor) -> "Engine":
         """An engine on the same cores or cluster, which need not compile again."""
-        other = Engine(predictor, cores=self._cores, scheduler=self._scheduler)
-        other.compiled, other._compiling = self.compiled, self._compiling
-        return other
+        compiling = self._compiling if self.compiled else None
+        return Engine(predictor, cores=self._cores, scheduler=self._scheduler, compiling=compiling)
 
     @property
     def name(self) -> str:

@@ -33,6 +33,15 @@ class Crew:
     watch: Callable[[], None] = lambda: None
     """Called while waiting. It raises if no result will come."""
 
+    def give(self, task: Any) -> "futures.Future[Any]":
+        """A crew that is already broken fails like one that breaks later."""
+        try:
+            return self.submit(task)
+        except Exception as error:
+            failed: futures.Future[Any] = futures.Future()
+            failed.set_exception(error)
+            return failed
+
 
 class Executor(Generic[_Task, _Result]):
     """Crews may join at any time, also while tasks run. Closing it ends them all."""
@@ -60,7 +69,7 @@ class Executor(Generic[_Task, _Result]):
             busy = Counter(crew for _, crew in running.values())
             for crew in self.crews:
                 # Two for each worker, so that none idles while the caller is busy.
-                running |= {_submit(crew, task): (task, crew) for task in islice(waiting, 2 * crew.size - busy[crew])}
+                running |= {crew.give(task): (task, crew) for task in islice(waiting, 2 * crew.size - busy[crew])}
                 crew.watch()
             if meanwhile:
                 meanwhile()
@@ -90,16 +99,6 @@ class Executor(Generic[_Task, _Result]):
                 self.crews.remove(crew)
                 crew.close()
         return self.function(task)
-
-
-def _submit(crew: Crew, task: Any) -> "futures.Future[Any]":
-    """A crew that is already broken fails like one that breaks later."""
-    try:
-        return crew.submit(task)
-    except Exception as error:
-        failed: futures.Future[Any] = futures.Future()
-        failed.set_exception(error)
-        return failed
 
 
 def threads(function: Callable[[Any], Any], size: int) -> Crew:

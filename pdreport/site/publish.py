@@ -52,9 +52,9 @@ class SiteExecutor(Executor[Callable[[], Any], Any]):
     def hire(self, workers: int, *errands: Callable[[], None]) -> None:
         for crew in processes(lambda: operator.call, workers):
             self.crews.append(crew)
-            self.errands += map(crew.submit, errands)
-            crew.submit(_load_pages)
-            crew.submit(_load_figures)
+            self.errands += map(crew.give, errands)
+            crew.give(_load_pages)
+            crew.give(_load_figures)
 
     def await_errands(self) -> None:
         """The wait goes to loading what this process will draw with."""

@@ -151,6 +151,6 @@ def test_the_small_curves_begin_with_the_features_and_outputs_that_the_words_tel
 
 
 def test_a_relatives_name_that_fits_a_small_curve_is_not_broken(churn_report):
-    figure, panel = Figure(), ("tenure, with MonthlyCharges", churn_report.by_name["tenure"])
+    figure, panel = Figure(), (["tenure", "with MonthlyCharges"], churn_report.by_name["tenure"])
     draw_panels(figure.add_subplot(), Voice(churn_report), [panel] * 3)
     assert ["tenure", "with", "MonthlyCharges"] in [text.get_text().split() for text in figure.axes[0].texts]

@@ -17,7 +17,7 @@ from pdreport.site.figures.overview import draw_panels
 from pdreport.site.figures.pair import draw_pair
 from pdreport.site.figures.sheet import Sheet
 from pdreport.site.figures.style import Drawing, house_style
-from pdreport.site.words.families import family_name
+from pdreport.site.words.families import family_lines
 from pdreport.site.words.gaps import differing_segments, errors_by_level
 from pdreport.site.words.voice import Voice
 
@@ -99,15 +99,15 @@ def _of_features(voice: Voice, kinds: Mapping[str, list[str]]) -> dict[str, Draw
 
 
 def _others(voice: Voice, report: Report) -> Iterator[tuple[str, Drawing]]:
-    strongest = [(family_name(voice, one), report.by_name[one.features[0]]) for one in names.drawn_families(report)]
-    yield names.OVERVIEW, partial(draw_panels, voice=voice, panels=strongest)
+    strongest = [(family_lines(voice, one), report.by_name[one.features[0]]) for one in names.drawn_families(report)]
+    yield names.OVERVIEW, partial(draw_panels, voice=voice, named=strongest)
     # What is small is the feature's own effect, whatever its family does.
     alone = (
         replace(feature, effects=[replace(effect, together=None) for effect in feature.effects])
         for feature in names.drawn_small(report)
     )
-    if small := [(voice.name(feature.name), feature) for feature in alone]:
-        yield names.SMALL_CURVES, partial(draw_panels, voice=voice, panels=small)
+    if small := [([voice.name(feature.name)], feature) for feature in alone]:
+        yield names.SMALL_CURVES, partial(draw_panels, voice=voice, named=small)
     if report.evaluation and report.evaluation.calibration:
         yield names.CALIBRATION, partial(draw_calibration, voice=voice, curves=report.evaluation.calibration)
     for name in (names.ROC, names.GAINS) if report.evaluation and (gains := report.evaluation.gains) else ():

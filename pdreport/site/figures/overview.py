@@ -1,7 +1,7 @@
 """Several features' average curves, small and on one scale. They share one Axes, which is far quicker than many."""
 
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -36,17 +36,27 @@ _ACROSS, _CURVE, _GAP, _LINE = 3, 62, 16, 13
 _MOST_DOTS = 12
 
 
-def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -> None:
-    """Each panel has a name, and shows the output that the overview's words tell of.
+@dataclass(frozen=True)
+class _Panel:
+    name: Sequence[str]
+    feature: Feature
+    effect: Effect
+    curves: list[Curve]
+
+
+def draw_panels(ax: Axes, voice: Voice, named: Sequence[tuple[Sequence[str], Feature]]) -> None:
+    """Each feature comes with the lines of its name. Its panel shows the output that the overview's words tell of.
 
     The Axes is the whole figure, measured in points from its top left corner.
     """
-    report, across = voice.report, min(len(panels), _ACROSS) if len(panels) != 4 else 2
+    report, across = voice.report, min(len(named), _ACROSS) if len(named) != 4 else 2
     shared = len(report.outputs) == 1 or (voice.probability and len(report.outputs) <= len(GROUPS))
     told = {feature.name: effect for feature, effect in report.mentioned(report.overview.main)}
-    drawn = [told.get(feature.name, feature.lead) for _, feature in panels]
-    curves = [_curves(voice, feature, effect, shared) for (_, feature), effect in zip(panels, drawn, strict=True)]
-    heights = np.concatenate([curve.values for own in curves for curve in own])
+    panels = []
+    for lines, feature in named:
+        effect = told.get(feature.name, feature.lead)
+        panels.append(_Panel(lines, feature, effect, _curves(voice, feature, effect, shared)))
+    heights = np.concatenate([curve.values for panel in panels for curve in panel.curves])
     low, high = padded(
         heights.min(),
         heights.max(),
@@ -69,18 +79,15 @@ def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -
     key = [(f"— {voice.which(one.name)}", colour) for one, colour in zip(report.outputs, GROUPS, strict=False)]
     key, bottom = key if shared and key[1:] else [], 4.0 + _LINE * (1 + title.count("\n"))
     ax.text(4, 4, title, va="top")
-    for start in range(0, len(panels), across):
-        names = [
-            "\n".join(wrapped(part, columns - 1, 4) for part in re.split(", (?=with )", name, maxsplit=1))
-            for name, _ in panels[start : start + across]
-        ]
+    for row in (panels[start : start + across] for start in range(0, len(panels), across)):
+        names = ["\n".join(wrapped(line, columns - 1, 4) for line in panel.name) for panel in row]
         top = bottom + 12 + _LINE * (2 + max(name.count("\n") for name in names))
         bottom = top + _CURVE + _LINE + 4
         height: Any = partial(np.interp, xp=[low, high], fp=[top + _CURVE, top])
         for tick, label in zip(ticks, labels, strict=True):
             ax.text(left - 8, height(tick), label, ha="right", va="center")
-        for at, name in enumerate(names):
-            feature, x = panels[start + at][1], left + at * (width + _GAP)
+        for at, (name, panel) in enumerate(zip(names, row, strict=True)):
+            feature, x = panel.feature, left + at * (width + _GAP)
             ax.plot(
                 *strokes(np.array([x, x + width]), height(np.array(ticks or [0]))[:, None]),
                 color=GREY,
@@ -88,10 +95,10 @@ def draw_panels(ax: Axes, voice: Voice, panels: Sequence[tuple[str, Feature]]) -
                 alpha=0.4,
             )
             ax.text(x, top - _LINE - 3, name, weight="bold", va="bottom")
-            label = VERDICTS[feature.lead.verdict][0] if shared else voice.which(drawn[start + at].output)
+            label = VERDICTS[feature.lead.verdict][0] if shared else voice.which(panel.effect.output)
             ax.text(x, top - 3, label, color=GROUPS[1] if feature.lead.verdict == "hidden" else MUTED, va="bottom")
-            shares, ends = _places(voice, feature, drawn[start + at])
-            for curve in curves[start + at]:
+            shares, ends = _places(voice, feature, panel.effect)
+            for curve in panel.curves:
                 _draw_curve(ax, voice, feature, curve, x + width * shares, height(curve.values), shared)
             for end, text, side in zip((x, x + width), _fitted(ends, columns), ("left", "right"), strict=True):
                 ax.text(end, top + _CURVE + 3, text, color=MUTED, ha=side, va="top")

@@ -20,12 +20,16 @@ def relatives_text(voice: Voice, name: str) -> str:
     return listing(others) if len(others) <= _MOST_NAMED else f"{len(others)} related features"
 
 
-def family_name(voice: Voice, family: Family) -> str:
-    """Such as "temp, with atemp"."""
+def family_lines(voice: Voice, family: Family) -> list[str]:
+    """Such as "temp" and "with atemp"."""
     lead = family.features[0]
     if family.name not in family.features:
-        return printable(family.name)
-    return voice.name(lead) + f", with {relatives_text(voice, lead)}" * bool(family.features[1:])
+        return [printable(family.name)]
+    return [voice.name(lead), *[f"with {relatives_text(voice, lead)}"] * bool(family.features[1:])]
+
+
+def family_name(voice: Voice, family: Family) -> str:
+    return ", ".join(family_lines(voice, family))
 
 
 def _move(voice: Voice, feature: Feature) -> str:

@@ -68,8 +68,9 @@ class Executor(Generic[_Task, _Result]):
         while True:
             busy = Counter(crew for _, crew in running.values())
             for crew in self.crews:
-                # Two for each worker, so that none idles while the caller is busy.
-                running |= {crew.give(task): (task, crew) for task in islice(waiting, 2 * crew.size - busy[crew])}
+                # Several for each worker, so that none idles while the caller is busy.
+                room = crew.size * (2 if crew.replaces_caller else 4) - busy[crew]
+                running |= {crew.give(task): (task, crew) for task in islice(waiting, room)}
                 crew.watch()
             if meanwhile:
                 meanwhile()

@@ -1,6 +1,7 @@
 """Which features set a row's reaction, where no short rule need say so: a sum of one term for each."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -75,7 +76,7 @@ def _design(candidates: list[tuple[Column, ...]], rows: Ints | slice) -> tuple[F
     columns = {column.name: column for candidate in candidates for column in candidate}
     terms = {name: column.terms.T.take(column.codes[rows], axis=1) for name, column in columns.items()}
     blocks = [
-        terms[one[0].name] if len(one) == 1 else np.prod([terms[column.name][:1] for column in one], axis=0)
+        terms[one[0].name] if len(one) == 1 else reduce(np.multiply, (terms[column.name][:1] for column in one))
         for one in candidates
     ]
     return np.vstack(blocks).T, np.cumsum([0, *map(len, blocks)])

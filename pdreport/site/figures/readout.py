@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Sequence
+from math import isfinite
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -29,7 +30,7 @@ def record(
 ) -> None:
     """`spots` are the marks' x and y. `at` says what each is of, as the data has it and in words."""
     for x, y, (key, words), value in zip(*map(np.ravel, spots), at, np.ravel(values).tolist(), strict=True):
-        if np.isfinite([x, y, value]).all():
+        if all(map(isfinite, (x, y, value))):
             _MARKS.setdefault(ax, []).append((x, y, series, key, words, value, show(value)))
 
 

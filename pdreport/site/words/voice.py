@@ -1,8 +1,9 @@
 """What one report calls its features, values and outputs."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from math import floor, log10
 from typing import NamedTuple
 
@@ -93,9 +94,13 @@ class Voice:
         if feature and feature.kind not in NUMBER_LINE and value is not None:
             return printable(plain_value(key))
         whole = feature is not None and feature.kind == "integer"
-        digits = 15 if exact or whole else digits_to_tell_apart(feature.grid if feature else [])
-        text = printable(plain_value(value, digits))
+        text = printable(plain_value(value, 15 if exact or whole else self._digits(column)))
         return _with_unit(text, label.unit) if unit and isinstance(value, int | float) else text
+
+    @cached_property
+    def _digits(self) -> Callable[[str], int]:
+        features = self.report.by_name
+        return cache(lambda column: digits_to_tell_apart(features[column].grid if column in features else []))
 
     def on_line(self, feature: Feature) -> bool:
         """Whether a feature is drawn along a number line. Numbers that all have names in the config are levels."""

@@ -96,7 +96,8 @@ class _Trial:
         return np.flatnonzero(self.study.table_weights)
 
     def _curves(self, rows: Ints) -> Floats:
-        (ice,) = self.engine.curves(self.study.problem.X.take(rows).reset_index(drop=True), [Sweep(self._values)])
+        X = self.study.problem.X.take(rows).reset_index(drop=True)
+        (ice,) = self.engine.curves(X, [Sweep(self._values)], of_rows=len(self._rows))
         if isinstance(ice, Failure):
             raise InputError(
                 f"The expectation for {self._axis.name!r} cannot be tried. {ice.reason} {ice.detail} "

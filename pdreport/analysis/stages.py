@@ -86,7 +86,7 @@ class Analysis:
         index = problem.predictor.outputs.index(effect.output)
         changes = np.full(len(problem.X), np.nan)
         for part, X in chunks(problem.X):
-            (ice,) = self.engine.curves(X, [sweep])
+            (ice,) = self.engine.curves(X, [sweep], of_rows=len(problem.X))
             if not isinstance(ice, Failure):
                 changes[part] = ice[index, :, 1] - ice[index, :, 0]
         return changes

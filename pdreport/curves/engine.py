@@ -106,13 +106,14 @@ class Engine:
         return (" and ".join(self._used) or CALLED) + (" on a Dask cluster" if self._scheduler else "")
 
     def curves(
-        self, X: pd.DataFrame, sweeps: Sequence[Sweep], advance: Advance = lambda _: None
+        self, X: pd.DataFrame, sweeps: Sequence[Sweep], advance: Advance = lambda _: None, of_rows: int = 0
     ) -> Iterator[Floats | Failure]:
         """For each sweep in turn, float64 (outputs, rows, points). Neighbouring results share memory.
 
-        `advance` is told of each further part of a sweep that is done, in the calling thread.
+        `advance` is told of each further part of a sweep that is done, in the calling thread. A caller that asks
+        about a table in parts says `of_rows` how many it has, so that the method suits the whole job.
         """
-        predictions = len(X) * sum(sweep.points for sweep in sweeps)
+        predictions = max(len(X), of_rows) * sum(sweep.points for sweep in sweeps)
         start = points = 0
         for stop, sweep in enumerate(sweeps, 1):
             points += sweep.points
@@ -149,7 +150,7 @@ class Engine:
         self, X: pd.DataFrame, sweeps: Sequence[Sweep], predictions: int, advance: Advance
     ) -> list[Floats | Failure]:
         results: dict[int, Floats | Failure] = {}
-        reported = 0.0
+        reported, batches = 0.0, predictions / (len(X) * sum(sweep.points for sweep in sweeps) or 1)
 
         def report(count: int, share: float) -> None:
             """Work that is done again by another method is reported only once."""
@@ -165,7 +166,7 @@ class Engine:
                     continue
                 if not method.row_wise:
                     self._vet()
-                solve = self._by_calling if build is by_calling else self._by_shortcut
+                solve = self._by_calling if build is by_calling else partial(self._by_shortcut, batches)
                 found = solve(method, X, [sweeps[at] for at in waiting], report)
                 results |= {waiting[at]: curves for at, curves in found.items()}
                 if found:
@@ -180,10 +181,10 @@ class Engine:
         method = self._methods[build]
         return None if method and _calling_is_quicker(method, predictions, LOAD_SECONDS) else method
 
-    def _for_walking(self, method: Method, works: list[Work]) -> list[Work] | None:
-        """Marked as compiled if that repays, which changes no result. None if calling the model is quicker."""
-        if not self._interactive and (own := method.uncompiled_seconds(works)):
-            predictions = works[0].rows.shape[0] * sum(map(len, works[0].patches))
+    def _for_walking(self, method: Method, works: list[Work], batches: float) -> list[Work] | None:
+        """Marked as compiled if so many batches repay that, which changes no result. None if calling is quicker."""
+        if not self._interactive and (own := batches * method.uncompiled_seconds(works)):
+            predictions = int(batches * works[0].rows.shape[0] * sum(map(len, works[0].patches)))
             if _calling_is_quicker(method, predictions, min(own, COMPILE_SECONDS)):
                 return None
             self.compiled |= own >= COMPILE_SECONDS
@@ -212,7 +213,7 @@ class Engine:
         )
 
     def _by_shortcut(
-        self, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
+        self, batches: float, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
     ) -> dict[int, Floats | Failure]:
         """The results of the sweeps that it can do. Raises if they are not the model's own."""
         table, patches = lay_out(X, sweeps)
@@ -222,7 +223,7 @@ class Engine:
         if not possible:
             return {}
         patches = [*(patches[at] for at in possible), UNCHANGED]
-        if not (works := self._for_walking(method, method.load(table, len(X), patches))):
+        if not (works := self._for_walking(method, method.load(table, len(X), patches), batches)):
             return {}
 
         @cache

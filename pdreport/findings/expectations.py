@@ -13,19 +13,17 @@ from pdreport.report.measures import Breakers
 
 def worst_stretches(rule: str, ice: Floats) -> tuple[Floats, Ints, Ints]:
     """For (rows, points) curves: each one's largest move against the rule, and the points that it is from and to."""
-    rows, at = np.arange(len(ice)), np.arange(ice.shape[1])
     if rule == "no-effect":
         ends = np.sort([ice.argmax(axis=1), ice.argmin(axis=1)], axis=0)
         return np.ptp(ice, axis=1), ends[0], ends[1]
-    line = ice * (1 if rule == "never-falls" else -1)
-    peaks = np.maximum.accumulate(line, axis=1)
-    bottom = (peaks - line).argmax(axis=1)
-    worst = (peaks - line)[rows, bottom]
-    # The last point at the peak and the first at the bottom, so that a level stretch is not counted in.
-    slack = 1e-9 * worst[:, None]
-    start = (((line >= peaks[rows, bottom][:, None] - slack) & (at <= bottom[:, None])) * at).max(axis=1)
-    end = ((line <= line[rows, bottom][:, None] + slack) & (at >= start[:, None])).argmax(axis=1)
-    return worst, start, end
+    # Point by point, which is several times quicker than `accumulate`.
+    drops, peak = np.multiply(ice.T, 1.0 if rule == "never-falls" else -1.0, order="C"), np.full(len(ice), -np.inf)
+    for heights in drops:
+        np.subtract(np.maximum(peak, heights, out=peak), heights, out=heights)
+    worst, at = drops.max(axis=0), np.arange(len(drops), dtype=np.int32)[:, None]
+    # The first point at the bottom and the last at the peak, so that a level stretch is not counted in.
+    end = (drops >= (1 - 1e-9) * worst).argmax(axis=0)
+    return worst, (((drops <= 1e-9 * worst) & (at <= end)) * at).max(axis=0), end
 
 
 def breaker_groups(broken: Bools, weights: Floats, splitters: list[Column]) -> list[Breakers]:

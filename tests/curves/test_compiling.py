@@ -73,6 +73,15 @@ def test_a_job_is_called_walked_or_compiled_as_repays_best(leaves, rows, points,
     assert (engine.name, engine.compiled) == (name, compiled)
 
 
+@pytest.mark.parametrize(("of_rows", "compiled"), [(2000, False), (500_000, True)])
+def test_a_job_that_comes_in_parts_is_compiled_if_the_whole_repays_it(of_rows, compiled):
+    X, y = numeric_table(2000)
+    model = RandomForestRegressor(max_leaf_nodes=8, random_state=0).fit(X[:100], y[:100])
+    with Engine(predictor_for(model, X), cores=1) as engine:
+        list(engine.curves(X, [sweep(X, **{column: np.linspace(-2, 2, 40)}) for column in X], of_rows=of_rows))
+    assert (engine.name, engine.compiled) == (TREE_WALK, compiled)
+
+
 @pytest.mark.parametrize(("rows", "name"), [(100, STACKED), (2000, TREE_WALK)])
 def test_an_interactive_caller_compiles_whatever_repays_reading_the_trees(rows, name):
     X, y = numeric_table(rows)

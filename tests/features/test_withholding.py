@@ -30,7 +30,7 @@ def wards(kind):
     return practical_pipeline(RandomForestRegressor(5, random_state=0)).fit(X, y), X.assign(y=y), "ward"
 
 
-@pytest.mark.parametrize(("seed", "kind"), enumerate(["text", "dummies", "target"]))
+@pytest.mark.parametrize(("seed", "kind"), [*enumerate(["text", "dummies", "target"])])
 def test_no_sequence_of_commands_publishes_a_withheld_value(tmp_path, seed, kind):
     (model, X, name), rng = wards(kind), np.random.default_rng(seed)
     config, out, public = tmp_path / "c.toml", tmp_path / "public/r", tmp_path / "public"

@@ -41,9 +41,8 @@ BATCH_CELLS = 20_000_000
 TINY_JOB = 2000
 """For fewer predictions than this, reading a model costs more than calling it."""
 
-COMPILE_SECONDS = 1.0
-LOAD_SECONDS = 0.1
-"""How long a job must take otherwise for the tree walk to repay compiling, and to repay reading the trees."""
+COMPILE_SECONDS, LOAD_SECONDS, CHECK_SECONDS = 1.0, 0.1, 0.01
+"""How long a job must take otherwise for the tree walk to repay compiling, loading Numba, and its own check."""
 
 WORKERS_PAY_AFTER = 3.0
 """Seconds of work that must remain for new interpreters to be worth their start."""
@@ -178,8 +177,8 @@ class Engine:
         """Only the model and the sizes of its jobs decide, never a timing or a cache, so that a run repeats."""
         if build not in self._methods:
             self._methods[build] = build(self._predictor, width)
-        method = self._methods[build]
-        return None if method and _calling_is_quicker(method, predictions, LOAD_SECONDS) else method
+        method, start = self._methods[build], LOAD_SECONDS if self._interactive else CHECK_SECONDS
+        return None if method and _calling_is_quicker(method, predictions, start) else method
 
     def _for_walking(self, method: Method, works: list[Work], batches: float) -> list[Work] | None:
         """Marked as compiled if so many batches repay that, which changes no result. None if calling is quicker."""
@@ -289,7 +288,7 @@ class Engine:
 
 def _calling_is_quicker(method: Method, predictions: int, than: float) -> bool:
     if quicker := (seconds := method.calling_seconds(predictions)) < than:
-        _log.info("No %s: calling the model should take only %.2f s.", method.name, seconds)
+        _log.info("No %s: calling the model should take only %.3f s.", method.name, seconds)
     return quicker
 
 

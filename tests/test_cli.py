@@ -90,10 +90,17 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(command, tmp_path, 
     assert set(tmp_path.iterdir()) == before
 
 
+@pytest.fixture
+def inputs(save):
+    """A function in place of a fitted model, whose library would take longer to import than the build takes."""
+    return f"{save('def predict(X): return X.x0 * (X.x1 > 0) - X.x0 / 2', 'own.py')}:predict", save(
+        uniform_table(200, 2)
+    )
+
+
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM", "SIGKILL"])
-def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, how):
-    inputs = saved_inputs(tmp_path)
+def test_a_stopped_build_leaves_the_old_report_and_no_worker(tmp_path, inputs, how):
     pdreport.build(*inputs, tmp_path / "r", title="Previous", grid=4, jobs=1)
     line = [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]
     listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), "start_new_session": True}
@@ -138,8 +145,7 @@ def test_every_option_is_on_the_command():
 
 
 @pytest.mark.parametrize("when", ["starting", "writing"])
-def test_a_build_that_loses_its_worker_finishes_the_same_report(tmp_path, when):
-    inputs = saved_inputs(tmp_path)
+def test_a_build_that_loses_its_worker_finishes_the_same_report(tmp_path, inputs, when):
     pdreport.build(*inputs, tmp_path / "alone", jobs=1)
     with psutil.Popen(
         [sys.executable, "-m", "pdreport", "build", *inputs, "-o", tmp_path / "r", "--jobs", "2"]

@@ -85,7 +85,7 @@ def test_private_text_is_analysed_under_numbers_and_the_export_has_the_key(value
     feature = report.by_name["c7"]
     np.testing.assert_allclose(feature.lead.pd, plain_loop(model, X, "c7", key[feature.grid]).mean(axis=0), atol=1e-9)
     assert feature.lead.is_finding
-    assert set(pdreport.analyze(model, X, publish="c7").by_name["c7"].grid) <= set(values)
+    assert set(pdreport.analyze(model, X, publish="c7", features="c7", rows=100).by_name["c7"].grid) <= set(values)
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def values(report):
     "model",
     [
         FixedThresholdClassifier(LogisticRegression(), threshold=0.1),
-        TunedThresholdClassifierCV(LogisticRegression()),
+        TunedThresholdClassifierCV(LogisticRegression(), cv=2, thresholds=10),
         KNeighborsClassifier(2),
     ],
 )

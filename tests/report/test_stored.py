@@ -63,14 +63,17 @@ def test_a_newer_or_damaged_report_is_refused(tmp_path, text, message):
 
 
 STORED = Path(__file__).parent.parent / "stored" / "report-v1.json"
+TEXT = STORED.read_bytes()
 EFFECT = ("features", 1, "effects", 0)
 
 
 def edited(folder, place, change):
-    stored = holder = json.loads(STORED.read_bytes())
+    stored = holder = json.loads(TEXT)
     for key in place[:-1]:
         holder = holder[key]
     holder[place[-1]] = change(holder[place[-1]])
+    # Some file systems wait for the disk when a file is written over.
+    (folder / "report.json").unlink(missing_ok=True)
     (folder / "report.json").write_text(json.dumps(stored))
     return folder / "report.json"
 
@@ -117,7 +120,7 @@ CHANGES = [*(lambda _, value=value: value for value in (None, "x", -1, 10**400, 
 def test_any_edit_is_refused_or_can_be_shown(tmp_path):
     """Pages are written for a seeded part of the edits that are let through, and figures for a few of those."""
     rng, refused = np.random.default_rng(0), []
-    for place, change in product(places(json.loads(STORED.read_bytes())), CHANGES):
+    for place, change in product(places(json.loads(TEXT)), CHANGES):
         try:
             report = pdreport.load(edited(tmp_path, place, change))
         except pdreport.InputError:

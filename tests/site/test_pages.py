@@ -25,15 +25,19 @@ def text_of(file):
     return re.sub(r"\s+", " ", html.unescape(re.sub(r"<[^>]*>", "", file.read_text(encoding="utf-8"))))
 
 
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip))
-def test_any_text_stays_text(text):
+@pytest.fixture(scope="module")
+def converter():
     listed = yaml.safe_load((BUNDLE / "mkdocs.yml").read_bytes())["markdown_extensions"]
-    extensions = ["tables", *(name if isinstance(name, str) else next(iter(name)) for name in listed)]
+    return markdown.Markdown(extensions=["tables", *listed])
+
+
+@settings(max_examples=300)
+@given(text=st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip))
+def test_any_text_stays_text(converter, text):
     places = {"{}": ["p"], "# {}": ["h1"], "- {}": ["ul", "li"], "**[{}](a)**": ["p", "strong", "a"]}
     places["| {} |\n|---|"] = ["table", "thead", "tr", "th", "tbody", "tr", "td"]
     for place, tags in places.items():
-        page = markdown.markdown(place.format(inert(text)), extensions=extensions)
+        page = converter.reset().convert(place.format(inert(text)))
         assert re.findall(r"<(\w+)", page) == tags
         assert html.unescape(re.sub(r"<[^>]*>", "", page)).strip() == printable(text).strip()
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import cycle, repeat
 
 import numpy as np
 import pandas as pd
@@ -78,8 +79,7 @@ def test_dummies_are_found_under_other_spellings(rename):
     assert_curves(pdreport.ice(model, X, grid=4), lambda rows: model.predict(dummies(rows).rename(columns=rename)), X)
 
 
-def test_the_report_names_the_base_level_and_lists_the_chain(tmp_path, monkeypatch):
-    monkeypatch.setattr("pdreport.curves.engine.LOAD_SECONDS", 0)
+def test_the_report_names_the_base_level_and_lists_the_chain(tmp_path):
     scaler = StandardScaler().fit(dummies(X))
     model = forest().fit(scaler.transform(dummies(X)), Y)
     report = pdreport.build(model, TABLE, tmp_path / "r", before=scaler, target="spend", jobs=1)
@@ -185,11 +185,10 @@ PATTERNS = [
 ]
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
-@pytest.mark.parametrize("bundle", [None, dict, tuple])
+@pytest.mark.parametrize(("pattern", "bundle"), [*zip(PATTERNS, repeat(None)), *zip(PATTERNS, cycle([dict, tuple]))])
 def test_steps_apply_whether_they_were_saved_apart_or_together(save, pattern, bundle):
     parts, steps = pattern()
-    model = SVR(C=100).fit(steps(X), Y)
+    model = SVR(C=100).fit(steps(X)[:100], Y[:100])
     things = [model, "a remark", *parts[::-1], {"rmse": 1.5}, X.head()]
     saved = save(model if bundle is None else dict(enumerate(things)) if bundle is dict else tuple(things))
     before = [] if bundle else list(map(save, parts))

@@ -17,7 +17,8 @@ from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.walk import TreeWalk
 from pdreport.links import every_class
 from pdreport.models.chain.trace import Strands, follow, input_strands, mixed
-from pdreport.models.libraries.base import require
+from pdreport.models.libraries import library_of
+from pdreport.models.libraries.base import require, stock_class
 from pdreport.models.libraries.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
 from pdreport.models.libraries.threads import is_thread_safe
 from pdreport.models.libraries.wrappers import Join, peel, unwrap
@@ -98,11 +99,13 @@ def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
         if traced is None or (done and _most_inputs(traced) > _most_inputs(strands)):
             break
         strands, done = traced, done + 1
-    require(done, "it has no first step that keeps columns apart")
     later, select = steps[done:], replace(predictor, model=None, steps=()).select
+    library = library_of(estimator)
+    quicker = library.quicker_input(estimator) if stock_class(estimator, library.name) and not later else None
+    require(done or quicker, "it has no first step that keeps columns apart")
     return Method(
         f"{CALLED} after one preprocessing",
-        [_branch(predictor, steps[:done], strands)],
+        [_branch(predictor, steps[:done], strands, quicker)],
         partial(_call, lambda table: select(getattr(estimator, method)(through(later, table)))),
         all(map(is_thread_safe, [estimator, *later])),
     )
@@ -157,9 +160,13 @@ def _most_inputs(strands: Strands) -> int:
 
 
 def _branch(
-    predictor: Predictor, steps: Sequence[Any], strands: Strands, last: Callable[[Matrix], Matrix] = lambda table: table
+    predictor: Predictor, steps: Sequence[Any], strands: Strands, last: Callable[[Matrix], Matrix] | None
 ) -> Branch:
-    return Branch(lambda table: last(through(steps, predictor.to_model(table))), strands)
+    def encode(table: pd.DataFrame) -> Matrix:
+        encoded = through(steps, predictor.to_model(table))
+        return last(encoded) if last else encoded
+
+    return Branch(encode, strands)
 
 
 def _call(predict: Callable[[Matrix], Floats], works: Sequence[Work]) -> Floats:

@@ -6,6 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from tests.curves.oracle import (
+    PATCHED,
     STACKED,
     TREE_WALK,
     assert_matches,
@@ -168,12 +169,14 @@ def test_catboost_categories(settings):
     assert_matches(predictor_for(model, X), X, sweeps_for(X), TREE_WALK)
 
 
-def test_catboost_is_called_for_columns_that_a_split_combines():
+@pytest.mark.parametrize("levels", [object, "category", int])
+def test_catboost_is_called_for_columns_that_a_split_combines(levels):
     X, y = mixed_table(levels=object)
     X["apart"] = 1.0
+    X["city"] = pd.factorize(X.city)[0] if levels is int else X.city.astype(levels)
     settings = {"cat_features": ["city", "plan"], "max_ctr_complexity": 3, "one_hot_max_size": 1}
     model = fitted(catboost_model("real", iterations=40, **settings), X, y)
-    assert_matches(predictor_for(model, X), X, sweeps_for(X), f"{TREE_WALK} and {STACKED}")
+    assert_matches(predictor_for(model, X), X, sweeps_for(X), f"{TREE_WALK} and {PATCHED}")
 
 
 @pytest.mark.parametrize(("make", "tolerance"), [(lightgbm_model, 1e-11), (xgboost_model, SINGLE)])

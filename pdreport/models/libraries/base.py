@@ -174,6 +174,10 @@ class Library:
         """What that method of the estimator computes. The result is always checked against the method itself."""
         raise Unreadable(f"{self.display_name(model)} has no reader")
 
+    def quicker_input(self, model: Any) -> Callable[[Any], Any] | None:
+        """A change to single columns of its table, after which the estimator gives the same answers sooner."""
+        return None
+
     def display_name(self, model: Any) -> str:
         return str(
             model.__name__.replace("<lambda>", "a function") if inspect.isroutine(model) else type(model).__name__

@@ -1,7 +1,7 @@
 """CatBoost's estimators, and its binary and JSON files."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -145,8 +145,16 @@ class CatBoost(Library):
         require(not model.get_text_feature_indices() + model.get_embedding_feature_indices(), "it reads text")
         return read_forest(model, link)
 
+    def quicker_input(self, model: Any) -> Callable[[Any], Any] | None:
+        return partial(_as_categories, places) if (places := model.get_cat_feature_indices()) else None
+
     def parameters(self, model: Any) -> dict[str, Any]:
         return dict(model.get_params())
+
+
+def _as_categories(places: list[int], table: Any) -> Any:
+    """CatBoost hashes every cell of a column of text, but only the levels of a categorical one."""
+    return table.astype(dict.fromkeys(table.columns[places], "category")) if isinstance(table, pd.DataFrame) else table
 
 
 def _loss(model: Any) -> str:

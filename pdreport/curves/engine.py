@@ -180,15 +180,14 @@ class Engine:
         method, start = self._methods[build], LOAD_SECONDS if self._interactive else CHECK_SECONDS
         return None if method and _calling_is_quicker(method, predictions, start) else method
 
-    def _for_walking(self, method: Method, works: list[Work], batches: float) -> list[Work] | None:
-        """Marked as compiled if so many batches repay that, which changes no result. None if calling is quicker."""
-        if not self._interactive and (own := batches * method.uncompiled_seconds(works)):
-            predictions = int(batches * works[0].rows.shape[0] * sum(map(len, works[0].patches)))
-            if _calling_is_quicker(method, predictions, min(own, COMPILE_SECONDS)):
-                return None
+    def _gets_ready(self, method: Method, rows: int, patches: Sequence[Patch]) -> bool:
+        """Unless calling the model is quicker. A walk is compiled if that repays, which changes no result."""
+        if not self._interactive and (own := method.uncompiled_seconds(rows, patches)):
+            if _calling_is_quicker(method, rows * sum(map(len, patches)), min(own, COMPILE_SECONDS)):
+                return False
             self.compiled |= own >= COMPILE_SECONDS
             self._compiling()
-        return [replace(work, compiled=self.compiled) for work in works]
+        return True
 
     @contextmanager
     def _dropping(self, build: Callable[[Predictor, int], Method]) -> Iterator[None]:
@@ -222,8 +221,9 @@ class Engine:
         if not possible:
             return {}
         patches = [*(patches[at] for at in possible), UNCHANGED]
-        if not (works := self._for_walking(method, method.load(table, len(X), patches), batches)):
+        if not self._gets_ready(method, round(batches * len(X)), patches):
             return {}
+        works = [replace(work, compiled=self.compiled) for work in method.load(table, len(X), patches)]
 
         @cache
         def asked() -> list[Spots | Failure]:

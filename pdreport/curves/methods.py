@@ -63,8 +63,11 @@ class Method:
         """What the model itself would take, where this method must repay its start."""
         return predictions * sum(scorer.predict_seconds for scorer in self.scorers) if self.scorers else math.inf
 
-    def uncompiled_seconds(self, works: Sequence[Work]) -> float:
-        return sum(scorer.uncompiled_seconds(work) for scorer, work in zip(self.scorers, works, strict=False))
+    def uncompiled_seconds(self, rows: int, patches: Sequence[Patch]) -> float:
+        return sum(
+            scorer.uncompiled_seconds(rows, len(branch.strands), [*filter(None, move_patches(patches, branch.strands))])
+            for scorer, branch in zip(self.scorers, self.branches, strict=False)
+        )
 
     def can_sweep(self, patches: Sequence[Patch]) -> list[bool]:
         moved = [move_patches(patches, branch.strands) for branch in self.branches]

@@ -2,11 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import numpy as np
 
 from pdreport.arrays import Floats, Ints
-from pdreport.curves.patches import Work
+from pdreport.curves.patches import Patch, Work
 from pdreport.models.chain.trace import Strands
 from pdreport.models.libraries.forms import DOUBLE_PRECISION
 from pdreport.tables.frames import Matrix, numbers
@@ -23,7 +24,7 @@ class Scorer(ABC):
         """What one prediction by the model itself costs, where the shortcut is slow to start and must repay that."""
         return math.inf
 
-    def uncompiled_seconds(self, work: Work) -> float:
+    def uncompiled_seconds(self, rows: int, width: int, patches: Sequence[Patch]) -> float:
         """What the work costs without compiling, where that would make it quicker."""
         return 0
 

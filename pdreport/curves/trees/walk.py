@@ -63,18 +63,18 @@ class TreeWalk(Scorer):
     def predict_seconds(self) -> float:
         return _CALL_SECONDS + self._forest.step_seconds * float(np.log2(self._forest.sizes).sum())
 
-    def uncompiled_seconds(self, work: Work) -> float:
+    def uncompiled_seconds(self, rows: int, width: int, patches: Sequence[Patch]) -> float:
         """In each row, a block of leaves is looked up about twice for each test, and at most once for each point.
 
         Before that, each test is tried on every point that the others can tell apart.
         """
         nodes, sizes = self._forest.nodes, self._forest.sizes
-        tests = np.bincount(nodes.column[nodes.left >= 0], minlength=work.rows.shape[1])
+        tests = np.bincount(nodes.column[nodes.left >= 0], minlength=width)
         blocks = len(sizes) if self._forest.symmetric else (sizes // (2 * MASK_BITS) + 1).sum()
-        points, columns, own = np.array([(len(p), len(p.columns), tests[p.columns].sum()) for p in work.patches]).T
-        passes = len(_plan(work.patches, _LONGEST_PIECE))
+        points, columns, own = np.array([(len(p), len(p.columns), tests[p.columns].sum()) for p in patches]).T
+        passes = len(_plan(patches, _LONGEST_PIECE))
         in_a_row = np.minimum(points * blocks, 2 * columns * own).sum() + passes * tests.sum() / 2
-        lookups = in_a_row * work.rows.shape[0] * nodes.value.shape[1] + np.minimum(points, own) @ own
+        lookups = in_a_row * rows * nodes.value.shape[1] + np.minimum(points, own) @ own
         return float(_LOOKUP_SECONDS * lookups)
 
     def prepare(self, table: Matrix) -> Matrix:

@@ -93,9 +93,8 @@ def test_bad_input_exits_2_with_its_cause_and_writes_nothing(command, tmp_path, 
 @pytest.fixture
 def inputs(save):
     """A function in place of a fitted model, whose library would take longer to import than the build takes."""
-    return f"{save('def predict(X): return X.x0 * (X.x1 > 0) - X.x0 / 2', 'own.py')}:predict", save(
-        uniform_table(200, 2)
-    )
+    code = save("def predict(X): return X.x0 * (X.x1 > 0) - X.x0 / 2", "own.py")
+    return f"{code}:predict", save(uniform_table(200, 2))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals")

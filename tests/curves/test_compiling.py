@@ -37,11 +37,9 @@ def walk_in_a_read_only_install(tmp_path):
     (tmp_path / "pdreport/curves/trees/__pycache__").touch()
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
 
-    def run(script, cache):
+    def run(cache):
         settings = environment | {"XDG_CACHE_HOME": str(cache), "NUMBA_DEBUG_CACHE": "1"}
-        done = subprocess.run(
-            [sys.executable, "-c", script], cwd=tmp_path, env=settings, capture_output=True, text=True
-        )
+        done = subprocess.run([sys.executable, "-c", WALK], cwd=tmp_path, env=settings, capture_output=True, text=True)
         assert done.returncode == 0 and "No shortcut" not in done.stderr, done.stderr
         return done.stdout + done.stderr
 
@@ -49,13 +47,12 @@ def walk_in_a_read_only_install(tmp_path):
 
 
 def test_a_read_only_install_keeps_the_walk_in_the_users_cache(walk_in_a_read_only_install, tmp_path):
-    script = "from pdreport.curves.trees.ahead import _compile; _compile()"
-    assert f"data saved to '{tmp_path / 'cache'}" in walk_in_a_read_only_install(script, tmp_path / "cache")
+    assert f"data saved to '{tmp_path / 'cache'}" in walk_in_a_read_only_install(tmp_path / "cache")
 
 
 def test_with_nowhere_to_cache_it_still_runs(walk_in_a_read_only_install, tmp_path):
     (tmp_path / "file").touch()
-    assert "compiled anew" in walk_in_a_read_only_install(WALK, tmp_path / "file")
+    assert "compiled anew" in walk_in_a_read_only_install(tmp_path / "file")
 
 
 @pytest.mark.parametrize(

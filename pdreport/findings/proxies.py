@@ -36,7 +36,7 @@ def find_proxies(columns: list[Column], member: Ints) -> tuple[float | None, lis
 
     alone = {column.name: tried(partial(_rates, column, member, groups)) for column in columns}
     likely = sorted(columns, key=lambda column: -alone[column.name])[: 3 * MOST_SPLITTERS]
-    together = max(tried(partial(_forest, likely, member, groups)) if likely[1:] else 0, *alone.values())
+    together = max(tried(partial(_forest, likely, member, groups)), *alone.values())
     proxies = [Proxy(column.name, alone[column.name]) for column in likely if alone[column.name] > enough]
     return (together if together > enough else None), proxies
 

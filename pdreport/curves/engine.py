@@ -21,7 +21,7 @@ import pandas as pd
 from pdreport.arrays import Floats
 from pdreport.curves.check import Spots, ask_model, real_rows, verified
 from pdreport.curves.executor import Executor, threads
-from pdreport.curves.methods import CALLED, SHORTCUTS, Method, by_calling
+from pdreport.curves.methods import CALLED, SHORTCUTS, Method, Moved, by_calling
 from pdreport.curves.patches import UNCHANGED, Patch, Work, lay_out
 from pdreport.curves.remote import Doer, local_crews
 from pdreport.curves.tasks import Batch, Pace, Repeats, Task, do_task
@@ -149,7 +149,7 @@ class Engine:
         self, X: pd.DataFrame, sweeps: Sequence[Sweep], predictions: int, advance: Advance
     ) -> list[Floats | Failure]:
         results: dict[int, Floats | Failure] = {}
-        reported, batches = 0.0, predictions / (len(X) * sum(sweep.points for sweep in sweeps) or 1)
+        reported = 0.0
 
         def report(count: int, share: float) -> None:
             """Work that is done again by another method is reported only once."""
@@ -165,7 +165,7 @@ class Engine:
                     continue
                 if not method.row_wise:
                     self._vet()
-                solve = self._by_calling if build is by_calling else partial(self._by_shortcut, batches)
+                solve = self._by_calling if build is by_calling else partial(self._by_shortcut, predictions)
                 found = solve(method, X, [sweeps[at] for at in waiting], report)
                 results |= {waiting[at]: curves for at, curves in found.items()}
                 if found:
@@ -180,10 +180,10 @@ class Engine:
         method, start = self._methods[build], LOAD_SECONDS if self._interactive else CHECK_SECONDS
         return None if method and _calling_is_quicker(method, predictions, start) else method
 
-    def _gets_ready(self, method: Method, rows: int, patches: Sequence[Patch]) -> bool:
+    def _gets_ready(self, method: Method, rows: int, moved: Moved) -> bool:
         """Unless calling the model is quicker. A walk is compiled if that repays, which changes no result."""
-        if not self._interactive and (own := method.uncompiled_seconds(rows, patches)):
-            if _calling_is_quicker(method, rows * sum(map(len, patches)), min(own, COMPILE_SECONDS)):
+        if not self._interactive and (own := method.uncompiled_seconds(rows, moved)):
+            if _calling_is_quicker(method, rows * sum(map(len, moved[0])), min(own, COMPILE_SECONDS)):
                 return False
             self.compiled |= own >= COMPILE_SECONDS
             self._compiling()
@@ -206,24 +206,22 @@ class Engine:
         self, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
     ) -> dict[int, Floats | Failure]:
         table, patches = lay_out(X, sweeps)
-        return dict(
-            enumerate(self._run(method, X, method.load(table, len(X), patches), patches, partial(report, len(sweeps))))
-        )
+        works = method.load(table, len(X), [patches])
+        return dict(enumerate(self._run(method, X, works, patches, partial(report, len(sweeps)))))
 
     def _by_shortcut(
-        self, batches: float, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
+        self, predictions: int, method: Method, X: pd.DataFrame, sweeps: Sequence[Sweep], report: _Report
     ) -> dict[int, Floats | Failure]:
         """The results of the sweeps that it can do. Raises if they are not the model's own."""
         table, patches = lay_out(X, sweeps)
-        possible = [at for at, can in enumerate(method.can_sweep(patches)) if can]
+        patches.append(UNCHANGED)
+        (*possible, _), moved = method.move(patches)
         if mixing := len(sweeps) - len(possible):
             _log.info("No %s for %s, whose columns the model mixes with others.", method.name, counted(mixing, "sweep"))
-        if not possible:
+        if not (possible and self._gets_ready(method, predictions // sum(map(len, patches)), moved)):
             return {}
         patches = [*(patches[at] for at in possible), UNCHANGED]
-        if not self._gets_ready(method, round(batches * len(X)), patches):
-            return {}
-        works = [replace(work, compiled=self.compiled) for work in method.load(table, len(X), patches)]
+        works = [replace(work, compiled=self.compiled) for work in method.load(table, len(X), moved)]
 
         @cache
         def asked() -> list[Spots | Failure]:

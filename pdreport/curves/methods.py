@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from pdreport.curves.scorer import Scorer
 from pdreport.curves.trees.walk import TreeWalk
 from pdreport.links import every_class
 from pdreport.models.chain.trace import Strands, follow, input_strands, mixed
-from pdreport.models.libraries import library_of
-from pdreport.models.libraries.base import require, stock_class
+from pdreport.models.libraries import stock_library
+from pdreport.models.libraries.base import require
 from pdreport.models.libraries.forms import Forest, KernelMachine, Neighbours, Network, Unreadable
 from pdreport.models.libraries.threads import is_thread_safe
 from pdreport.models.libraries.wrappers import Join, peel, unwrap
@@ -26,6 +26,9 @@ from pdreport.models.predictor import Predictor, through
 from pdreport.tables.frames import Matrix
 
 CALLED = "stacked prediction"
+
+Moved: TypeAlias = Sequence[Sequence[Patch]]
+"""For each branch, the same sweeps in its own columns."""
 
 _SCORERS: dict[type, Callable[[Any], Scorer]] = {
     Forest: TreeWalk,
@@ -63,23 +66,25 @@ class Method:
         """What the model itself would take, where this method must repay its start."""
         return predictions * sum(scorer.predict_seconds for scorer in self.scorers) if self.scorers else math.inf
 
-    def uncompiled_seconds(self, rows: int, patches: Sequence[Patch]) -> float:
+    def uncompiled_seconds(self, rows: int, moved: Moved) -> float:
         return sum(
-            scorer.uncompiled_seconds(rows, len(branch.strands), [*filter(None, move_patches(patches, branch.strands))])
-            for scorer, branch in zip(self.scorers, self.branches, strict=False)
+            scorer.uncompiled_seconds(rows, len(branch.strands), patches)
+            for scorer, branch, patches in zip(self.scorers, self.branches, moved, strict=False)
         )
 
-    def can_sweep(self, patches: Sequence[Patch]) -> list[bool]:
+    def move(self, patches: Sequence[Patch]) -> tuple[list[int], Moved]:
+        """The positions of the patches that it can sweep, and those patches in each branch's columns."""
         moved = [move_patches(patches, branch.strands) for branch in self.branches]
-        return [all(patch is not None for patch in each) for each in zip(*moved, strict=True)]
+        possible = [at for at in range(len(patches)) if all(at in own for own in moved)]
+        return possible, [[own[at] for at in possible] for own in moved]
 
-    def load(self, table: pd.DataFrame, rows: int, patches: Sequence[Patch]) -> list[Work]:
+    def load(self, table: pd.DataFrame, rows: int, moved: Moved) -> list[Work]:
         """Preprocess the rows and the grid below them, once for all sweeps."""
         works = []
-        for branch in self.branches:
+        for branch, patches in zip(self.branches, moved, strict=True):
             encoded = branch.encode(table)
             require(encoded.shape == (len(table), len(branch.strands)), "its preprocessing gives another shape")
-            works.append(Work.split(encoded, rows, filter(None, move_patches(patches, branch.strands))))
+            works.append(Work.split(encoded, rows, patches))
         return works
 
 
@@ -103,8 +108,7 @@ def by_preprocessing_once(predictor: Predictor, width: int) -> Method:
             break
         strands, done = traced, done + 1
     later, select = steps[done:], replace(predictor, model=None, steps=()).select
-    library = library_of(estimator)
-    quicker = library.quicker_input(estimator) if stock_class(estimator, library.name) and not later else None
+    quicker = None if later else stock_library(estimator).quicker_input(estimator)
     require(done or quicker, "it has no first step that keeps columns apart")
     return Method(
         f"{CALLED} after one preprocessing",

@@ -132,18 +132,18 @@ def _overwrite(table: Matrix, rows: Ints, changes: Iterable[Edit]) -> Matrix:
     return frame_from(columns, table.columns)
 
 
-def move_patches(patches: Sequence[Patch], strands: Strands) -> list[Patch | None]:
-    """Each patch in a step's output columns, or None if one of those also depends on a column outside it."""
+def move_patches(patches: Sequence[Patch], strands: Strands) -> dict[int, Patch]:
+    """By position, each patch in a step's output columns, unless one of those also depends on a column outside it."""
     reached = defaultdict(list)
     for column, strand in enumerate(strands):
         for source in strand.inputs:
             reached[source].append(column)
-    moved: list[Patch | None] = []
-    for patch in patches:
+    moved = {}
+    for at, patch in enumerate(patches):
         swept = set(patch.columns.tolist())
         columns = sorted({column for source in swept for column in reached[source]})
-        separable = all(strands[column].inputs <= swept for column in columns)
-        moved.append(Patch(np.array(columns, dtype=int), patch.start, patch.stop) if separable else None)
+        if all(strands[column].inputs <= swept for column in columns):
+            moved[at] = Patch(np.array(columns, dtype=int), patch.start, patch.stop)
     return moved
 
 

@@ -80,7 +80,7 @@ def test_a_model_that_answers_otherwise_after_the_journey_is_refused(monkeypatch
     monkeypatch.setenv("PDREPORT_TEST_SLOPE", "1")
     method = by_calling(predictor_for(lambda rows: rows.b * float(os.getenv("PDREPORT_TEST_SLOPE")), X), 4)
     table, patches = lay_out(X, sweeps_for(X))
-    packed = pack(partial(do_task, method.compute, {}), method.load(table, len(X), patches))
+    packed = pack(partial(do_task, method.compute, {}), method.load(table, len(X), [patches]))
     assert callable(unpack(packed))
     monkeypatch.setenv("PDREPORT_TEST_SLOPE", "2")
     with pytest.raises(ValueError, match="other predictions"):

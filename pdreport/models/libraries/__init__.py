@@ -21,6 +21,11 @@ def library_of(model: Any) -> Library:
     return next((library for library in LIBRARIES if library.owns(model)), Library())
 
 
+def stock_library(model: Any) -> Library:
+    """Like `library_of`, but a subclass that may predict in its own way gets the defaults, which take no shortcut."""
+    return next((library for library in LIBRARIES if stock_class(model, library.name)), Library())
+
+
 def is_library_file(head: bytes) -> bool:
     """Whether a file that starts with these bytes is in some library's own format."""
     return any(library.opens(head) for library in LIBRARIES)
@@ -36,8 +41,7 @@ class Forms:
     def of(self, model: Any, method: str) -> Form:
         """What an estimator's method computes. Raises `Unreadable`."""
         if (key := (id(model), method)) not in self._read:
-            library = next((library for library in LIBRARIES if stock_class(model, library.name)), None)
-            if library is None:
+            if (library := stock_library(model)).name is None:
                 raise Unreadable(f"{type(model).__name__} is not a class of a known library, or overrides one")
             self._read[key] = model, library.read(model, method)
         return self._read[key][1]

@@ -27,25 +27,29 @@ def without_spikes(curves: Floats) -> Floats:
 
 def shape_of(x: Floats, curve: Floats, mass: Floats) -> Shape:
     """All three arrays are (points,)."""
-    steady, legs, span = _steady(curve), _course(x, curve, mass), np.ptp(curve)
+    steady, span = _steady(curve), np.ptp(curve)
     shape = Shape(int(curve.argmin()), int(curve.argmax()))
     spikes, dips = (np.flatnonzero(way * (curve - steady) > HALF * span).tolist() for way in (1, -1))
-    if sum(leg.way != "level" for leg in legs) > _MOST_TURNS or len(spikes + dips) > MOST_NAMED:
+    zigzag = any(abs(spike - dip) == 1 for spike in spikes for dip in dips)
+    if zigzag or len(turns_of(curve)) > _MOST_TURNS or len(spikes + dips) > MOST_NAMED:
         return shape
     # A jump is far steeper than its neighbours and the whole, and is no side of a spike.
     steps = np.minimum(np.abs(np.diff(curve)), np.abs(np.diff(steady)))
     slopes = np.pad(steps / np.diff(x).clip(1e-300), 1)
     steep = MINOR * slopes[1:-1] > np.maximum(slopes[:-2], slopes[2:]).clip(span / np.ptp(x))
     jumps = np.flatnonzero(steep & (steps > MINOR * span) & (len(x) > _FEW_POINTS)).tolist()
+    legs = _course(x, curve, mass)
     return replace(shape, legs=legs, spikes=spikes, dips=dips, jumps=jumps if len(jumps) <= MOST_NAMED else [])
 
 
 def _steady(curve: Floats) -> Floats:
-    """On a short grid every value stands for itself, unless it is most of the curve's range."""
-    if len(curve) > FEW_VALUES or len(curve) <= _FEW_POINTS:
-        return without_spikes(curve)
-    middle = np.r_[curve[0], np.median([curve[:-2], curve[1:-1], curve[2:]], axis=0), curve[-1]]
-    return np.where(np.abs(curve - middle) > HALF * np.ptp(curve), middle, curve)
+    """Without the spikes that are most of its range, which are named. Any other point is moved only slightly, and
+    only on a long grid, so that the words stay true of the curve that is drawn."""
+    middle, span = without_spikes(curve), np.ptp(curve)
+    slack = SLIGHT * span * (len(curve) > FEW_VALUES)
+    if _FEW_POINTS < len(curve) <= FEW_VALUES:
+        middle = np.r_[curve[0], np.median([curve[:-2], curve[1:-1], curve[2:]], axis=0), curve[-1]]
+    return np.where(np.abs(curve - middle) > HALF * span, middle, middle.clip(curve - slack, curve + slack))
 
 
 def turns_of(curve: Floats) -> list[Leg]:
@@ -76,17 +80,14 @@ def _course(x: Floats, curve: Floats, mass: Floats) -> list[Leg]:
         return (first, end) if wide and end - first > 1 and mass[first : end + 1].sum() > SLIGHT else None
 
     legs = [Leg("level", start[1])] if turns and (start := level(0)) else []
-    for leg in turns:
-        end = last if leg is turns[-1] else leg.end
-        flat = level(end)
-        if flat:
+    # Steadying blunts a turn, so its tip is taken from the curve itself.
+    drawn = np.where(np.abs(curve - y) > HALF * np.ptp(curve), np.nan, curve)
+    for leg, after in zip(turns, [*turns[1:], None], strict=False):
+        if flat := level(leg.end if after else last):
             legs += [Leg(leg.way, flat[0]), Leg("level", flat[1])]
+        elif after:
+            first, find = legs[-1].end if legs else 0, np.nanargmax if leg.way == "rises" else np.nanargmin
+            legs.append(Leg(leg.way, first + int(find(drawn[first : after.end]))))
         else:
-            legs.append(Leg(leg.way, end if end == last else _tip(curve, y, leg)))
+            legs.append(Leg(leg.way, last))
     return legs
-
-
-def _tip(curve: Floats, steady: Floats, leg: Leg) -> int:
-    """Steadying blunts a turn, so its tip is taken from the curve itself."""
-    near = np.flatnonzero((steady == steady[leg.end]) & (np.abs(np.arange(len(curve)) - leg.end) < 3))
-    return int(near[(curve[near] * (1 if leg.way == "rises" else -1)).argmax()])

@@ -70,6 +70,27 @@ def _claims(voice, feature, effect, every, slot, rows):
         told = effect.together if " with it, " in effect.sentence else ice.mean(axis=0)
         curve = np.array(told) * (1 if turn[1] == "peak" else -1)
         yield "turn", curve[:at].min() < curve[at] > curve[at + 1 :].min()
+    if effect.reading.shape.legs:
+        yield "course", follows(effect.reading.shape, ice.mean(axis=0), feature.line)
+
+
+def follows(shape, curve, line):
+    """Apart from named spikes, no leg goes back by half of the range, a level one keeps within a third, and a peak
+    is the highest point of the legs beside it."""
+    ends, span = [line[0], *(leg.end for leg in shape.legs)], np.ptp(curve[line])
+
+    def between(first, last):
+        return curve[[at for at in line if first <= at <= last and at not in shape.spikes + shape.dips]]
+
+    for at, leg in enumerate(shape.legs):
+        sign = -1 if leg.way == "falls" else 1
+        own = sign * between(ends[at], leg.end)
+        back = 1.5 * np.ptp(own) if leg.way == "level" else (np.maximum.accumulate(own) - own).max(initial=0)
+        turns = {"rises", "falls"} == {one.way for one in shape.legs[at : at + 2]}
+        tip = not turns or (sign * between(ends[at], ends[at + 2])).max() <= sign * curve[leg.end] + 1e-6 * span
+        if ends[at] >= leg.end or back > span / 2 or not tip:
+            return False
+    return True
 
 
 def _departures(ice, mass):

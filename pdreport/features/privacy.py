@@ -18,7 +18,7 @@ FREE_TEXT = "It looks like free text"
 RARE = "Too few rows share its levels"
 _CONTACT = "It looks like addresses, paths, or phone or account numbers"
 _PEOPLES_NAMES = "It looks like people's names"
-_MANY = f"It is text with more than {MOST_LEVELS} levels"
+MANY_LEVELS = f"It is text with more than {MOST_LEVELS} levels"
 _ASKED = "The model's owners asked for that"
 
 CATEGORIES = "The model takes long numbers or exact dates as categories"
@@ -83,7 +83,7 @@ class Privacy:
             whole = axis.points[np.isfinite(axis.points) & (axis.kind == "integer")]
             return _SERIAL if axis.lattice and max(map(digits, whole), default=0) > _MOST_DIGITS else None
         many = axis.level_count > MOST_LEVELS and any(isinstance(level, str) for level in axis.grid)
-        return self.of_levels(names, axis.grid) or (_MANY if many else None)
+        return self.of_levels(names, axis.grid) or (MANY_LEVELS if many else None)
 
     def of_levels(self, names: Collection[str], levels: Sequence[Value]) -> str | None:
         """The same for the levels of a column that goes by those names."""

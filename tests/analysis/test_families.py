@@ -147,3 +147,13 @@ def test_a_leak_is_asked_about_and_is_an_alarm_only_if_it_predicts_alone(save, t
         assert "known at the time" in pdreport.render(report, tmp_path / "out").read_text(encoding="utf-8")
         page = pdreport.render(tmp_path / "out", config=save("[columns.a]\nknown = true", "c.toml"))
         assert "known at the time" not in page.read_text(encoding="utf-8") and not pdreport.load(page.parent).alarms
+
+
+def test_a_member_whose_groups_differ_only_where_no_row_lies_says_so():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.uniform(-1, 1, 2000), "c": rng.uniform(-1, 1, 2000)})
+    X["b"] = X.a + rng.uniform(-0.15, 0.15, 2000)
+    report = pdreport.analyze(lambda t: (t.a + t.c + 3 * ((t.a > 0.3) & (t.b < -0.3))).to_numpy(), X)
+    effect = report.by_name["a"].lead
+    assert effect.together and effect.only_extrapolated and "data does not hold" in effect.sentence
+    assert "data does not hold" not in pdreport.analyze(lambda t: (t.a + t.c).to_numpy(), X).by_name["a"].lead.sentence

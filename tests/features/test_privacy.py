@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression
 
 import pdreport
+from pdreport.terminal import show_report
 from tests.support import effect_of, plain_loop, uniform_table
 
 
@@ -122,6 +123,17 @@ def test_a_persons_name_or_number_is_private_however_few_there_are(name, values,
     X = uniform_table(300, 1).assign(**{name: np.resize(values, 300)})
     feature = pdreport.analyze(lambda t: (t.x0 * (t[name] == values[0])).to_numpy(), X).by_name[name]
     assert set(feature.grid).isdisjoint(values) == private
+
+
+@pytest.mark.parametrize(
+    ("options", "hinted"), [({}, True), ({"publish": "land"}, False), ({"withhold": "land"}, False)]
+)
+def test_the_command_says_how_to_name_levels_that_are_numbered_only_for_being_many(options, hinted, capsys, tmp_path):
+    X = uniform_table(700, 1).assign(land=np.resize([f"land {number}" for number in range(70)], 700))
+    report = pdreport.analyze(lambda t: t.x0.to_numpy(), X, **options)
+    show_report(report, tmp_path)
+    assert ("levels of land are numbered" in capsys.readouterr().out) == hinted
+    assert ("land 1" in report.by_name["land"].grid) == ("publish" in options)
 
 
 def test_a_withheld_number_is_shown_as_percentiles_everywhere(tmp_path):

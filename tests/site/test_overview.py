@@ -1,5 +1,6 @@
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pdreport
 from pdreport.site.figures.files import other_figures
 from pdreport.site.figures.overview import draw_panels
 from pdreport.site.pages import report_site
+from pdreport.site.words.trust import thin_rows
 from pdreport.site.words.voice import Voice
 from tests.benchmarks import tables
 from tests.support import real_file, uniform_table
@@ -80,6 +82,15 @@ def test_a_finding_that_rests_on_a_handful_of_rows_says_so_and_does_not_lead():
     assert near == pd.crosstab(X.x1, X.plan).to_numpy().tolist()
     assert "In B, few real rows have" in report_site(report).pages["features/002-plan.md"]
     assert report.by_name["plan"].lead.sentence not in overview(report)
+
+
+@pytest.mark.parametrize(
+    ("thin", "absent", "where"), [([0, 1], [], "every group"), ([0, 1], [1], "A"), ([1], [1], None), ([], [], None)]
+)
+def test_a_change_is_called_a_guess_only_where_it_is_shown_and_few_rows_have_it(churn_report, thin, absent, where):
+    effect = churn_report.by_name["discount"].lead
+    effect = replace(effect, reading=replace(effect.reading, thin=[(group, 0) for group in thin], absent=absent))
+    assert thin_rows(effect).long.partition(",")[0] == (f"In {where}" if where else "")
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 import pdreport
+from pdreport.findings.shapes import shape_of
 from pdreport.numerals import number, percent
 from pdreport.site.pages import report_site
 from pdreport.site.words.sentences import headline
+from tests.benchmarks.audit import follows
 from tests.support import effect_of, uniform_table
 
 
@@ -31,6 +33,16 @@ def test_turns_plateaus_jumps_and_spikes_are_named(shape, words):
     X = uniform_table(630, 2).assign(x0=np.resize(np.arange(0, 101, 5), 630))
     report = pdreport.analyze(lambda t: shape(t.x0.to_numpy()) * 1.0, X)
     assert effect_of(report, "x0").sentence.startswith(f"As x0 grows, the prediction {words}")
+
+
+def test_the_course_of_a_jagged_curve_is_true_of_the_curve_as_drawn():
+    rng, told = np.random.default_rng(0), 0
+    for points in rng.integers(3, 41, 2000):
+        curve = rng.normal(size=points).cumsum() + rng.standard_t(2, points) * rng.random()
+        shape = shape_of(np.sort(rng.random(points)), curve, np.full(points, 1 / points))
+        assert follows(shape, curve, [*range(points)]), (shape, curve)
+        told += bool(shape.legs)
+    assert told > 1500
 
 
 def test_a_smooth_curve_has_no_jump_where_the_grid_is_wide():
@@ -88,6 +100,14 @@ def test_every_level_of_a_rule_can_be_read_on_the_page():
     report = pdreport.analyze(lambda t: (t.x0 * np.where(t.state < "state K", 1, -1)).to_numpy(), X)
     page = report_site(report).pages["features/000-x0.md"]
     assert all(state in page for state in set(X.state))
+
+
+def test_the_group_of_all_other_levels_does_not_list_again_those_that_it_lacks():
+    X = uniform_table(2000, 1).assign(state=np.resize([f"state {letter}" for letter in "ABCDEFGHIJKLMNOPQRST"], 2000))
+    X.loc[0, "state"] = "state Z"
+    report = pdreport.analyze(lambda t: (t.x0 * np.where(t.state < "state I", 1, -1)).to_numpy(), X)
+    lines = [line for line in report_site(report).pages["features/000-x0.md"].splitlines() if line.startswith("|")]
+    assert sum("state H" in line for line in lines) == sum("all other rows | 60%" in line for line in lines) == 1
 
 
 def test_a_spike_is_not_quoted_as_the_effect():

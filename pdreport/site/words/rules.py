@@ -35,6 +35,16 @@ def group_name(voice: Voice, effect: Effect, group: Subgroup) -> str:
     return rule_text(voice, group.conditions)
 
 
+def listed_rule(voice: Voice, effect: Effect, group: Subgroup) -> str:
+    """For a table of all the groups, where one need not repeat the many levels that the others name."""
+    rest = [one for one in effect.subgroups if any(map(_excludes_many, one.conditions))]
+    return "all other rows" if rest == [group] else rule_text(voice, group.conditions, whole=True)
+
+
+def _excludes_many(condition: Condition) -> bool:
+    return condition.op == "not in" and isinstance(condition.value, list) and len(condition.value) > _MOST_LEVELS
+
+
 def place_text(voice: Voice, feature: str, place: Place, *, whole: bool = False) -> str:
     """Such as "high", or "basic or plus"."""
     if isinstance(place, list):

@@ -11,6 +11,10 @@ from pdreport.site.words.voice import Voice
 
 _COUNTS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight"}
 _HEADLINE_NAMES = 70
+_GUESSED = (
+    "Groups of rows react differently mainly in combinations of values that the data does not hold, where the model "
+    "is guessing."
+)
 
 
 def headline(report: Report) -> str:
@@ -33,16 +37,15 @@ def sentence(voice: Voice, feature: Feature, effect: Effect) -> str:
     if effect.verdict == "heterogeneous":
         parts += ["Rows differ when it is changed alone.", _who(voice, feature, effect) * (joint.finding == "shown")]
         parts.append(finding_together(voice, feature, effect))
+    elif effect.only_extrapolated:
+        parts.append(_GUESSED)
     return " ".join(filter(None, parts))
 
 
 def _alone(voice: Voice, feature: Feature, effect: Effect) -> str:
     name = voice.name(feature.name)
     if effect.only_extrapolated:
-        return (
-            f"{outline(voice, feature, effect)} Groups of rows react differently mainly in combinations of values "
-            f"that the data does not hold, where the model is guessing. {_who(voice, feature, effect)}"
-        )
+        return f"{outline(voice, feature, effect)} {_GUESSED} {_who(voice, feature, effect)}"
     if effect.stands_in_for:
         return (
             f"The model uses {name} partly in place of {voice.name(effect.stands_in_for)}, which goes closely with it "

@@ -62,11 +62,12 @@ def other_fits_text(report: Report) -> str:
 
 
 def thin_rows(effect: Effect) -> Wording:
-    if not (thin := [*dict.fromkeys(group_letter(group) for group, _ in effect.reading.thin)]):
-        return Wording("", "")
+    """An absent group has no change to doubt: the table says that it has no such rows."""
+    thin = sorted({group for group, _ in effect.reading.thin}.difference(effect.reading.absent))
+    where = "every group" if len(thin) == len(effect.subgroups) else listing([*map(group_letter, thin)])
     return Wording(
-        "Some groups have few real rows at the values compared.",
-        f"In {listing(thin)}, few real rows have the values compared, so the change is largely the model's guess.",
+        "Some groups have few real rows at the values compared." * bool(effect.reading.thin),
+        f"In {where}, few real rows have the values compared, so the change is largely the model's guess." * bool(thin),
     )
 
 

@@ -101,7 +101,7 @@ def watching() -> Iterator[Watcher]:
 
 
 def show_report(report: Report, out: Path) -> None:
-    from pdreport.features.privacy import MANY_LEVELS
+    from pdreport.features.privacy import CATEGORIES, MANY_LEVELS
 
     voice = Voice(report)
     for notice in notices(voice):
@@ -120,9 +120,9 @@ def show_report(report: Report, out: Path) -> None:
         say(f"{question_text(voice)} If so, set known = true under [columns.{report.question.features[0]}].")
     for gap in main_gaps(report):
         say(gap_text(voice, gap))
-    if numbered := [feature.name for feature in report.features if feature.withheld == MANY_LEVELS]:
+    if numbered := [feature.name for feature in report.features if feature.withheld in (CATEGORIES, MANY_LEVELS)]:
         names = listing(numbered, most=8)
-        say(f"The many levels of {names} are numbered, in case they are private. To name them, add --publish COL.")
+        say(f"The levels of {names} are numbered, in case they are private. To name them, add --publish COL.")
     if report.model.chain:
         say(f"Steps: {'. '.join(report.model.chain)}.")
     for note in report.data.notes[:_MOST_LINES]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
+import numpy as np
+
 from pdreport.analysis.readings import error_in, worth_in
 from pdreport.findings.statistics import among_many
 from pdreport.findings.thresholds import MATERIAL, MOST, MOST_NAMED, MOST_TOLD
@@ -59,9 +61,10 @@ def _of_chances(evaluation: Evaluation) -> Iterator[Alarm]:
     sure = [(slope.value, curve) for slope, curve in slopes if slope.high < 1 and slope.value < MOST]
     if sure:
         curve = min(sure, key=lambda one: one[0])[1]
-        # It is told by the end at which the model overshoots most.
-        over = {at: way * (curve.predicted[at] - curve.observed[at].value) for at, way in ((0, -1), (-1, 1))}
-        yield Alarm("too-sure", output=curve.output, at=max(over, key=over.__getitem__) % len(curve.predicted))
+        # It is told by the band in which the model overshoots most, away from its own mean.
+        predicted, observed = np.array(curve.predicted), [one.value for one in curve.observed]
+        over = np.sign(predicted - predicted.mean()) * (predicted - observed)
+        yield Alarm("too-sure", output=curve.output, at=int(over.argmax()))
     excess = evaluation.log_loss_excess
     # Once the model is shown to be too sure, this only says how much that costs on these rows.
     if excess and (excess.value if sure else excess.low) > 0 and not evaluation.worse_than_constant:

@@ -1,14 +1,19 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
 from pdreport.findings.statistics import student
 from pdreport.site.pages import report_site
+from pdreport.site.words.alarms import notices
+from pdreport.site.words.voice import Voice
 from tests.benchmarks import errors
 from tests.support import effect_of, rows_matching, uniform_table
 
@@ -101,6 +106,17 @@ def test_an_overall_level_that_is_off_is_said_on_the_overview(weight):
     said = f"predicts {model.predict_proba(X)[:, 1].mean():.0%} against {y.mean():.0%} observed"
     page = report_site(pdreport.analyze(model, X, y)).pages["index.md"]
     assert ("is too high: on average" in page) == (said in page) == bool(weight)
+
+
+def test_a_model_that_is_too_sure_is_shown_so_by_a_band_in_which_it_overshoots():
+    """Its lowest and highest chances are borne out, so neither end shows the fault."""
+    X = pd.DataFrame({"x": np.linspace(-12, 12, 2000)})
+    y = (np.random.default_rng(0).random(2000) < expit(X.x.to_numpy())) * 1
+    report = pdreport.analyze(lambda t: expit(3 * t.x), X, y, probabilities=True, grid=8)
+    (notice,) = (one for one in notices(Voice(report)) if "too sure" in one.title)
+    predicted, observed = map(float, re.findall(r"([\d.]+)%", notice.facts))
+    assert "one band" in notice.facts and abs(predicted - 50) > abs(observed - 50) + 10
+    assert Voice(report).levels(report.outputs[0].name, [7e-13, 0]) == ["under 0.000001%", "0%"]
 
 
 def test_a_right_model_is_not_called_too_sure_on_few_rows():

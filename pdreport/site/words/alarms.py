@@ -86,8 +86,9 @@ def _fact(voice: Voice, alarm: Alarm) -> str:
             predicted, observed = voice.levels(
                 curve.output, [curve.predicted[alarm.at], curve.observed[alarm.at].value]
             )
-            end = f"{'highest' if alarm.at else 'lowest'} {voice.outcome(curve.output)}"
-            return f"For the rows with the {end}, it predicts {predicted} against {observed} observed."
+            ends = {0: "the rows with the lowest", len(curve.predicted) - 1: "the rows with the highest"}
+            rows = f"{ends.get(alarm.at, 'one band of the')} {voice.outcome(curve.output)}"
+            return f"For {rows}, it predicts {predicted} against {observed} observed."
         case "level", Evaluation(overall=bands):
             band = bands[alarm.at]
             return f"The {voice.outcome(band.output)} is too {band.too}: on average the model {versus(voice, band)}."

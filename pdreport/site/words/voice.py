@@ -20,6 +20,8 @@ VERDICTS = {
     "inactive": ("Small", "The feature moves nearly all rows very little."),
 }
 """The label and meaning of each verdict."""
+_TINY = 1e-8
+"""A smaller chance would need an exponent."""
 _YES = {"1", "1.0", "true", "yes", "y"}
 _VERBS = {"buy", "cancel", "churn", "claim", "click", "convert", "default", "fail", "leave", "renew", "respond"}
 _BARE = re.compile(r"(?i)[^a-z\u0080-\u2000\u3000-\uffff]*|yes|no|true|false|(up to|over|after) .*|\(missing\)")
@@ -191,18 +193,20 @@ class Voice:
 
     def level(self, output: str, prediction: float) -> str:
         """A prediction itself."""
-        if self.probability:
-            return f"{number(100 * prediction, 2 + (round(100 * prediction) == 100))}%"
-        return _with_unit(number(prediction), self.label(output).unit)
+        return self._level(output, prediction, 2 if self.probability and round(100 * prediction) != 100 else 3)
 
     def levels(self, output: str, predictions: list[float]) -> list[str]:
         """With enough digits to tell them apart."""
-        scale, unit = (100, "%") if self.probability else (1, self.label(output).unit)
         for digits in range(3 - self.probability, 7):
-            texts = [_with_unit(number(scale * each, digits), unit) for each in predictions]
+            texts = [self._level(output, each, digits) for each in predictions]
             if len(set(texts)) == len(texts):
                 break
         return texts
+
+    def _level(self, output: str, prediction: float, digits: int) -> str:
+        if not self.probability:
+            return _with_unit(number(prediction, digits), self.label(output).unit)
+        return f"under {number(100 * _TINY)}%" if 0 < prediction < _TINY else f"{number(100 * prediction, digits)}%"
 
     def column_of(self, output: str, predictions: list[float]) -> list[str]:
         """To the same decimal place: a hundredth of the prediction's spread, or finer."""

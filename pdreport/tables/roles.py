@@ -39,6 +39,12 @@ class Roles:
         """What a model without names does not get."""
         return {*self.target, *self.id, *self.drop, *self.weights, *self.exposure, *self.query, *self.twins}
 
+    @property
+    def about_twins(self) -> str:
+        """With a leading space. Labels that were worked out from an input keep its name, so the guess can be wrong."""
+        text = f" The model was not given {quoted(self.twins)}, since y has that name."
+        return f"{text} If it is an input, give y.to_numpy()." * bool(self.twins)
+
 
 def named_in(options: Options) -> list[str]:
     """Every column name that the options may mean."""

@@ -155,6 +155,16 @@ def test_an_array_fit_takes_columns_in_order_and_never_guesses(run, save, number
     assert list(run(Ridge().fit(X, y), X.to_numpy(float)).X) == list(X)
 
 
+def test_a_column_that_is_set_aside_for_having_the_name_of_y_is_named(run, numbers):
+    X, y = numbers[0].astype(float), 2 * numbers[0]["count"]
+    for model in (LinearRegression().fit(X.to_numpy(), y), lambda rows: rows["count"]):
+        with pytest.raises(InputError, match="not given 'count', since y has that name"):
+            run(model, X, y)
+        assert "count" in run(model, X, y.to_numpy()).X
+    assert "not given 'count'" in run(lambda rows: rows.sum(axis=1), X, y).notes[0]
+    assert not run(LinearRegression().fit(X, y), X, y).notes
+
+
 def test_classes_are_chosen_by_label(run, numbers):
     X, y = numbers
     labels = pd.qcut(y, 3, labels=["low", "mid", "top"]).astype(str).rename("band")

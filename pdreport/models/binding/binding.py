@@ -163,6 +163,8 @@ def _problem(saved: Saved, chain: Chain, answer: Answer, inputs: Inputs, trial: 
         *outputs.notes,
         *(note for target in labelled for note in target.notes),
     ]
+    if inputs.roles.twins and not (chain.signature.names or chain.signature.count):
+        notes.append(inputs.roles.about_twins.strip())
     if answer.method != saved.answer.method:
         notes.append(f"The model's {saved.answer.method} fails, so its {answer.method} was used.")
     if inputs.targets and not comparable and not blank:

@@ -103,7 +103,7 @@ def _advice(failure: Refused, saved: Saved, chain: Chain, inputs: Inputs, caller
     if chain.signature.names is None and chain.signature.count is None:
         return (
             f"{found} The model does not name its inputs, so it was given {quoted(inputs.columns, 30)}. "
-            "Name each column that is not an input with --target, --id or --drop."
+            f"Name each column that is not an input with --target, --id or --drop.{inputs.roles.about_twins}"
         )
     return f"{found} If a step ran before the model in training, give it with --before or --prepare.{saved.beside}"
 

@@ -108,8 +108,8 @@ def find_slots(
         offered = [name for name in table.names if name not in roles.aside]
         inputs = [name for name in offered if name not in roles.group_by]
         offered = inputs if len(inputs) == signature.count else offered
-        later = later_names(saved.model)
-        columns = problems.attempt(in_order, signature, later, offered, table, "The model", saved.beside)
+        later, hints = later_names(saved.model), roles.about_twins + saved.beside
+        columns = problems.attempt(in_order, signature, later, offered, table, "The model", hints)
     if not columns:
         return []
     labels = signature.names or columns

@@ -9,6 +9,8 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 import pdreport
 from pdreport.site.pages import card_readme, report_site
+from pdreport.site.words.gaps import proxy_text
+from pdreport.site.words.voice import Voice
 from tests.support import effect_of, plain_loop, practical_pipeline, published_text, uniform_table
 
 INPUTS = ["role", "hours", "skill"]
@@ -220,3 +222,11 @@ def test_dates_are_grouped_by_period_in_order_with_error_as_a_line(save, tmp_pat
     names, errors = zip(*((one.level, one.outcome.error.value) for one in gap.levels), strict=True)
     assert gap.over_time and (names[0], len(names)) == (first, count) and [*errors] == sorted(errors)
     assert "error-0.svg" in (tmp_path / "r/groups-0.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("inputs", "said"), [(["x0", "firm"], "other inputs"), (["x0"], "model's inputs")])
+def test_proxies_are_the_other_inputs_where_the_column_is_one_however_small_its_groups(inputs, said):
+    X = uniform_table(90, 1).assign(firm=np.resize([*"abcdefghi"], 90))
+    model = practical_pipeline(LinearRegression()).fit(X[inputs], X.x0 + (X.firm == "a"))
+    report = pdreport.analyze(model, X, group_by="firm", grid=4)
+    assert report.gaps[0].difference is None and said in proxy_text(Voice(report), report.gaps[0])

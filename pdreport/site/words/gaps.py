@@ -11,7 +11,7 @@ from pdreport.report.measures import Carrier, Gap, Level
 from pdreport.report.schema import Report
 from pdreport.report.values import POOLED, Estimate, Metric
 from pdreport.site.words.details import main_error
-from pdreport.site.words.rules import rule_text
+from pdreport.site.words.rules import listed_rule
 from pdreport.site.words.sentences import action
 from pdreport.site.words.voice import Voice
 
@@ -91,7 +91,8 @@ def carrier_text(voice: Voice, gap: Gap) -> str:
 
 
 def proxy_text(voice: Voice, gap: Gap) -> str:
-    name, other = voice.grouping(gap.column), "other " * bool(gap.direct)
+    is_input = gap.direct or not voice.report.by_name.keys().isdisjoint(gap.columns)
+    name, other = voice.grouping(gap.column), "other " * bool(is_input)
     if gap.recovery is None:
         return f"The model's {other}inputs were not shown to reveal {name}. That does not rule a proxy out."
     score = f"They tell two rows of different groups apart {percent(gap.recovery)} of the time"
@@ -200,4 +201,4 @@ def slice_rows(voice: Voice, column: str) -> list[tuple[str, str, list[Metric]]]
 
 
 def subgroup_rows(voice: Voice, effect: Effect) -> list[tuple[str, str, list[Metric]]]:
-    return [(rule_text(voice, one.conditions, whole=True), percent(one.share), one.metrics) for one in effect.subgroups]
+    return [(listed_rule(voice, effect, one), percent(one.share), one.metrics) for one in effect.subgroups]

@@ -122,6 +122,17 @@ def test_labels_prove_another_unit_or_two_swapped_columns(table, learner):
     assert pdreport.analyze(bare, X, y, **QUICK).data.mismatch is None
 
 
+def test_a_change_of_unit_that_only_lowers_predictions_which_are_too_high_proves_nothing():
+    """The trees cut `days` far below its usual size, as they would if the table had it in another unit."""
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"days": rng.uniform(0, 100, 2000), "a": rng.normal(size=2000)})
+    y = np.minimum(X.days.to_numpy(), 20) / 10 + X.a.to_numpy()
+    model = DecisionTreeRegressor(max_leaf_nodes=40, random_state=0).fit(X, y)
+    drifted = y - 1.5 + rng.normal(size=2000)
+    errors = [np.mean((model.predict(one) - drifted) ** 2) for one in (X, X.assign(days=X.days / 5))]
+    assert errors[1] < 0.9 * errors[0] and pdreport.analyze(model, X, drifted, **QUICK).data.mismatch is None
+
+
 def test_the_hour_and_weekday_of_a_timestamp_are_varied_where_they_matter():
     times = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(0, 24 * 300, 500), "h")
     X = pd.DataFrame({"when": times, "x": np.arange(500) % 7})

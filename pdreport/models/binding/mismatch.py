@@ -27,6 +27,8 @@ from pdreport.threads import thread_limit
 
 _ROWS = 1000
 _TRIED_ROWS, _MOST_SWAPPED, _OTHER_UNIT = 100, 10, 1.7
+_SIGMAS = np.array([4, 2])
+"""By how many standard errors a mend must cut each of the two errors."""
 _MANY = 0.4
 """The share of its columns that must be odd for a table to be no slice."""
 _MENDED = 0.4
@@ -321,6 +323,18 @@ def _other_units(evidence: Evidence) -> Mismatch | None:
     return Mismatch("The predictions rise and fall with the labels, but are in other units.", advice) if far else None
 
 
+def _errors(predicted: Floats, truth: Floats) -> Floats:
+    """(2, labelled rows): the squared errors as they are, and once the level and the spread are put right.
+
+    Those two are off after class weights or drift, where any change that happens to lower them would seem a mend.
+    """
+    predicted, truth = _labelled(predicted, truth)
+    own, real = predicted - predicted.mean(axis=0), truth - truth.mean(axis=0)
+    slope = ((own * real).sum(axis=0) / ((own**2).sum(axis=0) + 1e-300)).clip(0)
+    errors: Floats = np.square([predicted - truth, slope * own - real]).sum(axis=2)
+    return errors
+
+
 def _by_trying(problem: Problem, evidence: Evidence) -> Mismatch | None:
     """A column in another unit, or two in each other's place: the labels prove it if mending that cuts the error."""
     X, predicted, truth = evidence.X, evidence.predicted, evidence.truth
@@ -347,12 +361,12 @@ def _by_trying(problem: Problem, evidence: Evidence) -> Mismatch | None:
     for a, b in combinations(names, 2):
         if apart(a, b) + apart(b, a) < apart(a, a) + apart(b, b) + 0.2:
             mends[f"The model fits the labels far better with {a!r} and {b!r} swapped."] = {a: X[b], b: X[a]}
-    before = ((predicted - truth) ** 2).sum(axis=1)
+    before = _errors(predicted, truth)
     gains: dict[str, float] = {}
     for found, columns in mends.items():
         if (mended := evidence.predict(X.assign(**columns))) is not None:
-            gain = (before - ((mended - truth) ** 2).sum(axis=1))[np.isfinite(before)]
-            sure = gain.mean() > max(4 * gain.std() / len(gain) ** 0.5, 0.1 * np.nanmean(before))
-            gains |= {found: gain.mean()} if sure else {}
+            gain = before - _errors(mended, truth)
+            sure = gain.mean(axis=1) > _SIGMAS * gain.std(axis=1) / gain.shape[1] ** 0.5
+            gains |= {found: gain[0].mean()} if sure.all() and gain[0].mean() > 0.1 * before[0].mean() else {}
     advice = "Give the table as it was for training, or the code that converts it as --prepare."
     return Mismatch(max(gains, key=gains.__getitem__), advice) if gains else None

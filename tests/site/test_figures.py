@@ -3,13 +3,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import pdreport
 from pdreport.site import names
 from pdreport.site.figures import files
+from pdreport.site.figures.effect import draw_effect
 from pdreport.site.figures.notebook import KINDS
 from pdreport.site.figures.sheet import Sheet
 from pdreport.site.figures.style import text_width, wrapped
+from pdreport.site.words.voice import Voice
 from tests.support import effect_of, uniform_table
 
 
@@ -149,7 +152,7 @@ def test_a_figure_keeps_nothing_of_the_one_drawn_before_it(monkeypatch):
     def model(t):
         return (t.x0 * np.where(t.kind == "a", 2, -1) + t.x1.fillna(1) + np.log1p(t.skewed)).to_numpy()
 
-    y, ward = model(X) + rng.normal(size=600), rng.choice([*"klmnopqrstu"], 600)
+    y, ward = model(X) + rng.normal(size=600), rng.choice([*"efghijklmnopqrstu", "a name that fills two lines"], 600)
     report = pdreport.analyze(model, X.assign(ward=ward), y, group_by=["kind", "ward"])
     kinds = names.feature_figures(report)
     shared, fresh = files.page_figures(report, kinds) | files.other_figures(report), Sheet.for_page
@@ -171,3 +174,16 @@ def test_a_name_wraps_and_loses_nothing():
         "서울특별시 소재 국공립 대학교 및 산업대학교 전체",
     ):
         assert wrapped(name, 20).replace("\n", " ") == name and text_width(wrapped(name, 20)) < 21 * 0.62 * 11
+
+
+def test_one_long_name_among_many_levels_makes_only_its_own_band_tall():
+    def heights(first):
+        X = uniform_table(400, 1).assign(land=np.resize([first, *(f"land {at}" for at in range(19))], 400))
+        report = pdreport.analyze(lambda t: t.x0 + t.land.str[-1].map(ord), X, features="land")
+        ax = Figure().subplots()
+        draw_effect(ax, Voice(report), report.features[0])
+        return -np.diff(ax.transData.transform([(0, at - 0.5) for at in range(21)])[:, 1])
+
+    plain, mixed = heights("land x"), heights("a land whose name is long enough to fill three lines")
+    assert np.ptp(plain) < 1e-6 and np.median(mixed) == pytest.approx(plain[0], rel=0.1)
+    assert (mixed > 2 * plain[0]).sum() == 1

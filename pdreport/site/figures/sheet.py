@@ -48,8 +48,8 @@ class Sheet:
         ax, file = self._ax, io.BytesIO()
         for artist in [*ax.lines, *ax.patches, *ax.texts]:
             artist.remove()
-        if ax.get_xscale() != "linear":
-            ax.set_xscale("linear")
+        if ax.get_xscale() != "linear" or ax.get_yscale() != "linear":
+            ax.set(xscale="linear", yscale="linear")
         ax.set_axis_on()
         drawing(ax)
         # In SVG the reader's browser draws the text, so glyphs that this machine's fonts lack do not matter.

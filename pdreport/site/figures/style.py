@@ -5,6 +5,8 @@ import threading
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -250,10 +252,16 @@ def level_axis(ax: Axes, names: Sequence[str], notes: Sequence[str], lanes: int 
     labels = [
         wrapped(name, 24) + (f"\n{note}" if few and note else "") for name, note in zip(names, notes, strict=True)
     ]
+    pitches = np.maximum([0.19 * (1.4 + label.count("\n")) for label in labels], 0.11 * lanes + 0.15)
+    if few:
+        pitches[:] = pitches.max()
+    elif np.ptp(pitches):
+        # One long name would otherwise make all the bands tall.
+        edges, inches = np.arange(count + 1) - 0.5, np.append(0, pitches.cumsum())
+        ax.set_yscale("function", functions=[partial(np.interp, xp=a, fp=b) for a, b in permutations((edges, inches))])
     ax.set_ylim(count - 0.5, -0.5)
     ax.xaxis.grid(True)
     ax.yaxis.grid(False)
     rules = strokes(np.array([0.0, 1.0]), np.arange(1.0, count)[:, None] - 0.5)
     ax.plot(*rules, color=GREY, lw=0.5, alpha=0.5, transform=ax.get_yaxis_transform())
-    pitch = max(0.19 * (1.4 + max(label.count("\n") for label in labels)), 0.11 * lanes + 0.15)
-    return set_ticks(ax.yaxis, np.arange(count, dtype=float), labels), max(count * pitch, 1.1) + 1.15
+    return set_ticks(ax.yaxis, np.arange(count, dtype=float), labels), max(pitches.sum(), 1.1) + 1.15

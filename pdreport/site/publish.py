@@ -75,7 +75,8 @@ def publish_report(report: Report, options: Options, executor: SiteExecutor, pro
         bare = replace(report, rows=[], extra_rows=[], skipped=[], pairs=[], checks=[], evaluation=None)
         jobs: list[Job] = [
             partial(_report_pages, report, source, out),
-            *(partial(_figures, batch, report) for batch in ("figures_of_card", "pair_figures", "other_figures")),
+            # The longest come first, so that no process ends alone.
+            *(partial(_figures, batch, report) for batch in ("pair_figures", "figures_of_card", "other_figures")),
             *(
                 partial(_figures, "page_figures", replace(bare, features=_with_rules(report, kinds)), kinds)
                 for kinds in (dict(planned[at : at + _BATCH]) for at in range(0, len(planned), _BATCH))

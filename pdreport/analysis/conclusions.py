@@ -109,7 +109,11 @@ def _widest_gaps(report: Report) -> list[int]:
 
 
 def _combinations(report: Report) -> Outcomes | None:
-    """Whether the model is more accurate than its average curves alone. Outputs that disagree settle nothing."""
+    """Whether the model is more accurate than its average curves alone.
+
+    Outputs that disagree settle nothing, and nor does one that the others outweigh.
+    """
     outcomes = {whole.outcomes for whole in report.additivity if whole.outcomes}
-    settled = outcomes - {"unclear"}
-    return settled.pop() if len(settled) == 1 else "unclear" if outcomes else None
+    helps = sum(whole.evidence.value for whole in report.additivity if whole.evidence) > 0
+    lean: Outcomes = "confirm" if helps else "contradict"
+    return lean if outcomes - {"unclear"} == {lean} else "unclear" if outcomes else None

@@ -9,16 +9,17 @@ from pdreport.analysis.labels import Labels
 from pdreport.analysis.study import Study
 from pdreport.arrays import Ints
 from pdreport.findings.additivity import Summed
-from pdreport.findings.outcomes import beyond_terms, error_without, outcomes_of, seen_in_labels
+from pdreport.findings.outcomes import beyond_terms, error_without, seen_in_labels
 from pdreport.findings.remainders import fit_to_publish
-from pdreport.findings.statistics import among_many, difference, estimate, proportion
+from pdreport.findings.statistics import difference, estimate, proportion
 from pdreport.findings.thresholds import CORNER_SPLITTERS, LEAST_ROWS
 from pdreport.report.effects import Additivity, Effect, Feature
-from pdreport.report.values import Estimate
+from pdreport.report.values import Estimate, Outcomes
 from pdreport.threads import over_columns
 
 _MOST_ROWS = 50_000
 """Beyond these, a test would only confirm effects too small to be findings."""
+_UNTESTED: tuple[None, Outcomes] = None, "unclear"
 
 
 def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: Examination) -> list[Feature]:
@@ -37,12 +38,10 @@ def with_outcomes(study: Study, labels: Labels, features: list[Feature], found: 
             groups = [replace(group, metrics=metrics[at]) for at, group in enumerate(effect.subgroups)]
             effect = _with_real_changes(study, labels, name, replace(effect, subgroups=groups), member)
         # What happens only far from real rows is beyond what their outcomes can show.
-        evidence, seen = (
-            (None, False) if effect.only_extrapolated else _evidence(study, labels, name, effect, disagreement, member)
+        evidence, outcomes = (
+            _UNTESTED if effect.only_extrapolated else _evidence(study, labels, name, effect, disagreement, member)
         )
-        return replace(
-            effect, evidence=evidence, outcomes=outcomes_of(evidence, seen) if study.options.held_out else None
-        )
+        return replace(effect, evidence=evidence, outcomes=outcomes if study.options.held_out else None)
 
     def with_tests(feature: Feature) -> Feature:
         return replace(feature, effects=[tested(feature.name, effect) for effect in feature.effects])
@@ -74,7 +73,7 @@ def _with_real_changes(study: Study, labels: Labels, name: str, effect: Effect, 
 
 def _evidence(
     study: Study, labels: Labels, name: str, effect: Effect, disagreement: Disagreement, member: Ints | None
-) -> tuple[Estimate | None, bool]:
+) -> tuple[Estimate | None, Outcomes]:
     """A rule can place any labelled row. Without one, only the analysed rows have departures to take out."""
     column = study.columns[name]
     others = [*list(study.relatives[name].strengths)[:CORNER_SPLITTERS], *effect.drivers]
@@ -90,12 +89,13 @@ def _evidence(
         terms = [other.terms[other.bins(other.axis.encode(X))] for other in related]
         terms.append(np.eye(len(disagreement.by_group))[member[rows], 1:])
     if not len(rows):
-        return None, False
+        return _UNTESTED
     scored = labels.scored.where(rows)
     output, exposure = scored.outputs.index(effect.output), labels.scored.sizes[rows]
     weights = scored.weights * exposure
     part, truth = (beyond_terms(each, terms, weights) for each in (part, scored.truth[:, output] / exposure))
-    return error_without(part * exposure, scored, output), seen_in_labels(part, truth, weights)
+    evidence, outcomes = error_without(part * exposure, scored, output)
+    return evidence, "unclear" if outcomes == "confirm" and not seen_in_labels(part, truth, weights) else outcomes
 
 
 def additivity(study: Study, labels: Labels | None, summed: Summed) -> list[Additivity]:
@@ -105,10 +105,8 @@ def additivity(study: Study, labels: Labels | None, summed: Summed) -> list[Addi
         if labels:
             known, rows = _analysed(study, labels)
             rest = (study.predicted[:, index] - summed.predicted[index])[known] * labels.scored.sizes[rows]
-            evidence = error_without(rest, labels.scored.where(rows), index)
-            # One output is enough for an alarm, so the test allows for how many there are.
-            tries = len(study.problem.reported)
-            outcomes = outcomes_of(among_many(evidence, tries) if evidence and tries > 1 else evidence)
+            # One output can lead to an alarm, so the test allows for how many there are.
+            evidence, outcomes = error_without(rest, labels.scored.where(rows), index, len(study.problem.reported))
             whole = replace(whole, evidence=evidence, outcomes=outcomes if study.options.held_out else None)
         found.append(whole)
     return found

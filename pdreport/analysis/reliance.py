@@ -10,6 +10,7 @@ from pdreport.curves.engine import Engine
 from pdreport.features.grids import Sweep
 from pdreport.findings.losses import row_losses
 from pdreport.findings.thresholds import ENOUGH_ROWS, FEW, HALF, MOST
+from pdreport.links import every_class
 from pdreport.models.predictor import Failure
 from pdreport.report.effects import Effect, Family, Feature
 from pdreport.report.schema import Report
@@ -27,8 +28,12 @@ def rise_in_loss(study: Study, curves: Floats, shares: Floats) -> float | None:
         return None
     predicted = np.concatenate([curves, study.predicted[: len(rows)].T[:, :, None]], axis=2)[:, known]
     exposure = 1 if problem.exposure is None else problem.exposure[rows[known], None]
-    losses = row_losses(problem.predictor.task, problem.quantiles, predicted * exposure, problem.truth[rows[known]].T)
-    means = mean_row(losses, study.weights[: len(rows)][known])
+    truth, weights = problem.truth[rows[known]].T, study.weights[: len(rows)][known]
+    if problem.predictor.task in ("binary", "multiclass"):
+        # Each class counts as much as the model expects it to. After class weights, lower chances would seem better.
+        real, own = every_class(truth), every_class(predicted[:, :, -1])
+        weights = weights * ((own @ weights + 1e-12) / (real @ weights + 1e-12) @ real)
+    means = mean_row(row_losses(problem.predictor.task, problem.quantiles, predicted * exposure, truth), weights)
     return float((means[:-1] - means[-1]) @ shares / shares.sum() / (means[-1] + 1e-12))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import pdreport
@@ -147,6 +148,19 @@ def test_a_leak_is_asked_about_and_is_an_alarm_only_if_it_predicts_alone(save, t
         assert "known at the time" in pdreport.render(report, tmp_path / "out").read_text(encoding="utf-8")
         page = pdreport.render(tmp_path / "out", config=save("[columns.a]\nknown = true", "c.toml"))
         assert "known at the time" not in page.read_text(encoding="utf-8") and not pdreport.load(page.parent).alarms
+
+
+def test_accuracy_shares_survive_class_weights():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(6000, 3)), columns=[*"abc"])
+    X["b"] = 0.7 * (X.a + X.b)
+    y = rng.random(6000) < expit(1.5 * X.a.to_numpy() - X.b.to_numpy() - 4)
+
+    def share_of_a(level):
+        report = pdreport.analyze(lambda t: expit(1.5 * t.a - t.b + level), X, y, probabilities=True, rows="all")
+        return report.family_of["a"].accuracy_share
+
+    assert share_of_a(0) == pytest.approx(share_of_a(-4), abs=0.1)
 
 
 def test_a_member_whose_groups_differ_only_where_no_row_lies_says_so():

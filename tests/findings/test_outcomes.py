@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import pdreport
+from pdreport.analysis.conclusions import conclude
+from pdreport.findings.metrics import Scored
+from pdreport.findings.outcomes import error_without
+from pdreport.report.values import Estimate
 from tests.support import effect_of, uniform_table
 
 
@@ -45,3 +51,40 @@ def test_what_is_only_extrapolation_is_never_borne_out():
 
     effect = effect_of(pdreport.analyze(model, X, model(X), held_out=True), "x2")
     assert effect.only_extrapolated and effect.outcomes == "unclear"
+
+
+@pytest.mark.parametrize("real", [True, False])
+def test_class_weights_do_not_make_a_real_interaction_noise_nor_hide_one_that_is(real):
+    X = uniform_table(6000, 3)
+    plain, joint = (X.x0 - 3).to_numpy(), (1.2 * X.x1 * X.x2).to_numpy()
+    y = np.random.default_rng(0).random(6000) < expit(plain + joint * real)
+
+    def model(t):
+        return expit(t.x0 + (1.2 if real else 4) * t.x1 * t.x2).to_numpy()
+
+    report = pdreport.analyze(model, X, y, probabilities=True, held_out=True, rows="all", grid=8)
+    assert report.additivity[0].evidence.high < 0
+    assert ("noise" in [alarm.kind for alarm in report.alarms]) != real
+    assert (effect_of(report, "x1").outcomes == "contradict") != real
+
+
+@pytest.mark.parametrize("task", ["binary", "regression"])
+def test_a_part_that_only_makes_predictions_timid_is_not_spoken_against_and_one_that_is_noise_is(task):
+    rng = np.random.default_rng(0)
+    right, ones = rng.uniform(0.2, 0.8, 5000), np.ones(5000)
+    truth = (rng.random(5000) < right) * 1.0
+    for part, said in ((-0.6 * (right - 0.5), "unclear"), (rng.uniform(-0.2, 0.2, 5000), "contradict")):
+        evidence, outcomes = error_without(
+            part, Scored(task, ("y",), (right + part)[:, None], truth[:, None], ones, ones), 0
+        )
+        assert evidence.high < 0 and outcomes == said
+
+
+@pytest.mark.parametrize(("others", "said"), [(0.0, "contradict"), (0.3, "unclear")])
+def test_one_class_raises_no_alarm_on_noise_if_the_others_outweigh_it(churn_report, others, said):
+    (whole,) = churn_report.additivity
+    wholes = [
+        replace(whole, evidence=Estimate(-0.2, -0.3, -0.1), outcomes="contradict"),
+        replace(whole, evidence=Estimate(others, -0.1, 0.7), outcomes="unclear"),
+    ]
+    assert conclude(replace(churn_report, additivity=wholes), lambda _: []).overview.combinations == said

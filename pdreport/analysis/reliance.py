@@ -8,6 +8,7 @@ from pdreport.analysis.study import Study
 from pdreport.arrays import Floats, centred, mean_row, size
 from pdreport.curves.engine import Engine
 from pdreport.features.grids import Sweep
+from pdreport.findings.calibration import odds_factors, with_odds
 from pdreport.findings.losses import row_losses
 from pdreport.findings.thresholds import ENOUGH_ROWS, FEW, HALF, MOST
 from pdreport.links import every_class
@@ -30,9 +31,9 @@ def rise_in_loss(study: Study, curves: Floats, shares: Floats) -> float | None:
     exposure = 1 if problem.exposure is None else problem.exposure[rows[known], None]
     truth, weights = problem.truth[rows[known]].T, study.weights[: len(rows)][known]
     if problem.predictor.task in ("binary", "multiclass"):
-        # Each class counts as much as the model expects it to. After class weights, lower chances would seem better.
-        real, own = every_class(truth), every_class(predicted[:, :, -1])
-        weights = weights * ((own @ weights + 1e-12) / (real @ weights + 1e-12) @ real)
+        # After class weights, whatever lowered the rare class's chances would seem to help.
+        chances = every_class(predicted)
+        predicted = with_odds(chances, odds_factors(chances[:, :, -1], every_class(truth), weights))[-len(truth) :]
     means = mean_row(row_losses(problem.predictor.task, problem.quantiles, predicted * exposure, truth), weights)
     return float((means[:-1] - means[-1]) @ shares / shares.sum() / (means[-1] + 1e-12))
 

@@ -1,4 +1,4 @@
-"""Whether a classifier is as sure as outcomes warrant."""
+"""Whether a classifier's chances are as sure, and as high, as outcomes warrant."""
 
 import numpy as np
 
@@ -33,3 +33,19 @@ def calibration_slope(predicted: Floats, truth: Floats, weights: Floats) -> Esti
             slope, half = float(fit[1]), Z95 * float(np.linalg.norm(pulls[:, 1]))
             return Estimate(slope, slope - half, slope + half)
     return None
+
+
+def odds_factors(chances: Floats, truth: Floats, weights: Floats) -> Floats:
+    """(classes,): those that give (classes, rows) chances the labels' mean, and so undo any class weights."""
+    factors, real = np.ones(len(chances)), truth @ weights + ROUNDING
+    for _ in range(_STEPS):
+        factors *= real / (with_odds(chances, factors) @ weights + ROUNDING)
+        factors = (factors / factors.max()).clip(ROUNDING)
+    return factors
+
+
+def with_odds(chances: Floats, factors: Floats) -> Floats:
+    """Each class's chances times its factor, made to add up to 1 again. Classes lie along the first axis."""
+    scaled: Floats = (chances.T * factors).T
+    scaled /= scaled.sum(axis=0) + 1e-300
+    return scaled

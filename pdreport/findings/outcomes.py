@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pdreport.arrays import Floats
+from pdreport.findings.calibration import odds_factors, with_odds
 from pdreport.findings.metrics import Scored
 from pdreport.findings.statistics import among_many, estimate, result_of
 from pdreport.findings.thresholds import HALF, ROUNDING
+from pdreport.links import every_class
 from pdreport.options import MIN_LEVEL_ROWS
 from pdreport.report.values import Estimate, Outcomes
-
-_STEPS = 10
 
 
 def beyond_terms(part: Floats, terms: Sequence[Floats], weights: Floats) -> Floats:
@@ -56,11 +56,9 @@ def error_without(part: Floats, scored: Scored, output: int, tries: int = 1) -> 
 
 def _put_right(predicted: Floats, truth: Floats, shares: Floats, chances: bool) -> Floats:
     """At the labels' level, and stretched if they are too timid. Being too sure is what noise does, so that stays."""
-    for _ in range(_STEPS * chances):
-        # Newton's steps towards the one factor by which class weights multiply the odds.
-        step = shares @ (truth - predicted) / (shares @ (predicted * (1 - predicted)) + 1e-300)
-        raised = predicted * np.exp(np.clip(step, -1, 1))
-        predicted = raised / (raised + 1 - predicted)
+    if chances:
+        both = every_class(predicted[None])
+        predicted = with_odds(both, odds_factors(both, every_class(truth[None]), shares))[1]
     own = predicted - shares @ predicted
     slope = float(shares @ (own * truth) / (shares @ own**2 + 1e-300))
     found: Floats = shares @ truth + own * max(slope, 1)

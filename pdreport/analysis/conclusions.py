@@ -29,9 +29,8 @@ def conclude(report: Report, find_pairs: Callable[[list[tuple[str, str]]], list[
     ]
     drawn = [{*pair.features} for pair in pairs if pair.interacts]
     additive = all(whole.share > 1 - TRACE / 2 for whole in report.additivity)
-    leads = [report.by_name[family.features[0]] for family in report.families]
     overview = Overview(
-        main=_mentions(_main([(one, max(one.effects, key=lambda effect: effect.jointly.average)) for one in leads])),
+        main=_mentions(_main(report)),
         differences=_mentions([lead for lead in differences if all({*pair} in drawn for pair in _rests_on(*lead))]),
         gaps=_widest_gaps(report),
         few_rows=len(report.rows) < 2 * ENOUGH_ROWS,
@@ -65,13 +64,17 @@ def _rests_on(feature: Feature, effect: Effect) -> list[tuple[str, str]]:
     return [(feature.name, other) for other in effect.reading.depends_on[:MOST_NAMED]]
 
 
-def _main(effects: list[Found]) -> list[Found]:
-    """Those that move the average most. A hidden one is told for itself."""
-    ranked = [
-        (feature, effect.jointly) for feature, effect in effects if effect.verdict != "hidden" and not effect.small
-    ]
-    ranked.sort(key=lambda pair: -round(pair[1].average, 9))
-    return [pair for pair in ranked[:MOST_NAMED] if pair[1].average >= (MINOR - FEW) * ranked[0][1].average]
+def _main(report: Report) -> list[Found]:
+    """The families' leads that move the average most. A hidden one is told for itself."""
+
+    def size(effect: Effect) -> float:
+        return round(effect.jointly.average * report.scale(effect), 9)
+
+    features = (report.by_name[family.features[0]] for family in report.families)
+    leads = ((feature, max(feature.effects, key=size)) for feature in features)
+    ranked = [(feature, effect) for feature, effect in leads if effect.verdict != "hidden" and not effect.small]
+    ranked.sort(key=lambda pair: -size(pair[1]))
+    return [pair for pair in ranked[:MOST_NAMED] if size(pair[1]) >= (MINOR - FEW) * size(ranked[0][1])]
 
 
 def _differences(report: Report, hidden: list[Found]) -> list[Found]:

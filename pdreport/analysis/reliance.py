@@ -62,7 +62,7 @@ def _strength(report: Report, feature: Feature) -> float:
         kept = np.clip(effect.kept_together.value, 0, 1) if effect.kept_together else 0
         return float(np.hypot(average / report.output(effect.output).sd, kept * effect.disagreement))
 
-    return max(map(moves, feature.effects))
+    return max(moves(effect) * report.scale(effect) for effect in feature.effects)
 
 
 def with_accuracy(study: Study, engine: Engine, families: list[Family], rises: dict[str, float | None]) -> list[Family]:

@@ -145,7 +145,11 @@ class Report:
     @property
     def ranked(self) -> list[Feature]:
         """Features by how far they move rows, in the output that they move most."""
-        return sorted(self.features, key=lambda feature: -round(max(e.movement for e in feature.effects), 9))
+        return sorted(self.features, key=lambda one: -round(max(e.movement * self.scale(e) for e in one.effects), 9))
+
+    def scale(self, effect: Effect) -> float:
+        """What makes its sizes comparable with other outputs'. Classes are read in points, however rare one is."""
+        return self.output(effect.output).sd if self.model.task == "multiclass" else 1.0
 
     @property
     def findings(self) -> list[tuple[Feature, Effect]]:

@@ -165,3 +165,13 @@ def test_a_relatives_name_that_fits_a_small_curve_is_not_broken(churn_report):
     figure, panel = Figure(), (["tenure", "with MonthlyCharges"], churn_report.by_name["tenure"])
     draw_panels(figure.add_subplot(), Voice(churn_report), [panel] * 3)
     assert ["tenure", "with", "MonthlyCharges"] in [text.get_text().split() for text in figure.axes[0].texts]
+
+
+def test_a_rare_class_does_not_lead_with_a_feature_that_moves_it_by_a_few_points():
+    def model(t):
+        rare, common = 0.02 + 0.018 * t.x2, 0.5 + 0.3 * t.x0 + 0.15 * t.x1
+        return np.column_stack([1 - common - rare, common, rare])
+
+    report = pdreport.analyze(model, uniform_table(500, 3), probabilities=True)
+    assert report.model.task == "multiclass" and [one.feature for one in report.overview.main] == ["x0", "x1"]
+    assert [one.name for one in report.families] == [one.name for one in report.ranked] == ["x0", "x1", "x2"]

@@ -27,18 +27,21 @@ def without_spikes(curves: Floats) -> Floats:
 
 def shape_of(x: Floats, curve: Floats, mass: Floats) -> Shape:
     """All three arrays are (points,)."""
-    steady, span = _steady(curve), np.ptp(curve)
+    steady, span = _steady(curve), float(np.ptp(curve))
     shape = Shape(int(curve.argmin()), int(curve.argmax()))
     spikes, dips = (np.flatnonzero(way * (curve - steady) > HALF * span).tolist() for way in (1, -1))
     zigzag = any(abs(spike - dip) == 1 for spike in spikes for dip in dips)
-    if zigzag or len(turns_of(curve)) > _MOST_TURNS or len(spikes + dips) > MOST_NAMED:
+    turns = _turns(steady, span)
+    if zigzag or len(turns) > _MOST_TURNS or len(spikes + dips) > MOST_NAMED:
         return shape
     # A jump is far steeper than its neighbours and the whole, and is no side of a spike.
     steps = np.minimum(np.abs(np.diff(curve)), np.abs(np.diff(steady)))
     slopes = np.pad(steps / np.diff(x).clip(1e-300), 1)
     steep = MINOR * slopes[1:-1] > np.maximum(slopes[:-2], slopes[2:]).clip(span / np.ptp(x))
     jumps = np.flatnonzero(steep & (steps > MINOR * span) & (len(x) > _FEW_POINTS)).tolist()
-    legs = _course(x, curve, mass)
+    drawn = curve.astype(float)
+    drawn[spikes + dips] = np.nan
+    legs = _course(x, steady, drawn, turns, mass, span)
     return replace(shape, legs=legs, spikes=spikes, dips=dips, jumps=jumps if len(jumps) <= MOST_NAMED else [])
 
 
@@ -54,8 +57,12 @@ def _steady(curve: Floats) -> Floats:
 
 def turns_of(curve: Floats) -> list[Leg]:
     """Its rises and falls. It turns when it comes back by a quarter of its range."""
-    y, low, high = _steady(curve), 0, 0
-    enough, legs = (MINOR - FEW) * np.ptp(curve), list[Leg]()
+    return _turns(_steady(curve), float(np.ptp(curve)))
+
+
+def _turns(y: Floats, span: float) -> list[Leg]:
+    low, high = 0, 0
+    enough, legs = (MINOR - FEW) * span, list[Leg]()
     for at, point in enumerate(y):
         low, high = at if point < y[low] else low, at if point > y[high] else high
         way = legs[-1].way if legs else None
@@ -68,20 +75,21 @@ def turns_of(curve: Floats) -> list[Leg]:
     return legs
 
 
-def _course(x: Floats, curve: Floats, mass: Floats) -> list[Leg]:
-    """Its turns, with the level stretches at its ends and between them."""
-    y, turns, last = _steady(curve), turns_of(curve), len(curve) - 1
+def _course(x: Floats, y: Floats, drawn: Floats, turns: list[Leg], mass: Floats, span: float) -> list[Leg]:
+    """The turns of the steadied curve `y`, with the level stretches at its ends and between them.
+
+    Steadying blunts a turn, so its tip is taken from `drawn`, which is the curve itself with NaN for its spikes.
+    """
+    last = len(y) - 1
 
     def level(around: int) -> tuple[int, int] | None:
-        away = np.flatnonzero(np.abs(y - y[around]) > FEW * np.ptp(curve))
+        away = np.flatnonzero(np.abs(y - y[around]) > FEW * span)
         first, end = int(away[away < around].max(initial=-1)) + 1, int(away[away > around].min(initial=last + 1)) - 1
         # A smooth turn is level for a while on both sides.
         wide = x[end] - x[first] > (MINOR if 0 < around < last else MINOR - SLIGHT) * (x[-1] - x[0])
         return (first, end) if wide and end - first > 1 and mass[first : end + 1].sum() > SLIGHT else None
 
     legs = [Leg("level", start[1])] if turns and (start := level(0)) else []
-    # Steadying blunts a turn, so its tip is taken from the curve itself.
-    drawn = np.where(np.abs(curve - y) > HALF * np.ptp(curve), np.nan, curve)
     for leg, after in zip(turns, [*turns[1:], None], strict=False):
         if flat := level(leg.end if after else last):
             legs += [Leg(leg.way, flat[0]), Leg("level", flat[1])]

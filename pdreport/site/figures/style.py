@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -258,7 +257,8 @@ def level_axis(ax: Axes, names: Sequence[str], notes: Sequence[str], lanes: int 
     elif np.ptp(pitches):
         # One long name would otherwise make all the bands tall.
         edges, inches = np.arange(count + 1) - 0.5, np.append(0, pitches.cumsum())
-        ax.set_yscale("function", functions=[partial(np.interp, xp=a, fp=b) for a, b in permutations((edges, inches))])
+        forward, inverse = partial(np.interp, xp=edges, fp=inches), partial(np.interp, xp=inches, fp=edges)
+        ax.set_yscale("function", functions=(forward, inverse))
     ax.set_ylim(count - 0.5, -0.5)
     ax.xaxis.grid(True)
     ax.yaxis.grid(False)
